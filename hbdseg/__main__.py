@@ -1,0 +1,3 @@
+from hbdseg.cli import run
+
+run()

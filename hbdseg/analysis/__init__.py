@@ -1,0 +1,1 @@
+"""What is worked out from results: mapping, islands, and the comparison of optimisers."""

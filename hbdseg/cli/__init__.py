@@ -1,0 +1,70 @@
+"""The `hbdseg` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from hbdseg import __version__
+from hbdseg.errors import HbdsegError
+
+COMMANDS = {
+    "fit": "find each sample's HBD segments and inbreeding",
+    "report": "write a result as one HTML page",
+    "plot": "write a result's figures and their numbers",
+    "map": "look for regions that are HBD in affected samples, or in many samples",
+    "workflow": "run a cohort through Snakemake",
+    "simulate": "make a cohort whose HBD segments are known",
+    "compare": "compare the four optimisers on your data",
+    "stage": "run one stage of fit, as the workflow does",
+}
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="hbdseg", description="Find segments that are homozygous by descent (HBD).")
+    parser.add_argument("--version", action="version", version=f"hbdseg {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if list(words[:1]) == [name]:
+            module = import_module(f"hbdseg.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run, command_line=["hbdseg", *words])
+    return parser.parse_args(words)
+
+
+def main(words: Sequence[str]) -> int:
+    """Run a command line and return its exit status: 0 done, 1 bad data, 2 bad usage."""
+    arguments = _parse(words)
+    log, handler = logging.getLogger("hbdseg"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        arguments.run(arguments)
+    except HbdsegError as error:
+        log.error("hbdseg: error: %s", error)
+        return error.exit_status
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        log.error("hbdseg: error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("hbdseg: interrupted")
+        return 128 + signal.SIGINT
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def run() -> NoReturn:
+    # An exception unwinds the stack, which removes scratch files and half-written results.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
+    sys.exit(main(sys.argv[1:]))

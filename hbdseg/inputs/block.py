@@ -1,0 +1,54 @@
+"""What every genotype decoder yields: blocks of plain columns, with no policy applied."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+MISSING = -1  # an allele, likelihood or depth written as "." or left out
+NO_ALLELE = -2  # the second allele of a haploid call
+
+Output = TypeVar("Output")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive records of a file. A column that is None has no value in any of them."""
+
+    contigs: list[str]
+    contig: np.ndarray  # int32 (records,), index into `contigs`
+    position: np.ndarray  # int64 (records,), 1-based
+    allele_text: np.ndarray  # uint8, each record's "REF,ALT1,ALT2" end to end; just "REF" where ALT is "."
+    allele_end: np.ndarray  # int64 (records,), where each record's alleles end in `allele_text`
+    filters: list[str]  # whole FILTER fields; "." reads as "PASS"
+    filter: np.ndarray  # int32 (records,), index into `filters`
+    ploidy: np.ndarray  # uint8 (records,), the highest of the record; 0 without GT
+    genotypes: np.ndarray  # int8 (records, samples, 2), allele indices
+    info: np.ndarray | None = None  # float32 (records,), the requested INFO tag summed over ALT; NaN if absent
+    cm: np.ndarray | None = None  # float64 (records,), PLINK's genetic positions
+    phred: np.ndarray | None = None  # int16 (records, samples, 3), the first three of PL, else of -10 GL
+    allele_depths: np.ndarray | None = None  # int16 (records, samples, 2), the first two of AD
+    depth: np.ndarray | None = None  # int16 (records, samples), DP
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a source."""
+
+    info_tag: str | None = None
+    threads: int = 1
+    part: tuple[int, int] = (0, 1)  # (i, n): the n parts in order hold every record exactly once
+    progress: Callable[[float], None] | None = None  # told the share read so far
+
+
+class Source(Protocol):
+    """An open genotype file."""
+
+    name: str
+    samples: list[str]
+    contig_lengths: dict[str, int]  # in header order; 0 where the header gives none
+    sample_facts: dict[str, list[str]]  # "sex" and "phenotype" as a .fam or .psam spells them
+
+    def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
+        """Yield `function(block)` in file order. It runs in the decoding thread; the block may not outlive it."""

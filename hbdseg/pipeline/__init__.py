@@ -1,0 +1,1 @@
+"""The four stages (scan, decide, fit, merge), and `fit` over them."""

@@ -1,0 +1,1 @@
+"""The result tables, and writing and reading an output folder."""

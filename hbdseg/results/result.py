@@ -1,0 +1,77 @@
+"""An output folder, opened."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hbdseg.errors import DataError
+from hbdseg.results.tables import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from scipy.sparse import csr_array
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Posteriors:
+    """Each sample's probability of being HBD in each window of the genome."""
+
+    windows: "pd.DataFrame"  # chrom, start, end (BED coordinates), cm (analysed length), autosomal
+    matrix: "csr_array"  # float32 (samples, windows); values under 1e-5 are left out
+    sex_contigs_decoded: np.ndarray  # bool (samples,); where False, the other windows are unknown rather than 0
+
+    @classmethod
+    def read(cls, path: Path) -> "Posteriors":
+        import pandas as pd
+        from scipy.sparse import csr_array
+
+        with np.load(path) as stored:
+            contig, offsets = stored["window_contig"], stored["indptr"]
+            columns = {name: stored[f"window_{name}"] for name in ("start", "end", "cm")}
+            windows = pd.DataFrame({"chrom": stored["contigs"][contig], **columns})
+            windows["autosomal"] = stored["autosomal"][contig]
+            matrix = csr_array((stored["data"], stored["indices"], offsets), shape=(len(offsets) - 1, len(windows)))
+            return cls(windows, matrix, stored["sex_contigs_decoded"])
+
+
+@dataclass(frozen=True)
+class Result:
+    """The tables of one fit. docs/outputs.md defines their columns."""
+
+    segments: "pd.DataFrame"
+    samples: "pd.DataFrame"
+    posteriors: Posteriors
+    run: dict[str, Any]
+    classes: "pd.DataFrame | None" = None  # from the ages model
+    mating_types: "pd.DataFrame | None" = None
+    folder: Path | None = None
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open a folder that `hbdseg fit` wrote."""
+    folder = Path(folder)
+    if not (folder / "run.json").is_file():
+        raise DataError(f"{folder}: has no run.json; name a folder that `hbdseg fit` wrote")
+    from zipfile import BadZipFile
+
+    try:
+        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        if run["format_version"] > FORMAT_VERSION:
+            raise DataError(f"{folder}: was written by hbdseg {run['version']}; upgrade hbdseg to open it")
+        optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")}
+        return Result(
+            segments=read_table(folder / "segments.bed"),
+            samples=read_table(folder / "samples.tsv"),
+            posteriors=Posteriors.read(folder / "posteriors.npz"),
+            run=run,
+            folder=folder,
+            **{name: read_table(path) for name, path in optional.items() if path.exists()},
+        )
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise DataError(f"{folder}: is damaged ({str(error).strip()}); run `hbdseg fit` again") from error

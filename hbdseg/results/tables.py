@@ -1,0 +1,71 @@
+"""Tab-separated tables: the one writer and the one reader."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = dict[str, np.ndarray]
+
+MISSING = "NA"
+# A spreadsheet runs text that starts like a formula, unless an apostrophe precedes it.
+_FORMULA_START = "'*[=+@\"-]"
+_NAMES = ("chrom", "sample")  # never missing, so a sample may be called NA
+_TEXT = (*_NAMES, "strand", "flags", "sex", "population", "phenotype", "note")
+
+
+def _cells(values: Any) -> list[str]:
+    column = np.asarray(values)
+    if column.dtype.kind == "f":
+        return [MISSING if value != value else f"{value:.9g}" for value in column.tolist()]
+    if column.dtype.kind in "iub":
+        return list(map(str, column.tolist()))
+    spelling = {value: _text(value) for value in set(column.tolist())}
+    return [spelling.get(value, MISSING) for value in column.tolist()]
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        return MISSING if value is None or value != value else str(value)
+    return f"'{value}" if re.match(_FORMULA_START, value) else value
+
+
+def significant(values: np.ndarray, digits: int = 6) -> np.ndarray:
+    """Round to what is worth printing."""
+    return np.array([float(f"{value:.{digits}g}") for value in np.asarray(values, float).tolist()])
+
+
+def write_rows(file: TextIO, columns: Iterable[Any]) -> None:
+    file.writelines("\t".join(row) + "\n" for row in zip(*map(_cells, columns), strict=True))
+
+
+def write_table(path: Path, table: "Mapping[str, Any] | pd.DataFrame") -> None:
+    """Write columns under a header line, which is a comment in a BED file. NaN and None become NA."""
+    with path.open("w", encoding="utf-8") as file:
+        file.write("#" * (path.suffix == ".bed") + "\t".join(_cells(list(table))) + "\n")
+        write_rows(file, (table[name] for name in table))
+
+
+def read_table(path: Path) -> "pd.DataFrame":
+    import pandas as pd  # takes longer to import than a small fit takes to run
+
+    with path.open(encoding="utf-8") as file:
+        names = file.readline().rstrip("\n").removeprefix("#").split("\t")
+        table = pd.read_csv(
+            file,
+            sep="\t",
+            names=names,
+            dtype=dict.fromkeys(_TEXT, str),
+            quoting=csv.QUOTE_NONE,
+            keep_default_na=False,
+            na_values={name: [MISSING] for name in names if name not in _NAMES},
+        )
+    for name in table.columns.intersection(list(_TEXT)):
+        table[name] = table[name].str.replace(f"^'({_FORMULA_START})", r"\1", regex=True)
+    return table
