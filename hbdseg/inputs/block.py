@@ -1,13 +1,15 @@
 """What every genotype decoder yields: blocks of plain columns, with no policy applied."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 MISSING = -1  # an allele, likelihood or depth written as "." or left out
-NO_ALLELE = -2  # the second allele of a haploid call
+NO_ALLELE = -2  # the second allele of a haploid call, and of a lone "."
+MAX_ALLELE = 127  # higher allele indices read as this one
+MAX_COUNT = 32767  # so do higher likelihoods and depths
 
 Output = TypeVar("Output")
 
@@ -52,3 +54,21 @@ class Source(Protocol):
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
         """Yield `function(block)` in file order. It runs in the decoding thread; the block may not outlive it."""
+
+
+def site_columns(
+    contigs: Sequence[str], positions: Sequence[int], alleles: Sequence[str], filters: Sequence[str]
+) -> dict[str, Any]:
+    """A block's columns from `contigs` to `filter`, out of one Python value a record."""
+    text = np.frombuffer("\t".join((*alleles, "")).encode(), np.uint8)
+    separator = text == ord("\t")
+    columns: dict[str, Any] = {
+        "position": np.array(positions, np.int64),
+        "allele_text": text[~separator],
+        "allele_end": np.flatnonzero(separator) - np.arange(len(alleles)),
+    }
+    for column, values in (("contig", contigs), ("filter", filters)):
+        index = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        columns[f"{column}s"] = list(index)
+        columns[column] = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+    return columns

@@ -1,0 +1,55 @@
+"""The samples and contigs in the header of a VCF or BCF."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from hbdseg.errors import DataError
+
+FIXED_COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
+_ATTRIBUTE = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|[^,]*)')
+
+
+@dataclass(frozen=True)
+class Header:
+    samples: list[str]
+    contig_lengths: dict[str, int]
+    lines: int
+
+
+def parse_header(name: str, lines: Iterable[bytes]) -> Header:
+    """Consume `lines` up to the one that names the columns, and no further."""
+    contig_lengths: dict[str, int] = {}
+    for number, raw in enumerate(lines, 1):
+        line = raw.decode("utf-8-sig", "backslashreplace").rstrip("\r\n")
+        if line.startswith("##contig=<"):
+            attributes = dict(_ATTRIBUTE.findall(line.rstrip()[10:-1]))
+            length = attributes.get("length", "")
+            if "ID" in attributes:
+                contig_lengths.setdefault(attributes["ID"], int(length) if re.fullmatch(r"\d{1,18}", length) else 0)
+        elif line.startswith("#CHROM"):
+            if not raw.endswith(b"\n"):
+                break
+            return Header(_samples(f"{name}, line {number}", line), contig_lengths, number)
+        elif line and not line.startswith("#"):
+            raise DataError(f"{name}, line {number}: expected a VCF header line; give a VCF, BCF or PLINK file")
+    raise DataError(f"{name}: the file is empty or ends inside its header; copy or write it again")
+
+
+def _samples(place: str, line: str) -> list[str]:
+    columns = line.rstrip("\t").split("\t")
+    if columns[:9] not in (FIXED_COLUMNS, FIXED_COLUMNS[:8]):
+        raise DataError(f"{place}: the columns must be {' '.join(FIXED_COLUMNS)} and the samples, separated by tabs")
+    check_samples(place, columns[9:])
+    return columns[9:]
+
+
+def check_samples(place: str, samples: list[str]) -> None:
+    if not samples:
+        raise DataError(f"{place}: the file has no samples; give one that holds genotypes")
+    if "" in samples:
+        raise DataError(f"{place}: sample {samples.index('') + 1} has no name; give it one")
+    if len(set(samples)) < len(samples):
+        repeated, count = Counter(samples).most_common(1)[0]
+        raise DataError(f"{place}: {count} samples are named {repeated!r}; give each its own name")
