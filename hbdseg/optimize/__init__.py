@@ -26,7 +26,7 @@ def minimize(problem: Problem, start: np.ndarray, method: str = "qnem", stopping
     start = np.ascontiguousarray(np.clip(start, problem.lower, problem.upper), float)
     stopping = stopping or Stopping()
     if method == "lbfgsb":
-        from hbdseg.optimize.lbfgsb import Lbfgsb  # scipy takes longer to import than a small fit takes to run
+        from hbdseg.optimize.lbfgsb import solve  # scipy takes longer to import than a small fit takes to run
 
-        return Lbfgsb(problem, start, stopping).solve()
+        return solve(problem, start, stopping)
     return {"qnem": Qnem, "em": Em, "squarem": Squarem}[method](problem, start, stopping).solve()

@@ -35,9 +35,7 @@ class Batch(ABC):
         self.em_step = start.copy()
         self.iterations, self.forward_passes, self.backward_passes = np.zeros((3, fits), int)
         self.ended = np.zeros(fits, bool)
-        self.solution = Solution(
-            start.copy(), self.objective.copy(), *np.zeros((3, fits), int), outcome=np.empty(fits, object)
-        )
+        self.solution = Solution.before_any_pass(start)
 
     @abstractmethod
     def advance(self, found: Evaluation) -> None:

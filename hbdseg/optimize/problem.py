@@ -16,7 +16,11 @@ class Evaluation(NamedTuple):
 
 
 class Problem(Protocol):
-    """A batch of likelihoods to maximise. Bounds broadcast to (fits, parameters); equal bounds fix a parameter."""
+    """A batch of likelihoods to maximise. Bounds broadcast to (fits, parameters); equal bounds fix a parameter.
+
+    A problem whose forward pass can give the gradient may also have `evaluate_forward(theta, running)`, which returns
+    the objective and the gradient. It is then used wherever no EM step is needed.
+    """
 
     @property
     def lower(self) -> np.ndarray: ...
@@ -58,6 +62,12 @@ class Solution:
     forward_passes: np.ndarray
     backward_passes: np.ndarray
     outcome: np.ndarray  # of Outcome
+
+    @classmethod
+    def before_any_pass(cls, start: np.ndarray) -> "Solution":
+        iterations, forward, backward = np.zeros((3, len(start)), int)
+        outcome = np.array([Outcome.DEGENERATE] * len(start), object)
+        return cls(start.copy(), np.full(len(start), np.inf), iterations, forward, backward, outcome)
 
     @property
     def converged(self) -> np.ndarray:
