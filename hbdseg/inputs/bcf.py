@@ -1,50 +1,70 @@
 """Decoding through cyvcf2: the reader of BCF, and the tests' reference for what a text record means."""
 
+import io
 import math
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+import os
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from cyvcf2 import VCF
 from cyvcf2.cyvcf2 import set_htslib_log_level
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, site_columns
-from hbdseg.inputs.vcf_header import Header
+from hbdseg.inputs.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, unlisted_allele
+from hbdseg.inputs.streams import Stream, reading_errors
+from hbdseg.inputs.vcf_header import Header, parse_header
 
-BLOCK_CALLS = 1 << 20
+BLOCK_CALLS = 1 << 19
 BLOCK_RECORDS = 1 << 13
+END_OF_LIST = np.iinfo(np.int32).min + 1  # how htslib pads a shorter list; one less is its "."
+
+
+def open_bcf(stream: Stream, path: Path | None) -> "BcfSource":
+    """Read the header. Without a `path`, the source keeps the stream's file for its records."""
+    start = bytearray()
+    while len(start) < 9 + int.from_bytes(start[5:9], "little") and (piece := stream.read()):
+        start += piece
+    text = start[9 : 9 + int.from_bytes(start[5:9], "little")]
+    return BcfSource(stream.name, path or stream.file, parse_header(stream.name, io.BytesIO(text)))
 
 
 class BcfSource:
-    """A file that htslib reads. It cannot be split, so the first part holds every record."""
+    """A file that htslib reads. It cannot be split, so the first part holds every record.
 
-    def __init__(self, name: str, path: Path, header: Header) -> None:
+    Text must not come here unchecked: htslib passes over several kinds of damage to it, and crashes on one.
+    """
+
+    def __init__(self, name: str, file: Path | BinaryIO, header: Header) -> None:
         self.name = name
         self.samples = header.samples
         self.contig_lengths = header.contig_lengths
         self.sample_facts: dict[str, list[str]] = {}
-        self._path = path
+        self._file = file
+        if not isinstance(file, Path):
+            weakref.finalize(self, file.close)
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
         if reading.part[0] == 0:
-            yield from map(function, self._blocks(reading))
+            with reading_errors(self.name):
+                opened = self._file.open("rb") if isinstance(self._file, Path) else nullcontext(self._file)
+            with opened as file:
+                yield from map(function, self._blocks(file.fileno(), reading))
         if reading.progress:
             reading.progress(1.0)
 
-    def _blocks(self, reading: Reading) -> Iterator[Block]:
+    def _blocks(self, descriptor: int, reading: Reading) -> Iterator[Block]:
         set_htslib_log_level(0)
         size = max(1, min(BLOCK_RECORDS, BLOCK_CALLS // len(self.samples)))
         place = "the header"
-        lengths = self.contig_lengths
-        starts = dict(zip(lengths, np.cumsum([0, *lengths.values()]).tolist(), strict=False))
-        genome = sum(lengths.values())
+        os.lseek(descriptor, 0, os.SEEK_SET)
         try:
-            reader = VCF(str(self._path), threads=reading.threads if reading.threads > 1 else None)
+            reader = VCF(descriptor)
         except Exception as error:  # cyvcf2 has no class of its own
-            raise DataError(f"{self.name}: the header is damaged; write the file again") from error
+            raise DataError(f"{self.name}: the header is damaged; copy or write the file again") from error
         with closing(reader):
             while True:
                 records = _Records(len(self.samples), reading.info_tag)
@@ -58,11 +78,9 @@ class BcfSource:
                 if not records.sites:
                     return
                 yield records.block(self.name)
-                contig, position = records.sites[-1][:2]
-                place = f"{contig}:{position}"
-                if reading.progress and genome:
-                    # cyvcf2 does not tell its place in the file, so the place in the genome stands in for it.
-                    reading.progress(min(1.0, (starts.get(contig, 0) + position) / genome))
+                place = "{}:{}".format(*records.sites[-1])
+                if reading.progress:
+                    reading.progress(os.lseek(descriptor, 0, os.SEEK_CUR) / os.fstat(descriptor).st_size)
 
 
 class _Records:
@@ -80,7 +98,7 @@ class _Records:
         for row, record in zip(range(size), reader, strict=False):
             for key in record.FORMAT:
                 if key == "GT":
-                    calls[row] = record.genotype.array()
+                    calls[row] = record.format("GT", int)  # htslib's own codes, thrice as quick as `genotype`
                 elif key in fields:
                     fields[key][row] = record.format(key)
             if info_tag:
@@ -92,22 +110,20 @@ class _Records:
         genotypes = np.full((len(contigs), self.samples, 2), MISSING, np.int8)
         ploidy = np.zeros(len(contigs), np.uint8)
         highest = np.fromiter(map(len, alternates), np.int64)
-        for rows, calls in _stacks(self.fields["GT"]):
-            width = calls.shape[2] - 1  # the last column is the phase
-            calls[:, :, width] = NO_ALLELE
-            for row in rows[calls.reshape(len(rows), -1).max(axis=1) > highest[rows]]:
-                raise DataError(
-                    f"{name}: at {contigs[row]}:{positions[row]}, a genotype names an allele that ALT does not list;"
-                    " mend or remove the record"
-                )
-            calls = np.minimum(calls, MAX_ALLELE).astype(np.int8)
-            for allele in range(2):
-                genotypes[rows, :, allele] = calls[:, :, allele]
-            ploidy[rows] = min(width, 255)
+        for rows, codes in _stacks(self.fields["GT"]):
+            width = codes.shape[2]
+            # A code is twice the allele, plus two, plus the phase.
+            for row in rows[codes.reshape(len(rows), -1).max(axis=1) // 2 - 1 > highest[rows]]:
+                raise unlisted_allele(name, contigs[row], positions[row])
+            codes = codes[:, :, :2]
+            alleles = np.full((len(rows), self.samples, 2), NO_ALLELE, np.int8)
+            np.clip((codes >> 1) - 1, MISSING, MAX_ALLELE, out=alleles[:, :, :width], casting="unsafe")
+            alleles[:, :, :width][codes == END_OF_LIST] = NO_ALLELE
+            genotypes[rows], ploidy[rows] = alleles, min(width, 255)
         from_logs = {row: -10 * _numbers(values).astype(float) for row, values in self.fields["GL"].items()}
         depth = self._counts(self.fields["DP"], 1)
         return Block(
-            **site_columns(
+            **_site_columns(
                 contigs,
                 positions,
                 [",".join((reference, *others)) for reference, others in zip(references, alternates, strict=True)],
@@ -128,7 +144,7 @@ class _Records:
         for rows, values in _stacks({row: _numbers(values) for row, values in by_row.items()}):
             values = values[:, :, :width]
             if values.dtype.kind == "i":
-                absent = values <= np.iinfo(np.int32).min + 1  # htslib's marks for "." and for a shorter list
+                absent = values <= END_OF_LIST
             else:
                 absent, values = np.isnan(values), np.floor(values + 0.5)
             column[rows, :, : values.shape[2]] = np.where(absent, MISSING, values.clip(0, MAX_COUNT))
@@ -164,3 +180,21 @@ def _total(value: Any) -> float:
     values = value if isinstance(value, tuple) else (value,)
     known = [number for number in values if type(number) in (int, float) and not math.isnan(number)]
     return sum(known) if known else math.nan
+
+
+def _site_columns(
+    contigs: Sequence[str], positions: Sequence[int], alleles: Sequence[str], filters: Sequence[str]
+) -> dict[str, Any]:
+    """A block's columns from `contigs` to `filter`, out of one Python value a record."""
+    text = np.frombuffer("\t".join((*alleles, "")).encode(), np.uint8)
+    separator = text == ord("\t")
+    columns: dict[str, Any] = {
+        "position": np.array(positions, np.int64),
+        "allele_text": text[~separator],
+        "allele_end": np.flatnonzero(separator) - np.arange(len(alleles)),
+    }
+    for column, values in (("contig", contigs), ("filter", filters)):
+        index = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        columns[f"{column}s"] = list(index)
+        columns[column] = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+    return columns

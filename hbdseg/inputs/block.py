@@ -1,10 +1,12 @@
 """What every genotype decoder yields: blocks of plain columns, with no policy applied."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
+
+from hbdseg.errors import DataError
 
 MISSING = -1  # an allele, likelihood or depth written as "." or left out
 NO_ALLELE = -2  # the second allele of a haploid call, and of a lone "."
@@ -56,19 +58,7 @@ class Source(Protocol):
         """Yield `function(block)` in file order. It runs in the decoding thread; the block may not outlive it."""
 
 
-def site_columns(
-    contigs: Sequence[str], positions: Sequence[int], alleles: Sequence[str], filters: Sequence[str]
-) -> dict[str, Any]:
-    """A block's columns from `contigs` to `filter`, out of one Python value a record."""
-    text = np.frombuffer("\t".join((*alleles, "")).encode(), np.uint8)
-    separator = text == ord("\t")
-    columns: dict[str, Any] = {
-        "position": np.array(positions, np.int64),
-        "allele_text": text[~separator],
-        "allele_end": np.flatnonzero(separator) - np.arange(len(alleles)),
-    }
-    for column, values in (("contig", contigs), ("filter", filters)):
-        index = {value: number for number, value in enumerate(dict.fromkeys(values))}
-        columns[f"{column}s"] = list(index)
-        columns[column] = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
-    return columns
+def unlisted_allele(name: str, contig: str, position: int) -> DataError:
+    return DataError(
+        f"{name}, at {contig}:{position}: a genotype has an allele that ALT does not list; mend or remove the record"
+    )

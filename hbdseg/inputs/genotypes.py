@@ -1,26 +1,92 @@
 """Opening a genotype file with the decoder that its content calls for."""
 
-import gzip
+import io
+import shutil
+import sys
+import tempfile
+import zlib
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from hbdseg.errors import DataError
 from hbdseg.inputs.block import Source
-from hbdseg.inputs.vcf_header import parse_header
+from hbdseg.inputs.streams import GZIP_MAGIC, PIECE, Rejoined, Stream, open_stream, reading_errors
 
-END_OF_FILE = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+PLINK_MAGIC = b"\x6c\x1b"
+PLINK_TABLES = (".bim", ".fam", ".pvar", ".psam")
+OTHER_PACKINGS = {b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"PK\x03\x04": "zip"}
 
 
 def open_genotypes(path: str | Path) -> Source:
-    from hbdseg.inputs.bcf import BcfSource
+    """Open a VCF or BCF, which may be a pipe or "-" for standard input, or a PLINK set by any file or its prefix."""
+    piped = str(path) == "-"
+    name, path = "standard input" if piped else str(path), Path(path)
+    with reading_errors(name), ExitStack() as cleanup:
+        if not piped and (genotypes := _plink_genotypes(path)):
+            return _open_plink(genotypes)
+        file: BinaryIO = cleanup.enter_context(
+            open(sys.stdin.fileno(), "rb", closefd=False) if piped else path.open("rb")
+        )
+        start = file.read(PIECE)
+        piped = piped or not path.is_file()
+        if start.startswith(PLINK_MAGIC):
+            if piped:
+                raise DataError(f"{name}: a PLINK set cannot be piped; give its .bed or .pgen file")
+            return _open_plink(path)
+        content = zlib.decompressobj(wbits=31).decompress(start, 8) if start.startswith(GZIP_MAGIC) else start
+        for magic, packing in (OTHER_PACKINGS | {GZIP_MAGIC: "gzip twice"}).items():
+            if content.startswith(magic):
+                raise DataError(f"{name}: is packed with {packing}; unpack it first")
+        if piped:
+            file = io.BufferedReader(Rejoined(start, file))
+        else:
+            file.seek(0)
+        if content.startswith(b"BCF"):
+            return _open_bcf(name, None if piped else path, file, start)
 
-    name = str(path)
-    try:
-        with Path(path).open("rb") as file:
-            start = file.read(16)
-            if start[12:14] == b"BC" and (file.seek(-28, 2), file.read())[1] != END_OF_FILE:
-                raise DataError(f"{name}: the file is cut short; copy it again")
-        with gzip.open(path) if start[:2] == b"\x1f\x8b" else Path(path).open("rb") as text:
-            text.seek(9 if text.read(3) == b"BCF" else 0)
-            return BcfSource(name, Path(path), parse_header(name, text))
-    except (OSError, EOFError) as error:
-        raise DataError(f"{name}: {error}") from error
+        from hbdseg.inputs.vcf import VcfSource
+
+        source = VcfSource(open_stream(name, file, start), None if piped else partial(_reopen, name, path, start))
+        if piped:
+            cleanup.pop_all()
+        return source
+
+
+def _reopen(name: str, path: Path, start: bytes) -> Stream:
+    with reading_errors(name):
+        return open_stream(name, path.open("rb"), start)
+
+
+def _open_bcf(name: str, path: Path | None, file: BinaryIO, start: bytes) -> Source:
+    from hbdseg.inputs.bcf import open_bcf
+
+    if path is None:
+        # htslib wants the bytes that were taken from the pipe. The copy has no name, so it cannot be left behind.
+        pipe, file = file, tempfile.TemporaryFile()  # noqa: SIM115
+        shutil.copyfileobj(pipe, file)
+        file.seek(0)
+    return open_bcf(open_stream(name, file, start), path)
+
+
+def _open_plink(genotypes: Path) -> Source:
+    from hbdseg.inputs.plink import PlinkSource
+
+    return PlinkSource(genotypes)
+
+
+def _plink_genotypes(path: Path) -> Path | None:
+    """The .pgen or .bed that belongs to a PLINK table or prefix."""
+    if path.suffix in PLINK_TABLES and path.is_file():
+        suffixes = (".bed", ".pgen") if path.suffix in PLINK_TABLES[:2] else (".pgen", ".bed")
+        for suffix in suffixes:
+            if path.with_suffix(suffix).is_file():
+                return path.with_suffix(suffix)
+        raise DataError(f"{path}: its genotypes, {path.with_suffix(suffixes[0])}, are missing; keep the set together")
+    if path.exists() and not path.is_dir():
+        return None
+    found = [file for suffix in (".pgen", ".bed") if (file := Path(f"{path}{suffix}")).is_file()]
+    if len(found) > 1:
+        raise DataError(f"{path}: both {found[0].name} and {found[1].name} exist; name the one to read")
+    return found[0] if found else None
