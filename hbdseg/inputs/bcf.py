@@ -4,7 +4,7 @@ import io
 import math
 import os
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +17,7 @@ from hbdseg.errors import DataError
 from hbdseg.inputs.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, unlisted_allele
 from hbdseg.inputs.streams import Stream, reading_errors
 from hbdseg.inputs.vcf_header import Header, parse_header
+from hbdseg.threads import ordered_map
 
 BLOCK_CALLS = 1 << 19
 BLOCK_RECORDS = 1 << 13
@@ -52,11 +53,13 @@ class BcfSource:
             with reading_errors(self.name):
                 opened = self._file.open("rb") if isinstance(self._file, Path) else nullcontext(self._file)
             with opened as file:
-                yield from map(function, self._blocks(file.fileno(), reading))
+                batches = self._batches(file.fileno(), reading)
+                with closing(batches):
+                    yield from ordered_map(lambda records: function(records.block(self.name)), batches, reading.threads)
         if reading.progress:
             reading.progress(1.0)
 
-    def _blocks(self, descriptor: int, reading: Reading) -> Iterator[Block]:
+    def _batches(self, descriptor: int, reading: Reading) -> Generator["_Records", None, None]:
         set_htslib_log_level(0)
         size = max(1, min(BLOCK_RECORDS, BLOCK_CALLS // len(self.samples)))
         place = "the header"
@@ -77,7 +80,7 @@ class BcfSource:
                     ) from error
                 if not records.sites:
                     return
-                yield records.block(self.name)
+                yield records
                 place = "{}:{}".format(*records.sites[-1])
                 if reading.progress:
                     reading.progress(os.lseek(descriptor, 0, os.SEEK_CUR) / os.fstat(descriptor).st_size)
@@ -115,12 +118,14 @@ class _Records:
             # A code is twice the allele, plus two, plus the phase.
             for row in rows[codes.reshape(len(rows), -1).max(axis=1) // 2 - 1 > highest[rows]]:
                 raise unlisted_allele(name, contigs[row], positions[row])
-            codes = codes[:, :, :2]
-            alleles = np.full((len(rows), self.samples, 2), NO_ALLELE, np.int8)
-            np.clip((codes >> 1) - 1, MISSING, MAX_ALLELE, out=alleles[:, :, :width], casting="unsafe")
-            alleles[:, :, :width][codes == END_OF_LIST] = NO_ALLELE
-            genotypes[rows], ploidy[rows] = alleles, min(width, 255)
-        from_logs = {row: -10 * _numbers(values).astype(float) for row, values in self.fields["GL"].items()}
+            alleles = codes.clip(0, 2 * MAX_ALLELE + 2)
+            alleles >>= 1
+            alleles = alleles.astype(np.int8) - 1
+            alleles[codes == END_OF_LIST] = NO_ALLELE
+            genotypes[rows, :, :width], ploidy[rows] = alleles[:, :, :2], min(width, 255)
+            genotypes[rows, :, width:] = NO_ALLELE
+        with np.errstate(invalid="ignore"):  # htslib's "." is a signalling NaN
+            from_logs = {row: -10 * _numbers(values).astype(float) for row, values in self.fields["GL"].items()}
         depth = self._counts(self.fields["DP"], 1)
         return Block(
             **_site_columns(
@@ -146,7 +151,8 @@ class _Records:
             if values.dtype.kind == "i":
                 absent = values <= END_OF_LIST
             else:
-                absent, values = np.isnan(values), np.floor(values + 0.5)
+                absent = np.isnan(values)
+                values = np.floor(np.where(absent, 0, values) + 0.5)
             column[rows, :, : values.shape[2]] = np.where(absent, MISSING, values.clip(0, MAX_COUNT))
         return column
 
@@ -175,6 +181,8 @@ def _number(text: str) -> float:
 
 
 def _total(value: Any) -> float:
+    if value is None or isinstance(value, float):
+        return math.nan if value is None else value
     if isinstance(value, str):
         value = tuple(map(_number, value.split(",")))
     values = value if isinstance(value, tuple) else (value,)

@@ -1,8 +1,8 @@
 """Opening a genotype file with the decoder that its content calls for."""
 
 import io
+import os
 import shutil
-import sys
 import tempfile
 import zlib
 from contextlib import ExitStack
@@ -26,9 +26,7 @@ def open_genotypes(path: str | Path) -> Source:
     with reading_errors(name), ExitStack() as cleanup:
         if not piped and (genotypes := _plink_genotypes(path)):
             return _open_plink(genotypes)
-        file: BinaryIO = cleanup.enter_context(
-            open(sys.stdin.fileno(), "rb", closefd=False) if piped else path.open("rb")
-        )
+        file: BinaryIO = cleanup.enter_context(os.fdopen(os.dup(0), "rb") if piped else path.open("rb"))
         start = file.read(PIECE)
         piped = piped or not path.is_file()
         if start.startswith(PLINK_MAGIC):

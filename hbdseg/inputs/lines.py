@@ -1,14 +1,16 @@
 """Cutting a stream into chunks of whole lines, which threads fetch and work on side by side."""
 
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from hbdseg.errors import DataError
 from hbdseg.inputs.block import Reading
-from hbdseg.inputs.streams import PIECE, Fill, Stream, reading_errors
+from hbdseg.inputs.streams import PIECE, Stream, reading_errors
 from hbdseg.threads import ordered_map
 
 CHUNK = 1 << 22
@@ -37,13 +39,12 @@ class _Buffer(threading.local):
     """A thread's text, with room in front for the start of a line that began in an earlier chunk."""
 
     def __init__(self) -> None:
-        self.room = 0
+        self.room = 2 * PIECE
         self.text = bytearray()
 
-    def fill(self, fill: Fill) -> int:
-        if not self.text:
-            self.room, self.text = 2 * PIECE, bytearray(3 * PIECE + CHUNK + PADDING)
-        return fill(memoryview(self.text)[self.room :])
+    def space(self) -> memoryview:
+        self.text = self.text or bytearray(self.room + CHUNK + PIECE + PADDING)
+        return memoryview(self.text)[self.room :]
 
     def prepend(self, carry: Carry) -> int:
         length = sum(map(len, carry))
@@ -71,7 +72,7 @@ class Lines:
         while not (end := self._text.find(b"\n", self._at) + 1):
             pieces.append(self._text[self._at :])
             if len(pieces) % 256 == 0:
-                self._check_length(pieces)
+                _check_length(self.stream, pieces)
             with reading_errors(self.stream.name):
                 self._text, self._at = self.stream.read(), 0
             if not self._text:
@@ -88,60 +89,83 @@ class Lines:
         A part starts after the first newline in its share of the bytes, and ends at the first one past that share.
         """
         stream, (part, parts) = self.stream, reading.part
-        with reading_errors(stream.name):
-            if parts > 1 and stream.splittable:
+        if parts > 1 and stream.splittable:
+            with reading_errors(stream.name):
                 stream.narrow(part, parts)
-            if part:
-                self._text, self._at = b"", 0
-                if not stream.splittable or not next(self, b"").endswith(b"\n"):
-                    return
-            first, last = stream.offset, stream.stop or stream.size
-            latest: Future[Carry] = Future()
-            latest.set_result([self._text[self._at :]])
-            buffer = _Buffer()
-
-            def jobs() -> Iterator[tuple[Fill, Future[Carry], Future[Carry]]]:
-                nonlocal latest
-                for fill in stream.fills(CHUNK):
-                    before, latest = latest, Future()
-                    yield fill, before, latest
-
-            def work(job: tuple[Fill, Future[Carry], Future[Carry]]) -> list[Output]:
-                fill, before, after = job
-                try:
-                    chunk = self._fetch(buffer, fill, before, after)
-                except BaseException as error:
-                    if not after.done():
-                        after.set_exception(error)  # or the next thread would wait for ever
-                    raise
-                return [function(chunk)] if chunk else []
-
-            for outputs in ordered_map(work, jobs(), reading.threads):
-                yield from outputs
+        first, last = stream.offset if part else 0, stream.stop or stream.size
+        if part:
+            self._text, self._at = b"", 0
+            if not stream.splittable or not next(self, b"").endswith(b"\n"):
+                return
+        relay = _Relay(stream, self._text[self._at :], function)
+        with closing(relay.run(reading.threads)) as outputs:
+            for output in outputs:
+                yield output
                 if reading.progress and last > first:
                     reading.progress(min(1.0, (stream.offset - first) / (last - first)))
-            self._text, self._at, stream.stop = b"", 0, None
-            rest = b"".join((*latest.result(), next(self, b"")))
+        self._text, self._at, stream.stop = b"", 0, None
+        rest = b"".join((*relay.carry.result(), next(self, b"")))
         end = rest.rfind(b"\n") + 1
         if end:
             yield function(Chunk.of(rest[:end]))
         if rest[end:]:
             yield function(Chunk.of(rest[end:] + b"\n", unterminated=True))
 
-    def _fetch(self, buffer: _Buffer, fill: Fill, before: Future[Carry], after: Future[Carry]) -> Chunk | None:
-        if self.stream.fills_in_turn:
-            before.result()
-        length = buffer.fill(fill)
+
+class _Relay(Generic[Output]):
+    """Threads take a stream's chunks in turn, and each hands the start of its last line on to the next.
+
+    A job takes its turn only once it runs. So no job can wait for one that an error or an interrupt has cancelled.
+    """
+
+    def __init__(self, stream: Stream, text: bytes, function: Callable[[Chunk], Output]) -> None:
+        self.carry: Future[Carry] = Future()
+        self.carry.set_result([text])
+        self._stream, self._function = stream, function
+        self._buffer, self._turn = _Buffer(), threading.Lock()
+        self._results: deque[Future[list[Output]]] = deque()
+        self._ended = False
+
+    def run(self, threads: int) -> Generator[Output, None, None]:
+        jobs = ordered_map(self._job, iter(lambda: self._ended, True), threads)
+        try:
+            for _ in jobs:
+                yield from self._results.popleft().result()
+        finally:
+            self._ended = True
+            del jobs  # joins the threads now, before the file is closed, though a traceback may keep this frame
+
+    def _job(self, _: bool) -> None:
+        after: Future[Carry] = Future()
+        result: Future[list[Output]] = Future()
+        try:
+            with self._turn, reading_errors(self._stream.name):
+                before, self.carry = self.carry, after
+                self._results.append(result)
+                finish = None if self._ended else self._stream.take(self._buffer.space(), CHUNK)
+                if finish is None:
+                    self._ended = True
+            chunk = self._join(finish() if finish else 0, before, after)
+            result.set_result([self._function(chunk)] if chunk else [])
+        except BaseException as error:  # raised again when its turn comes
+            self._ended = True
+            result.set_exception(error)
+            if not after.done():
+                after.set_exception(error)
+
+    def _join(self, length: int, before: Future[Carry], after: Future[Carry]) -> Chunk | None:
+        buffer = self._buffer
         whole = max(0, buffer.text.rfind(b"\n", buffer.room, buffer.room + length) + 1 - buffer.room)
         rest = bytes(memoryview(buffer.text)[buffer.room + whole : buffer.room + length])
         if not whole:
-            after.set_result(self._check_length([*before.result(), rest]))
+            after.set_result(_check_length(self._stream, [*before.result(), rest]))
             return None
         after.set_result([rest])
         start = buffer.prepend(before.result())
         return Chunk(buffer.text, start, buffer.room + whole)
 
-    def _check_length(self, pieces: Carry) -> Carry:
-        if sum(map(len, pieces)) > MAX_LINE:
-            raise DataError(f"{self.stream.name}: a line is longer than {MAX_LINE >> 20} MB; split the samples")
-        return pieces
+
+def _check_length(stream: Stream, pieces: Carry) -> Carry:
+    if sum(map(len, pieces)) > MAX_LINE:
+        raise DataError(f"{stream.name}: a line is longer than {MAX_LINE >> 20} MB; split the file by samples")
+    return pieces

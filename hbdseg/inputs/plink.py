@@ -1,5 +1,6 @@
 """The decoder of PLINK sets: .bed, .bim and .fam, or .pgen, .pvar and .psam."""
 
+import codecs
 import re
 import threading
 from collections.abc import Callable, Iterator
@@ -113,7 +114,8 @@ def _companion(genotypes: Path, suffixes: tuple[str, ...]) -> Path:
 def _read_samples(path: Path) -> tuple[list[str], dict[str, list[str]]]:
     with reading_errors(str(path)):
         text = path.read_text("utf-8-sig", "backslashreplace")
-    columns, rows = FAM_COLUMNS, []
+    columns = FAM_COLUMNS
+    rows: list[list[str]] = []
     for number, line in enumerate(text.split("\n"), 1):
         fields = re.findall(r"[^ \t]+", line)
         if line.startswith(("#FID", "#IID")) and not rows:
@@ -138,6 +140,7 @@ def _variants(path: Path, info_tag: str | None) -> Iterator[Block]:
     with reading_errors(str(path)), path.open("rb") as file:
         columns, lines_before, first = [], 0, b""
         for line in file:
+            line = line.removeprefix(codecs.BOM_UTF8)
             if line.strip() and not line.startswith(b"#"):
                 first = line
                 break

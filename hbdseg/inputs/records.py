@@ -11,6 +11,7 @@ from hbdseg.inputs import tokenizer
 from hbdseg.inputs.block import MISSING, Block
 from hbdseg.inputs.lines import Chunk
 from hbdseg.inputs.simd import WIDTH
+from hbdseg.inputs.tokens import FIRST_NAME
 
 _PROBLEMS = {
     tokenizer.FEW_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
@@ -59,7 +60,7 @@ class Decoder(threading.local):
         rows = length // self._expected + 1
         calls = rows * len(self._samples)
         self._contig, self._filter = np.empty((2, rows), np.int32)
-        self._contig_names, self._filter_names = np.empty((2, tokenizer.FIRST_NAME + 3 * rows), np.int64)
+        self._contig_names, self._filter_names = np.empty((2, FIRST_NAME + 3 * rows), np.int64)
         self._position, self._allele_end = np.empty((2, rows), np.int64)
         self._allele_text, self._ploidy = np.empty(length, np.uint8), np.zeros(rows, np.uint8)
         self._info, self._cm = np.empty(rows, np.float32), np.empty(rows, np.float64)
@@ -69,7 +70,7 @@ class Decoder(threading.local):
         """The count of lines and their records, if any. The thread's next call overwrites the block."""
         if chunk.stop - chunk.start > self._length:
             self._reserve((chunk.stop - chunk.start) * 5 // 4)
-        self._contig_names[: tokenizer.FIRST_NAME] = self._filter_names[: tokenizer.FIRST_NAME] = 0
+        self._contig_names[:FIRST_NAME] = self._filter_names[:FIRST_NAME] = 0
         samples, filled = len(self._samples), np.zeros(3, np.int64)
         problem, line, sample, lines, rows = tokenizer.tokenize(
             *(np.frombuffer(chunk.text, np.uint8), chunk.start, chunk.stop, self._layout, samples, self._tag),
@@ -133,7 +134,7 @@ def _names(
     text: bytearray, table: np.ndarray, numbers: np.ndarray, synonyms: dict[str, str]
 ) -> tuple[list[str], np.ndarray]:
     """The distinct names of a tokenizer's table, and each record's index among them."""
-    entries = table[tokenizer.FIRST_NAME :][: 3 * table[0]].reshape(-1, 3).tolist()
+    entries = table[FIRST_NAME:][: 3 * table[0]].reshape(-1, 3).tolist()
     names = (_text(text[start : start + length]) for start, length, _ in entries)
     distinct: dict[str, int] = {}
     index = [distinct.setdefault(synonyms.get(name, name), len(distinct)) for name in names]

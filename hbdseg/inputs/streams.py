@@ -17,11 +17,11 @@ from hbdseg.errors import DataError
 GZIP_MAGIC = b"\x1f\x8b"
 END_OF_FILE = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 PIECE = 1 << 16  # the most that a BGZF block holds, packed or not
+SIP = 1 << 15  # the text taken at a time for a header, or for a line between two parts
 _BLOCK_HEADER = struct.Struct("<4s6x6sH")
 _MAGIC, _EXTRA, _ = _BLOCK_HEADER.unpack_from(END_OF_FILE)
-_LENGTH = struct.Struct("<I")
-
-Fill = Callable[[memoryview], int]  # writes the next text into a buffer and returns its length
+_TRAILER = struct.Struct("<II")
+_DAMAGE: Any = (igzip.BadGzipFile, isal_zlib.error, zlib.error)
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def reading_errors(name: str) -> Iterator[None]:
         yield
     except EOFError as error:
         raise DataError(f"{name}: the compressed data stops before its end; copy or write the file again") from error
-    except (igzip.BadGzipFile, isal_zlib.error, zlib.error) as error:
+    except _DAMAGE as error:
         raise DataError(f"{name}: the compressed data is damaged ({error}); copy or write the file again") from error
     except OSError as error:
         raise DataError(f"{name}: cannot be read: {error.strerror or error}") from error
@@ -57,7 +57,6 @@ class Stream:
     """Plain text. `offset` counts the file's bytes that are used up; reading ends at `stop`."""
 
     checksummed = False
-    fills_in_turn = True  # whether each fill must wait for the one before it
 
     def __init__(self, name: str, file: BinaryIO) -> None:
         self.name, self.file = name, file
@@ -65,17 +64,20 @@ class Stream:
         self.splittable = self.size > 0
         self.offset = 0
         self.stop: int | None = None
-        self._ended = False
 
     def read(self) -> bytes:
         """A little more text; none at the end."""
-        buffer = memoryview(bytearray(PIECE))
-        return bytes(buffer[: self._fill(buffer)])
+        buffer = memoryview(bytearray(2 * PIECE))
+        finish = self.take(buffer, SIP)
+        return bytes(buffer[: finish()]) if finish else b""
 
-    def fills(self, size: int) -> Iterator[Fill]:
-        """Work for threads, each giving at most `size + PIECE` bytes."""
-        while not self._ended:
-            yield lambda buffer: self._fill(buffer[:size])
+    def take(self, buffer: memoryview, size: int) -> Callable[[], int] | None:
+        """Claim about `size` bytes of text, and at most PIECE more, or return None at the end.
+
+        One thread takes at a time. Any number may finish, by the call that puts the text in `buffer` and counts it.
+        """
+        length = self._read_into(buffer[:size])
+        return (lambda: length) if length else None
 
     def narrow(self, part: int, parts: int) -> None:
         """Keep to one of `parts` shares of the bytes that are left."""
@@ -87,12 +89,12 @@ class Stream:
         return offset
 
     def _seek(self, offset: int) -> None:
-        self.offset, self._ended = self.file.seek(offset), False
+        self.offset = self.file.seek(offset)
 
-    def _fill(self, buffer: memoryview) -> int:
-        length = self.file.readinto(buffer[: None if self.stop is None else self.stop - self.offset])  # type: ignore[attr-defined]
+    def _read_into(self, buffer: memoryview) -> int:
+        left = None if self.stop is None else self.stop - self.offset
+        length = self.file.readinto(buffer[:left])  # type: ignore[attr-defined]
         self.offset += length
-        self._ended = not length
         return length
 
 
@@ -104,16 +106,14 @@ class GzipStream(Stream):
         self.splittable = False
         self._text = igzip.IGzipFile(fileobj=file, mode="rb")
 
-    def _fill(self, buffer: memoryview) -> int:
+    def _read_into(self, buffer: memoryview) -> int:
         length = self._text.readinto(buffer)
         self.offset = self.file.tell() if self.size else 0
-        self._ended = not length
         return length
 
 
 class BgzfStream(Stream):
     checksummed = True
-    fills_in_turn = False
 
     def __init__(self, name: str, file: BinaryIO) -> None:
         super().__init__(name, file)
@@ -122,21 +122,13 @@ class BgzfStream(Stream):
         if self.size and os.pread(file.fileno(), 28, max(0, self.size - 28)) != END_OF_FILE:
             raise self._cut(self.size)
 
-    def read(self) -> bytes:
-        buffer = memoryview(bytearray(PIECE))
-        fill = next(self.fills(1), None)
-        return bytes(buffer[: fill(buffer)]) if fill else b""
-
-    def fills(self, size: int) -> Iterator[Fill]:
-        while True:
-            offset, blocks = self.offset, self._blocks(size)
-            if not blocks:
-                return
-            yield partial(self._inflate, offset, blocks)
+    def take(self, buffer: memoryview, size: int) -> Callable[[], int] | None:
+        offset, blocks = self.offset, self._blocks(size)
+        return partial(self._inflate, offset, blocks, buffer) if blocks else None
 
     def _blocks(self, size: int) -> list[memoryview]:
         """The next blocks, until they hold `size` bytes of text."""
-        blocks = []
+        blocks: list[memoryview] = []
         packed, at, offset, stop = self._packed, 0, self.offset, self.stop
         while size > 0 and offset != stop:
             if len(packed) - at < PIECE:
@@ -152,7 +144,7 @@ class BgzfStream(Stream):
                 raise self._damaged(offset)
             if at + length > len(packed):
                 raise self._cut(offset + len(packed) - at)
-            (text_length,) = _LENGTH.unpack_from(packed, at + length - 4)
+            _, text_length = _TRAILER.unpack_from(packed, at + length - 8)
             if text_length > PIECE:
                 raise self._damaged(offset)
             blocks.append(packed[at : at + length])
@@ -164,10 +156,14 @@ class BgzfStream(Stream):
     def _inflate(self, offset: int, blocks: list[memoryview], buffer: memoryview) -> int:
         end = 0
         for block in blocks:
+            checksum, length = _TRAILER.unpack(block[-8:])
             try:
-                text = deflate.gzip_decompress(block)
-            except (deflate.DeflateError, ValueError) as error:
+                # Asked for no bytes, deflate would not look at the data.
+                text = deflate.deflate_decompress(block[18:-8], length or 1)
+            except deflate.DeflateError as error:
                 raise self._damaged(offset) from error
+            if len(text) != length or deflate.crc32(text) != checksum:
+                raise self._damaged(offset)
             start, end, offset = end, end + len(text), offset + len(block)
             buffer[start:end] = text
         return end

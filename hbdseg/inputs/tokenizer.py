@@ -1,23 +1,15 @@
-"""The kernels that turn lines of a VCF, .pvar or .bim into columns.
-
-A text ends with a newline and WIDTH more bytes of any content. Every scan stops at a newline, so none can run away.
-Places are offsets into the text; a span includes its start and excludes its end.
-"""
+"""The kernel that turns lines of a VCF, .pvar or .bim into columns. `tokens` says what a text must be like."""
 
 import numpy as np
 
 from hbdseg.compiled import helper, kernel
 from hbdseg.inputs.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE
 from hbdseg.inputs.simd import WIDTH, between, borrowed, get, lowest_bit, put, put_alleles, word
+from hbdseg.inputs.tokens import COMMA, DOT, TAB, ZERO, decimal, info_total, integer, name_number, same
 
-TAB, NEWLINE, RETURN, HASH, PLUS, COMMA, MINUS, DOT, SLASH, ZERO, NINE, COLON, SEMICOLON, EQUALS, BAR = (
-    b"\t\n\r#+,-./09:;=|"
-)
-GT, PL, GL, AD, DP, NAN, INF, INFINITY = (
-    int.from_bytes(name, "little") for name in b"GT PL GL AD DP nan inf infinity".split()
-)
-LOWER_CASE = 0x2020202020202020
-POWERS_OF_TEN = 10.0 ** np.arange(200)
+NEWLINE, RETURN, HASH, SLASH, NINE, COLON, BAR = b"\n\r#/9:|"
+GT, PL, GL, AD, DP = (int.from_bytes(key, "little") for key in (b"GT", b"PL", b"GL", b"AD", b"DP"))
+NO_SIGN = (1 << 63) - 1  # so that shifting right brings in zeros
 
 FINE, FEW_COLUMNS, MANY_COLUMNS, CONTROL_BYTE, BAD_CHROM, BAD_POS, EMPTY_ALLELE, BAD_CM = range(8)
 BAD_GENOTYPE, UNLISTED_ALLELE, BAD_NUMBER, MANY_FIELDS = range(8, 12)
@@ -25,120 +17,6 @@ BAD_GENOTYPE, UNLISTED_ALLELE, BAD_NUMBER, MANY_FIELDS = range(8, 12)
 # The entries of a layout: which column holds what (-1 for none), how many come before the samples,
 # and a second way to spell an absent ALT.
 CHROM, POS, REF, ALT, FILTER, INFO, CM, COLUMNS, NO_ALT = range(9)
-
-# A table of names is its count, a hash table of entries, and then the entries: start, length and hash of each.
-SLOTS = 1 << 10
-FIRST_NAME = 1 + SLOTS
-
-
-@helper
-def _head(text: np.ndarray, start: int, length: int) -> int:
-    """The first `length` bytes, up to eight, as one number."""
-    return word(text, start) if length >= 8 else word(text, start) & ((1 << 8 * length) - 1)
-
-
-@helper
-def _same(text: np.ndarray, start: int, other: np.ndarray, other_start: int, length: int) -> bool:
-    while length > 0 and _head(text, start, length) == _head(other, other_start, length):
-        start, other_start, length = start + 8, other_start + 8, length - 8
-    return length <= 0
-
-
-@helper
-def _name_number(text: np.ndarray, start: int, end: int, names: np.ndarray) -> int:
-    """Look a name up, or enter it. A crowded table may enter a name twice."""
-    length = end - start
-    key = _head(text, start, length)
-    if length > 8:
-        key = key * 31 + word(text, end - 8)
-    slot = key * 0x2545F4914F6CDD1D >> 54
-    last_slot = slot + 8
-    while slot < last_slot:
-        entry = get(names, 1 + (slot & SLOTS - 1))
-        if entry == 0:
-            break
-        at = FIRST_NAME + 3 * (entry - 1)
-        alike = get(names, at + 2) == key and get(names, at + 1) == length
-        if alike and (length <= 8 or _same(text, start, text, get(names, at), length)):
-            return entry - 1
-        slot += 1
-    count = get(names, 0)
-    put(names, 0, count + 1)
-    put(names, 1 + (slot & SLOTS - 1), count + 1)
-    put(names, FIRST_NAME + 3 * count, start)
-    put(names, FIRST_NAME + 3 * count + 1, length)
-    put(names, FIRST_NAME + 3 * count + 2, key)
-    return count
-
-
-@helper
-def _integer(text: np.ndarray, at: int) -> tuple[int, int]:
-    """The digits from here on, saturating, and their end."""
-    value = 0
-    while (get(text, at) - ZERO) & 0xFF < 10:
-        value = value * 10 + get(text, at) - ZERO if value < 1 << 56 else value
-        at += 1
-    return value, at
-
-
-@helper
-def _decimal(text: np.ndarray, start: int) -> tuple[float, int]:
-    """A number in any notation, and its end. "." is NaN; so is anything else, but that ends where it starts."""
-    sign = -1.0 if get(text, start) == MINUS else 1.0
-    at = start + (sign < 0 or get(text, start) == PLUS)
-    first, point, digits = at, -1, 0.0
-    while True:
-        byte = get(text, at)
-        if (byte - ZERO) & 0xFF < 10:
-            digits = digits * 10 + (byte - ZERO)
-        elif byte == DOT and point < 0:
-            point = at
-        else:
-            break
-        at += 1
-    if at == first:
-        letters = word(text, at) | LOWER_CASE
-        if letters & 0xFFFFFF == INF:
-            return sign * np.inf, at + (8 if letters == INFINITY else 3)
-        return np.nan, at + 3 if letters & 0xFFFFFF == NAN else start
-    if point == first and at == first + 1:
-        return np.nan, at if first == start else start
-    exponent = 0 if point < 0 else point + 1 - at
-    if byte | 0x20 == ord("e"):
-        after = get(text, at + 1)
-        first = at + 1 + ((after == MINUS) | (after == PLUS))
-        power, end = _integer(text, first)
-        if end > first:
-            exponent, at = exponent + (-power if after == MINUS else power), end
-    size = -exponent if exponent < 0 else exponent
-    scale = POWERS_OF_TEN[size if size < 199 else 199]
-    return sign * (digits / scale if exponent < 0 else digits * scale), at
-
-
-@helper
-def _info_total(text: np.ndarray, start: int, end: int, tag: np.ndarray) -> float:
-    """The sum of the tag's values. `tag` ends with "=" and eight bytes of padding."""
-    length, initial = tag.size - 8, get(tag, 0)
-    while start + length <= end:
-        candidates = between(text, start, initial, initial) & between(text, start + length - 1, EQUALS, EQUALS)
-        while candidates:
-            at = start + lowest_bit(candidates)
-            candidates &= candidates - 1
-            if at + length > end:
-                return np.nan
-            before = get(text, at - 1)
-            if (before == SEMICOLON) | (before == TAB) and _same(text, at, tag, length - length, length):
-                total, at = np.nan, at + length - 1
-                while True:
-                    value, at = _decimal(text, at + 1)
-                    while at < end and get(text, at) != COMMA and get(text, at) != SEMICOLON:
-                        value, at = np.nan, at + 1
-                    if value == value:
-                        total = (total if total == total else 0.0) + np.float32(value)
-                    if get(text, at) != COMMA:
-                        return total
-        start += WIDTH
-    return np.nan
 
 
 @helper
@@ -171,11 +49,18 @@ def _plain_calls(text: np.ndarray, at: int, last_digit: int) -> int:
 @helper
 def _call(text: np.ndarray, at: int, genotypes: np.ndarray, slot: int) -> tuple[int, int, int]:
     """Store any GT. Return its end, its ploidy (0 if malformed) and its highest allele."""
-    at += (get(text, at) == SLASH) | (get(text, at) == BAR)  # VCF 4.4 may give the first allele's phase
+    first, bar, second, after = get(text, at) - ZERO, get(text, at + 1), get(text, at + 2) - ZERO, get(text, at + 3)
+    short = ((first + 2) & 0xFF < 12) & (first != -1) & ((second + 2) & 0xFF < 12) & (second != -1)
+    if short & ((bar == SLASH) | (bar == BAR)) & ((after == COLON) | (after <= NEWLINE)):
+        put(genotypes, slot, first | first >> 8)  # turns "." into MISSING without a branch
+        put(genotypes, slot + 1, second | second >> 8)
+        return at + 3, 2, first if first > second else second
+    if get(text, at) == SLASH or get(text, at) == BAR:  # VCF 4.4 may give the first allele's phase
+        at += 1
     ploidy = highest = 0
     put(genotypes, slot + 1, NO_ALLELE)
     while True:
-        allele, end = _integer(text, at)
+        allele, end = integer(text, at)
         if end == at:
             if get(text, at) != DOT:
                 return at, 0, 0
@@ -190,18 +75,29 @@ def _call(text: np.ndarray, at: int, genotypes: np.ndarray, slot: int) -> tuple[
 
 
 @helper
-def _counts(text: np.ndarray, at: int, counts: np.ndarray, slot: int, last_slot: int, logs: bool) -> int:
-    """Store the first numbers of a list, as phred values if they are `logs`. Return the list's end."""
+def _counts(text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: int, last_slot: int, logs: bool) -> int:
+    """Store the first numbers of a list, as phred values if they are `logs`. Return the list's end.
+
+    A set bit k of `digits` promises a digit at `at + k`. Numbers of up to four such digits are read without a branch
+    on their length, which a CPU cannot predict.
+    """
     while True:
-        count, end = _integer(text, at)
+        length = lowest_bit(~digits)
+        end = at + length
         byte = get(text, end)
-        if logs or end == at or (byte != COMMA and byte != COLON and byte != TAB and byte != NEWLINE):
-            value, end = _decimal(text, at)
-            value = np.float32(value) * (-10.0 if logs else 1.0)  # single precision, as BCF would hold it
-            count = MISSING if value != value else 0 if value < 0 else int(value + 0.5) if value < 1e9 else MAX_COUNT
+        if 0 < length <= 4 and not logs and (byte == COMMA) | (byte == COLON) | (byte <= NEWLINE):
+            pairs = (word(text, at) << (32 - 8 * length) & 0x0F0F0F0F) * 0xA01 >> 8 & 0xFF00FF
+            count = pairs * 0x640001 >> 16 & 0xFFFF
+            digits >>= length + 1
+        else:
+            value, end = decimal(text, at)
+            value = float(np.float32(value)) * (-10.0 if logs else 1.0)  # single precision, as BCF would hold it
+            value = 0.0 if value < 0 else MAX_COUNT if value > MAX_COUNT else value
+            count = int(value + 0.5) if value == value else MISSING
             byte = get(text, end)
+            digits = between(text, end + 1, ZERO, NINE) & NO_SIGN
         if slot <= last_slot:
-            put(counts, slot, count if count < MAX_COUNT else MAX_COUNT)
+            put(counts, slot, count)
         if byte != COMMA:
             return end
         at, slot = end + 1, slot + 1
@@ -240,7 +136,7 @@ def _samples(
             put(genotypes, 2 * call, MISSING)
             put(genotypes, 2 * call + 1, MISSING if gt < 0 else NO_ALLELE)
             ploidy = 1 if gt > 0 and ploidy == 0 else ploidy
-        field = 0
+        field, start, digits = 0, at, between(text, at, ZERO, NINE) & NO_SIGN
         while True:
             if field == gt:
                 problem = BAD_GENOTYPE
@@ -252,7 +148,8 @@ def _samples(
                 problem = BAD_NUMBER
                 width = 3 if field == likelihoods else 2 if field == ad else 1
                 slot = (0 if width == 3 else 3 if width == 2 else 5) * calls + width * call
-                at = _counts(text, at, counts, slot, slot + width - 1, field == gl)
+                ahead = digits >> (at - start) if at - start < WIDTH else 0
+                at = _counts(text, at, ahead, counts, slot, slot + width - 1, field == gl)
             else:
                 problem = CONTROL_BYTE
                 length = WIDTH
@@ -340,10 +237,10 @@ def tokenize(
         start, end = get(starts, chrom_column), get(starts, chrom_column + 1) - 1
         if start == end:
             return BAD_CHROM, line, 0, lines, row
-        put(contig, row, _name_number(text, start, end, contig_names))
+        put(contig, row, name_number(text, start, end, contig_names))
 
         start = get(starts, pos_column)
-        value, end = _integer(text, start)
+        value, end = integer(text, start)
         if end == start or end + 1 != get(starts, pos_column + 1) or value >= 1 << 56:
             return BAD_POS, line, 0, lines, row
         put(position, row, value)
@@ -368,18 +265,18 @@ def tokenize(
         start = end = line
         if filter_column >= 0:
             start, end = get(starts, filter_column), get(starts, filter_column + 1) - 1
-        put(filter_, row, _name_number(text, start, end, filter_names))
+        put(filter_, row, name_number(text, start, end, filter_names))
         if info_column >= 0:
-            put(info, row, _info_total(text, get(starts, info_column), get(starts, info_column + 1) - 1, tag))
+            put(info, row, info_total(text, get(starts, info_column), get(starts, info_column + 1) - 1, tag))
         if cm_column >= 0:
-            distance, end = _decimal(text, get(starts, cm_column))
+            distance, end = decimal(text, get(starts, cm_column))
             if end + 1 != get(starts, cm_column + 1) or not -np.inf < distance < np.inf:
                 return BAD_CM, line, 0, lines, row
             put(cm, row, distance)
 
         if samples:
             start = get(starts, columns - 1)
-            if at - start != format_length or not _same(text, start, text, format_start, format_length):
+            if at - start != format_length or not same(text, start, text, format_start, format_length):
                 format_start, format_length, keys = start, at - start, _format(text, start, at)
             if keys[2] & keys[3] & keys[4] & keys[5] >= 0:
                 for column in range(3):
