@@ -1,0 +1,73 @@
+"""`hbdseg simulate`: make a cohort whose HBD segments are known."""
+
+import argparse
+import re
+from dataclasses import fields, replace
+from pathlib import Path
+
+from hbdseg.simulate import SCENARIOS, Simulation, simulate
+from hbdseg.simulate.settings import ASSAYS, MATINGS
+
+
+def _chromosomes(text: str) -> tuple[str, ...]:
+    names: list[str] = []
+    for item in text.upper().replace("CHR", "").split(","):
+        span = re.fullmatch(r"(\d\d?)-(\d\d?)", item.strip())
+        names += map(str, range(int(span[1]), int(span[2]) + 1)) if span and int(span[1]) <= int(span[2]) else [item]
+    return tuple(name.strip() for name in names)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    switch = argparse.BooleanOptionalAction
+    add = parser.add_argument
+    add("-o", "--out", type=Path, required=True, metavar="DIR", help="folder for the calls and their truth")
+    add(
+        "--scenario",
+        choices=SCENARIOS,
+        default="array",
+        metavar="NAME",
+        help=f"the settings that the other options change (default: array): {', '.join(SCENARIOS)}",
+    )
+    add("--seed", type=int, metavar="N", help="the same seed gives the same files (default: 1)")
+    add("--threads", type=int, metavar="N", help="default: the CPUs that this process may use")
+
+    add = parser.add_argument_group("samples").add_argument
+    add("--samples", type=int, metavar="N", help="number of samples")
+    add(
+        "--pedigrees",
+        nargs="+",
+        metavar="MIX",
+        help=f"a mix such as outbred:3,1C:1 for each population, of {', '.join(MATINGS)} and selfedG (G generations)",
+    )
+    add("--siblings", type=int, metavar="N", help="samples from each couple")
+    add("--closed-size", type=int, metavar="N", help="take the pedigrees' founders from a closed population of N")
+    add("--closed-generations", type=int, metavar="G", help="generations for which it has been closed")
+    add("--fst", type=float, metavar="X", help="how far the populations' allele frequencies differ")
+
+    add = parser.add_argument_group("genome").add_argument
+    add("--chromosomes", type=_chromosomes, metavar="LIST", help="human chromosomes on GRCh37, such as 1-3,X")
+    add("--scaffolds", type=int, metavar="N", help="N scaffolds at 1 cM/Mb instead")
+    add("--genome-mb", type=float, metavar="X", help="the scaffolds' total length")
+
+    add = parser.add_argument_group("assay").add_argument
+    add("--assay", choices=ASSAYS, help="common SNPs, or every variant called in the genome or exome")
+    add("--snps", type=int, metavar="N", help="size of the array")
+    add("--error", type=float, metavar="X", help="share of calls that are wrong")
+    add("--missing", type=float, metavar="X", help="share of calls that are missing")
+    add("--clusters", type=float, metavar="X", help="clusters of false heterozygotes per Mb")
+    add("--depth", type=float, metavar="X", help="call from reads of this mean depth, and write GT:AD:PL")
+    add("--caller-fields", action=switch, help="with --depth, add DP, GQ and a caller's long INFO")
+    add("--merged", action=switch, help="write 0/0 as ./., as merging one-sample files does")
+
+    add = parser.add_argument_group("phenotype").add_argument
+    add("--cases", type=int, metavar="N", help="affected samples")
+    add("--locus-share", type=float, metavar="X", help="share of them that are due to a planted recessive locus")
+    add("--prevalence", type=float, nargs="+", metavar="X", help="each population's relative risk of the other cases")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    changes = {}
+    for field in fields(Simulation):
+        if (value := getattr(arguments, field.name)) is not None:
+            changes[field.name] = tuple(value) if isinstance(value, list) else value
+    simulate(arguments.out, replace(SCENARIOS[arguments.scenario], **changes), threads=arguments.threads)  # type: ignore[arg-type]

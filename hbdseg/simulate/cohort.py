@@ -1,0 +1,146 @@
+"""Putting a cohort together, one chromosome and one block of sites at a time."""
+
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hbdseg import __version__
+from hbdseg.errors import UsageError
+from hbdseg.results.folder import publishing, refuse_foreign
+from hbdseg.results.tables import Columns, significant, write_table
+from hbdseg.simulate import assay, descent, vcf
+from hbdseg.simulate.genome import Chromosome, build_genome
+from hbdseg.simulate.kernels import paint
+from hbdseg.simulate.locus import Disease, draw_disease
+from hbdseg.simulate.panel import Panel, build_panel
+from hbdseg.simulate.pedigree import Pedigree, build_pedigree
+from hbdseg.simulate.settings import Simulation
+from hbdseg.threads import available_cpus, ordered_map
+
+log = logging.getLogger(__name__)
+_FILES = {"calls.vcf.gz", "samples.tsv", "simulation.json", "truth.bed", "truth.locus.bed", "truth.tsv"}
+_BLOCK_CALLS, _BLOCK_SITES = 1_000_000, 8_192
+
+
+@dataclass(frozen=True)
+class _Cohort:
+    settings: Simulation
+    pedigree: Pedigree
+    disease: Disease
+
+
+@dataclass(frozen=True)
+class _Inherited:
+    """One chromosome of a cohort, before the assay."""
+
+    chromosome: Chromosome
+    panel: Panel
+    pieces: np.ndarray
+    keys: np.ndarray  # by haplotype: the seed of a founder's mosaic
+    locus: int | None  # the causal site, if it is on this chromosome
+
+
+def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
+    if threads is not None and threads < 1:
+        raise UsageError("--threads must be at least 1")
+    refuse_foreign(out, _FILES)
+    # Separate streams, so that another assay of the same seed sees the same people with the same segments.
+    genome_rng, pedigree_rng, disease_rng, rng = np.random.default_rng(settings.seed).spawn(4)
+    genome, pedigree = build_genome(settings, genome_rng), build_pedigree(settings, pedigree_rng)
+    cohort = _Cohort(settings, pedigree, draw_disease(pedigree, settings, disease_rng))
+    names = np.array([f"S{number + 1:0{len(str(settings.samples))}d}" for number in range(settings.samples)])
+    autosomes = [chromosome for chromosome in genome if not chromosome.is_x]
+    causal = autosomes[disease_rng.integers(len(autosomes))] if settings.cases_from_locus else None
+    callable_bp = np.cumsum([0, *(np.diff(chromosome.callable).sum() for chromosome in genome)])
+    snps = np.diff(callable_bp * settings.snps // callable_bp[-1])
+    segments, records = [], 0
+    log.info("Simulating %s sample%s", f"{settings.samples:,}", "s" * (settings.samples > 1))
+    with publishing(out) as staging:
+        with (staging / "calls.vcf.gz").open("wb") as file:
+            file.write(vcf.bgzf(vcf.header(genome, names, settings)))
+            for chromosome, count, stream in zip(genome, snps, rng.spawn(len(genome)), strict=True):
+                inherited = _inherit(cohort, chromosome, count, chromosome is causal, stream)
+                segments.append(descent.hbd_segments(inherited.pieces, chromosome))
+                for block, lines in _blocks(cohort, inherited, stream, threads or available_cpus()):
+                    file.write(block)
+                    records += lines
+                if inherited.locus is not None:
+                    contig, start = chromosome.locate(inherited.panel.bp[[inherited.locus]])
+                    write_table(staging / "truth.locus.bed", {"chrom": contig, "start": start, "end": start + 1})
+            file.write(vcf.END_OF_FILE)
+        if causal is None:
+            write_table(staging / "truth.locus.bed", {"chrom": [], "start": [], "end": []})
+        _write_tables(staging, cohort, names, segments, sum(chromosome.cm for chromosome in autosomes))
+    log.info("Wrote %s records and their truth to %s", f"{records:,}", out)
+
+
+def _inherit(cohort: _Cohort, chromosome: Chromosome, snps: int, causal: bool, rng: np.random.Generator) -> _Inherited:
+    meiosis_rng, panel_rng = rng.spawn(2)
+    meioses = descent.draw_meioses(cohort.pedigree, chromosome, meiosis_rng)
+    panel = build_panel(chromosome, cohort.settings, max(snps, causal), panel_rng)
+    locus = None
+    if causal:
+        locus = int(panel_rng.integers(len(panel.bp)))
+        meioses.force(panel.bp[locus], cohort.disease.sides)
+    keys = panel_rng.integers(2**63, size=len(cohort.pedigree.parent))
+    return _Inherited(chromosome, panel, descent.inherit(cohort.pedigree, chromosome, meioses), keys, locus)
+
+
+def _blocks(
+    cohort: _Cohort, inherited: _Inherited, rng: np.random.Generator, threads: int
+) -> Iterator[tuple[bytes, int]]:
+    """Compressed records, and how many. Each block has its own random stream, so threads change nothing."""
+    settings, panel, pieces, locus = cohort.settings, inherited.panel, inherited.pieces, inherited.locus
+    haploid = descent.haploid_samples(cohort.pedigree, inherited.chromosome)
+    mutant = cohort.disease.mutant & (locus is not None)
+    founders = (panel.alleles, panel.pools, cohort.pedigree.population, inherited.keys, mutant)
+    locus_cm = 0.0 if locus is None else panel.cm[locus]
+    pieces_at = descent.piece_finder(pieces)
+    size = np.clip(_BLOCK_CALLS // settings.samples, 1, _BLOCK_SITES)
+
+    def block(job: tuple[int, np.random.Generator]) -> tuple[bytes, int]:
+        first, stream = job
+        bp = panel.bp[first : first + size]
+        calls = np.zeros((len(bp), settings.samples), np.uint8)
+        paint(*founders, locus_cm, pieces, pieces_at(bp[0]), panel.bp, panel.cm, first, calls)
+        indel = assay.draw_indels(len(bp), settings, stream)
+        assay.add_errors(calls, bp, indel, settings, stream)
+        if locus is not None and first <= locus < first + size:
+            at_locus = pieces[pieces_at(panel.bp[locus])]
+            calls[locus - first] = mutant[at_locus[:, [descent.MATERNAL, descent.PATERNAL]]].sum(axis=1)
+            indel[locus - first] = False
+        text, lines = vcf.records(inherited.chromosome, bp, indel, calls, haploid, settings, stream)
+        return vcf.bgzf(text), lines
+
+    return ordered_map(block, ((first, rng.spawn(1)[0]) for first in range(0, len(panel.bp), size)), threads)
+
+
+def _write_tables(folder: Path, cohort: _Cohort, names: np.ndarray, segments: list[Columns], genome_cm: float) -> None:
+    settings, pedigree, disease = cohort.settings, cohort.pedigree, cohort.disease
+    truth = {column: np.concatenate([part[column] for part in segments]) for column in segments[0]}
+    hbd_cm = np.bincount(truth["sample"], truth["cm"] * (truth["chrom"] != "X"), len(names))
+    write_table(folder / "truth.bed", truth | {"sample": names[truth["sample"]], "cm": truth["cm"].round(4)})
+    write_table(
+        folder / "truth.tsv",
+        {
+            "sample": names,
+            "pedigree": pedigree.mating,
+            "f_expected": significant(pedigree.expected_f),
+            "f_realised": significant(hbd_cm / genome_cm),
+            "from_locus": disease.from_locus,
+        },
+    )
+    sheet = {
+        "sample": names,
+        "sex": np.where(pedigree.male[pedigree.individual], "male", "female"),
+        "population": np.array([f"P{number + 1}" for number in pedigree.population]),
+    }
+    if settings.cases:
+        sheet["phenotype"] = np.where(disease.affected, "affected", "unaffected")
+    write_table(folder / "samples.tsv", sheet)
+    record = {"version": __version__, "settings": asdict(settings), "autosomes_cm": round(genome_cm, 4)}
+    (folder / "simulation.json").write_text(json.dumps(record, indent=1) + "\n")

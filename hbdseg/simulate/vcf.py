@@ -1,0 +1,139 @@
+"""Writing calls as BGZF-compressed VCF text.
+
+Text is built as numpy byte strings, whose NUL padding is removed from a whole block of records at once.
+"""
+
+import struct
+from functools import cache
+
+import deflate
+import numpy as np
+
+from hbdseg.simulate.assay import ALT_READ, MAX_READS, MISSING, draw_reads
+from hbdseg.simulate.genome import Chromosome
+from hbdseg.simulate.settings import Simulation
+
+_BGZF_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
+_BGZF_TEXT = 0xFF00
+END_OF_FILE = _BGZF_HEADER + bytes.fromhex("1b000300") + bytes(8)
+_LEVEL = 4
+_GENOTYPES = (("0/0", "0/1", "1/1", "./."), ("0", ".", "1", "."))  # diploid and haploid
+_SNPS = np.array([b"A\tG", b"G\tA", b"C\tT", b"T\tC"] * 2 + [b"A\tC", b"C\tA", b"G\tT", b"T\tG"])
+_INDELS = np.array([b"A\tAT", b"CA\tC", b"G\tGAC", b"TTG\tT"])
+_FORMATS = {
+    "GT": ("1", "String", "Genotype"),
+    "AD": ("R", "Integer", "Reads of each allele"),
+    "DP": ("1", "Integer", "Reads"),
+    "GQ": ("1", "Integer", "Genotype quality"),
+    "PL": ("G", "Integer", "Phred-scaled genotype likelihoods"),
+}
+# Mean and spread of the statistics that GATK writes. They only make records as long as real ones.
+_STATISTICS = {
+    "BaseQRankSum": (0, 1),
+    "ExcessHet": (3, 0.5),
+    "FS": (4, 1),
+    "MQ": (58, 0.5),
+    "MQRankSum": (0, 1),
+    "QD": (18, 4),
+    "ReadPosRankSum": (0, 1),
+    "SOR": (1, 0.2),
+    "VQSLOD": (8, 4),
+}
+_STATISTIC_VALUES = 1_000
+
+
+def bgzf(text: bytes) -> bytes:
+    blocks: list[bytes | bytearray] = []
+    for start in range(0, len(text), _BGZF_TEXT):
+        chunk = text[start : start + _BGZF_TEXT]
+        packed = deflate.deflate_compress(chunk, _LEVEL)
+        size = struct.pack("<H", len(packed) + 25)
+        blocks += [_BGZF_HEADER, size, packed, struct.pack("<II", deflate.crc32(chunk), len(chunk))]
+    return b"".join(blocks)
+
+
+def header(genome: list[Chromosome], names: np.ndarray, settings: Simulation) -> bytes:
+    lines = ["##fileformat=VCFv4.2", "##source=hbdseg simulate"]
+    for chromosome in genome:
+        contigs = zip(chromosome.contigs, np.diff(chromosome.edges), strict=True)
+        lines += [f"##contig=<ID={name},length={length}>" for name, length in contigs]
+    if settings.caller_fields:
+        lines += [f'##INFO=<ID={name},Number=1,Type=Float,Description="Random filler">' for name in _STATISTICS]
+    for key in _format_keys(settings):
+        lines.append('##FORMAT=<ID={},Number={},Type={},Description="{}">'.format(key, *_FORMATS[key]))
+    lines.append("\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *names]))
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _format_keys(settings: Simulation) -> tuple[str, ...]:
+    return tuple(_FORMATS) if settings.caller_fields else ("GT", "AD", "PL") if settings.depth else ("GT",)
+
+
+def records(
+    chromosome: Chromosome,
+    bp: np.ndarray,
+    indel: np.ndarray,
+    calls: np.ndarray,
+    haploid: np.ndarray,
+    settings: Simulation,
+    rng: np.random.Generator,
+) -> tuple[bytes, int]:
+    """The lines for `calls` (sites, samples), and their number. Sequencing lists only the sites where ALT is called."""
+    keys = _format_keys(settings)
+    cells, called = _cells(keys, settings.merged)
+    codes = draw_reads(calls, settings.depth / (1 + haploid), rng) if settings.depth else calls
+    if haploid.any():
+        codes = codes + haploid * (len(cells) // 2)
+    if settings.assay != "array":
+        listed = np.isin(called, (1, 2))[codes].any(axis=1)
+        codes, bp, indel = codes[listed], bp[listed], indel[listed]
+    sites = len(bp)
+    if not sites:
+        return b"", 0
+    contig, position = chromosome.locate(bp)
+    alleles = np.where(indel, rng.choice(_INDELS, sites), rng.choice(_SNPS, sites))
+    info = [rng.choice(values, sites) for values in _statistics()] if settings.caller_fields else [b"."]
+    columns: list[np.ndarray | bytes] = [
+        *(contig.astype("S"), b"\t", (position + 1).astype("S10"), b"\t.\t", alleles, b"\t.\tPASS\t", *info),
+        *(f"\t{':'.join(keys)}".encode(), cells.take(codes), b"\n"),
+    ]
+    text = np.hstack([_as_bytes(column, sites) for column in columns])
+    return text[text != 0].tobytes(), sites
+
+
+def _as_bytes(column: np.ndarray | bytes, rows: int) -> np.ndarray:
+    strings = np.full(rows, column) if isinstance(column, bytes) else column
+    return strings.view(np.uint8).reshape(rows, -1)
+
+
+@cache
+def _statistics() -> list[np.ndarray]:
+    rng = np.random.default_rng(0)
+    return [
+        np.array([f"{';' * (i > 0)}{name}={value:.3f}" for value in rng.normal(*shape, _STATISTIC_VALUES)], "S")
+        for i, (name, shape) in enumerate(_STATISTICS.items())
+    ]
+
+
+@cache
+def _cells(keys: tuple[str, ...], merged: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The text and the called genotype of each code (a call, or read counts): first diploid, then haploid."""
+    texts, genotypes = [], []
+    for haploid, spelling in enumerate(_GENOTYPES):
+        for code in range((MAX_READS + 1) ** 2 if "AD" in keys else MISSING + 1):
+            genotype, fields = _call_from_reads(code, bool(haploid)) if "AD" in keys else (code, {})
+            if merged and genotype == 0:
+                genotype, fields = MISSING, {}
+            fields["GT"] = spelling[genotype]
+            texts.append("\t" + ":".join(fields.get(key, ".") for key in keys))
+            genotypes.append(MISSING if fields["GT"] == "." else genotype)
+    return np.array(texts, "S"), np.array(genotypes)
+
+
+def _call_from_reads(code: int, haploid: bool) -> tuple[int, dict[str, str]]:
+    ref, alt = divmod(code, MAX_READS + 1)
+    possible = [0, 2] if haploid else [0, 1, 2]
+    phred = -10 * (alt * np.log10(ALT_READ[possible]) + ref * np.log10(1 - ALT_READ[possible]))
+    pl = np.rint(phred - phred.min()).astype(int).tolist()
+    fields = {"AD": f"{ref},{alt}", "DP": str(ref + alt), "GQ": str(min(sorted(pl)[1], 99))}
+    return possible[pl.index(0)] if code else MISSING, fields | {"PL": ",".join(map(str, pl))}
