@@ -194,8 +194,8 @@ def _site_columns(
     contigs: Sequence[str], positions: Sequence[int], alleles: Sequence[str], filters: Sequence[str]
 ) -> dict[str, Any]:
     """A block's columns from `contigs` to `filter`, out of one Python value a record."""
-    text = np.frombuffer("\t".join((*alleles, "")).encode(), np.uint8)
-    separator = text == ord("\t")
+    text = np.frombuffer("\0".join((*alleles, "")).encode(), np.uint8)
+    separator = text == 0
     columns: dict[str, Any] = {
         "position": np.array(positions, np.int64),
         "allele_text": text[~separator],
