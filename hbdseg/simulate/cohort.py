@@ -10,7 +10,7 @@ import numpy as np
 
 from hbdseg import __version__
 from hbdseg.errors import UsageError
-from hbdseg.results.folder import publishing, refuse_foreign
+from hbdseg.results.folder import check_destination, publishing
 from hbdseg.results.tables import Columns, significant, write_table
 from hbdseg.simulate import assay, descent, vcf
 from hbdseg.simulate.genome import Chromosome, build_genome
@@ -47,14 +47,20 @@ class _Inherited:
 def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     if threads is not None and threads < 1:
         raise UsageError("--threads must be at least 1")
-    refuse_foreign(out, _FILES)
+    check_destination(out, _FILES)
+    if (out / "run.json").exists():
+        raise UsageError(f"{out}: holds the result of a fit, whose samples.tsv would be lost; choose another folder")
     # Separate streams, so that another assay of the same seed sees the same people with the same segments.
     genome_rng, pedigree_rng, disease_rng, rng = np.random.default_rng(settings.seed).spawn(4)
     genome, pedigree = build_genome(settings, genome_rng), build_pedigree(settings, pedigree_rng)
-    cohort = _Cohort(settings, pedigree, draw_disease(pedigree, settings, disease_rng))
+    disease = draw_disease(pedigree, settings, disease_rng)
+    cohort = _Cohort(settings, pedigree, disease)
     names = np.array([f"S{number + 1:0{len(str(settings.samples))}d}" for number in range(settings.samples)])
     autosomes = [chromosome for chromosome in genome if not chromosome.is_x]
-    causal = autosomes[disease_rng.integers(len(autosomes))] if settings.cases_from_locus else None
+    lengths = np.array([chromosome.cm for chromosome in autosomes])
+    causal = (
+        autosomes[disease_rng.choice(len(lengths), p=lengths / lengths.sum())] if disease.from_locus.any() else None
+    )
     callable_bp = np.cumsum([0, *(np.diff(chromosome.callable).sum() for chromosome in genome)])
     snps = np.diff(callable_bp * settings.snps // callable_bp[-1])
     segments, records = [], 0
@@ -74,7 +80,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
             file.write(vcf.END_OF_FILE)
         if causal is None:
             write_table(staging / "truth.locus.bed", {"chrom": [], "start": [], "end": []})
-        _write_tables(staging, cohort, names, segments, sum(chromosome.cm for chromosome in autosomes))
+        _write_tables(staging, cohort, names, segments, lengths.sum())
     log.info("Wrote %s records and their truth to %s", f"{records:,}", out)
 
 

@@ -93,16 +93,15 @@ def records(
     contig, position = chromosome.locate(bp)
     alleles = np.where(indel, rng.choice(_INDELS, sites), rng.choice(_SNPS, sites))
     info = [rng.choice(values, sites) for values in _statistics()] if settings.caller_fields else [b"."]
-    columns: list[np.ndarray | bytes] = [
-        *(contig.astype("S"), b"\t", (position + 1).astype("S10"), b"\t.\t", alleles, b"\t.\tPASS\t", *info),
-        *(f"\t{':'.join(keys)}".encode(), cells.take(codes), b"\n"),
-    ]
+    columns = [contig.astype("S"), b"\t", (position + 1).astype("S10"), b"\t.\t", alleles, b"\t.\tPASS\t", *info]
+    columns += [f"\t{':'.join(keys)}".encode(), cells.take(codes), b"\n"]
     text = np.hstack([_as_bytes(column, sites) for column in columns])
     return text[text != 0].tobytes(), sites
 
 
-def _as_bytes(column: np.ndarray | bytes, rows: int) -> np.ndarray:
-    strings = np.full(rows, column) if isinstance(column, bytes) else column
+def _as_bytes(column: object, rows: int) -> np.ndarray:
+    """Byte strings by row, or one for every row, as a uint8 array (rows, width)."""
+    strings = column if isinstance(column, np.ndarray) else np.full(rows, column)
     return strings.view(np.uint8).reshape(rows, -1)
 
 
