@@ -1,70 +1,133 @@
-"""QNEM (Foulon, Truong, Leutenegger & Perdry): EM steps until the objective is convex, then BFGS while it stays so."""
+"""QNEM (Foulon, Truong, Leutenegger & Perdry): EM steps until the objective is convex, then BFGS while it stays so.
+
+docs/optimisers.md lists where this departs from the paper.
+"""
 
 import numpy as np
 
 from hbdseg.optimize.batch import Batch, dot, is_finite
+from hbdseg.optimize.newton import backtrack, bfgs_update, step_in_box
 from hbdseg.optimize.problem import Evaluation, Outcome, Problem, Stopping
 
 ARMIJO = 1e-4
+LONGEST_STRIDE = 16  # EM steps
+FIRST_GROWTH, LATER_GROWTH = 10, 2  # the most that an update enlarges the inverse Hessian
+LARGEST_RESCALING = 100
+APPROACH = 2 / 3  # of the way to a bound, where the objective can be far from quadratic
+NEARLY_THERE = 0.2  # a step may end on a bound once the gradient promises less than this from going there
+ON_BOUND, NUDGE = 1e-6, 1e-3  # shares of a parameter's range, or of 1 if that is less
+EM_UNDERSTATEMENT = 100  # an EM step can gain this many times less than is still to be had
 
 
 class Qnem(Batch):
     def __init__(self, problem: Problem, start: np.ndarray, stopping: Stopping) -> None:
         super().__init__(problem, start, stopping)
         fits, parameters = start.shape
+        self.forward_only = getattr(problem, "evaluate_forward", None)
+        self.width = np.minimum(self.upper - self.lower, 1)
+        self.newton = np.zeros(fits, bool)  # the trial is a quasi-Newton step; otherwise `stride` EM steps
+        self.stride = np.ones(fits)
+        self.lacks_em_step = np.zeros(fits, bool)  # theta has had a forward pass only
+        self.scale = np.zeros_like(start)  # the EM step over minus the gradient: EM's own inverse Hessian
         self.inverse_hessian = np.zeros((fits, parameters, parameters))
-        self.newton = np.zeros(fits, bool)
+
+    def evaluate(self) -> Evaluation:
+        if self.forward_only is None or not self.newton.any():
+            return super().evaluate()
+        self.forward_passes += 1
+        self.backward_passes += ~self.newton
+        objective, gradient = self.forward_only(*self.whole_batch(self.rows[self.newton]))
+        found = Evaluation(objective[self.rows], gradient[self.rows], self.trial.copy())
+        if len(rows := self.rows[~self.newton]):
+            for values, full in zip(found, self.problem.evaluate(*self.whole_batch(rows)), strict=True):
+                values[~self.newton] = full[rows]
+        return found
 
     def advance(self, found: Evaluation) -> None:
-        step, change = self.trial - self.theta, found.gradient - self.gradient
-        slope, gain = dot(step, self.gradient), self.objective - found.objective
-        finite = is_finite(found)
-        accepted = finite & (gain >= np.where(self.newton, -ARMIJO * slope, 0))
+        step, old_gradient = self.trial - self.theta, self.gradient.copy()
+        slope, gain, finite = dot(step, old_gradient), self.objective - found.objective, is_finite(found)
+        returning = self.lacks_em_step & ~self.newton  # to theta itself, for its EM step
+        accepted = finite & (returning | (gain >= -ARMIJO * slope * self.newton))
+        self.end(~finite & ~self.newton & (self.stride == 1), Outcome.DEGENERATE)
         self.move(accepted, found)
+        self.iterations -= returning & accepted
+        if self.forward_only:
+            self.lacks_em_step = np.where(accepted, self.newton, self.lacks_em_step)
         tolerance = self.stopping.tolerance(self.objective)
-        change = np.where(step == 0, 0, change)
-        curvature = dot(step, change)
-        convex = accepted & (curvature > 0)
 
-        scale = (self.theta - self.em_step) / self.gradient
-        fallback = 1e-3 * np.minimum(self.upper - self.lower, 1) / np.maximum(np.abs(self.gradient), 1)
-        scale = np.where((scale > 0) & (scale < np.inf), scale, fallback)
-        inverse = np.where(self.newton[:, None, None], self.inverse_hessian, scale[:, None] * np.eye(step.shape[1]))
-        image = dot(inverse, change[:, None]) / curvature[:, None]
-        image = step * ((1 + dot(change, image)) / curvature / 2)[:, None] - image
-        half = step[:, :, None] * image[:, None]
-        np.copyto(self.inverse_hessian, inverse + half + half.transpose(0, 2, 1), where=convex[:, None, None])
+        stuck = self._stuck()
+        convex = self._learn(accepted, step, old_gradient, stuck)
+        limits = self._limits()
+        newton_step = step_in_box(self.inverse_hessian, self.gradient, *limits)
+        promise = -dot(newton_step, self.gradient)
+        settled = gain <= EM_UNDERSTATEMENT * tolerance
+        self.end(convex & settled & (np.abs(promise) <= tolerance), Outcome.CONVERGED)
 
-        target = self.clip(self._newton_target(convex))
-        expected = dot(self.theta - target, self.gradient) / 2
-        self.end(convex & (expected <= tolerance) & (gain <= 10 * tolerance), Outcome.CONVERGED)
-        self.end(accepted & ~convex & ~self.newton & (gain <= tolerance / 100), Outcome.CONVERGED)
-        exhausted = ~accepted & ~(-slope > tolerance)
-        self.end(exhausted & ~self.newton, Outcome.CONVERGED)
-        self.newton = np.where(accepted, convex & (expected > 0), self.newton & ~exhausted)
-        shrink = np.fmin(np.fmax(slope / (2 * (slope + gain)), 0.1), 0.5)
-        target = np.where(
-            (accepted | exhausted)[:, None],
-            np.where(self.newton[:, None], target, self.em_step),
-            self.theta + shrink[:, None] * step,
-        )
-        self.trial = target
+        spent = ~accepted & (-slope * EM_UNDERSTATEMENT <= tolerance)  # the line search has found nothing
+        self._end_spent(spent & ~self.newton & (self.stride == 1), tolerance)
+        retrying = ~accepted & ~spent & (self.stride == 1)
+        self.newton = (convex & (promise > 0)) | (retrying & self.newton)
+        concave = accepted & ~convex & (gain < np.inf)
+        self.stride = np.where(concave, np.minimum(self.stride * (2 - returning), LONGEST_STRIDE), 1)
 
-    def _newton_target(self, which: np.ndarray) -> np.ndarray:
-        inverse = self.inverse_hessian.copy()
-        step = -dot(inverse, self.gradient[:, None])
-        free = np.repeat(which[:, None], step.shape[1], axis=1)
-        low, high = self.lower - self.theta, self.upper - self.theta
-        for _ in range(step.shape[1]):
-            allowed = np.minimum(np.maximum(step, low), high)
-            share = np.where(free & (allowed != step), allowed / step, 1)
-            rows = np.flatnonzero(share.min(axis=1) < 1)
-            if not len(rows):
-                break
-            first = share[rows].argmin(axis=1)
-            column = inverse[rows, first]
-            response = np.nan_to_num(column / inverse[rows, first, first][:, None])
-            step[rows] += response * (allowed - step)[rows, first][:, None]
-            inverse[rows] -= response[:, :, None] * column[:, None]
-            free[rows, first] = False
-        return self.theta + step
+        trial = self.theta + newton_step
+        if not self.newton.all():
+            em_trial = self._em_trial(stuck, *limits)
+            flat = dot(self.theta - em_trial, self.gradient) * EM_UNDERSTATEMENT <= tolerance
+            self.end(accepted & settled & flat & ~self.newton & ~self.lacks_em_step, Outcome.CONVERGED)
+            trial = np.where(self.newton[:, None], trial, em_trial)
+        if retrying.any():
+            share = backtrack(-gain, slope, dot(step, found.gradient))
+            trial = np.where(retrying[:, None], self.theta + share[:, None] * step, trial)
+        self.trial = self.clip(trial)
+
+    def _stuck(self) -> np.ndarray:
+        """Parameters on a bound that the gradient would leave. EM takes them off it slowly, or never."""
+        behind = np.where(self.gradient < 0, self.theta - self.lower, self.upper - self.theta)
+        return (behind < ON_BOUND * self.width) & (self.gradient != 0)
+
+    def _learn(self, moved: np.ndarray, step: np.ndarray, old_gradient: np.ndarray, stuck: np.ndarray) -> np.ndarray:
+        """Update the scale and, where the objective was convex over the step, the inverse Hessian. Say where."""
+        old_scale, scale = self.scale, (self.theta - self.em_step) / self.gradient
+        scale = np.where((scale > 0) & (scale < np.inf), scale, old_scale)
+        # An EM step that a bound cut short understates the scale.
+        scale = np.where((self.em_step == self.lower) | (self.em_step == self.upper), np.fmax(scale, old_scale), scale)
+        nudge = NUDGE * self.width / np.maximum(np.abs(self.gradient), 1)
+        self.scale = np.where(stuck | (scale == 0), np.maximum(scale, nudge), scale)
+
+        # The curvature in a share or a rate changes as it moves. What was learnt follows the scale half of the way.
+        ratio = np.where(old_scale > 0, self.scale / old_scale, 1)
+        stretch = np.sqrt(np.sqrt(np.minimum(np.maximum(ratio, 1 / LARGEST_RESCALING), LARGEST_RESCALING)))
+        change = np.where(step == 0, 0, self.gradient - old_gradient / stretch)
+        convex = moved & (dot(step, change) > 0)
+
+        identity = np.eye(step.shape[1])
+        carried = self.inverse_hessian * stretch[:, :, None] * stretch[:, None]
+        inverse = np.where(self.newton[:, None, None], carried, self.scale[:, None] * identity)
+        inverse = bfgs_update(inverse, step, change, np.where(self.newton, LATER_GROWTH, FIRST_GROWTH))
+        # The data hold less information than EM assumes, so a much smaller diagonal is wrong, and would stall the fit.
+        least = np.where(self.lacks_em_step[:, None] & ~stuck, 0, self.scale / 2)
+        inverse += np.maximum(least - inverse.diagonal(axis1=1, axis2=2), 0)[:, None] * identity
+        np.copyto(self.inverse_hessian, inverse, where=convex[:, None, None])
+        return convex
+
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """How far down and up a step may go: as far as EM, and then a part of the way to the bound."""
+        em_move, low, high = self.em_step - self.theta, self.lower - self.theta, self.upper - self.theta
+        down = APPROACH * low + (1 - APPROACH) * np.minimum(em_move, 0)
+        up = APPROACH * high + (1 - APPROACH) * np.maximum(em_move, 0)
+        near_lower = (self.gradient > 0) & (-low * self.gradient < NEARLY_THERE)
+        near_upper = (self.gradient < 0) & (-high * self.gradient < NEARLY_THERE)
+        return np.where(near_lower, low, down), np.where(near_upper, high, up)
+
+    def _em_trial(self, stuck: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        move = np.where(stuck, -self.scale * self.gradient, self.em_step - self.theta)
+        strode = self.theta + np.minimum(np.maximum(self.stride[:, None] * move, low), high)
+        trial = np.where(stuck | (self.stride > 1)[:, None], strode, self.em_step)
+        return np.where(self.lacks_em_step[:, None], self.theta, trial)
+
+    def _end_spent(self, which: np.ndarray, tolerance: np.ndarray) -> None:
+        """End the fits that not even a shortened EM step improves."""
+        if which.any():
+            self.end(which & (dot(self.theta - self.em_step, self.gradient) <= tolerance), Outcome.CONVERGED)
+            self.end(which, Outcome.STALLED)
