@@ -1,0 +1,126 @@
+"""Wall time and peak memory of `hbdseg fit` beside bcftools roh and PLINK 1.9, as a Markdown table.
+
+Times are of the whole process: the median of --runs, with the tools taking turns, after one run of hbdseg that fills
+the numba and file caches. With no ROW it runs all but `scale`, whose 20,000 samples take minutes to simulate and
+4 GB of disk. Rows from `bcf` to `first-run` use the `array` cohort. Run it on an idle machine; `taskset -c 0,1` gives
+every tool the same two cores.
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness import (
+    HBDSEG,
+    VCF,
+    argument_parser,
+    bcftools_roh,
+    cohort,
+    plink,
+    print_header,
+    print_row,
+    require,
+    run,
+    shrink,
+)
+
+from hbdseg.simulate import SCENARIOS, Simulation
+
+ARRAY, ONE_GENOME = SCENARIOS["array"], SCENARIOS["one-genome"]
+PLINK_TO_BED = " ".join(plink("--keep-allele-order", "--make-bed", "--out", "calls"))
+FREQUENCIES = r"bcftools +fill-tags -Ou calls.vcf.gz -- -t AF | bcftools query -f '%CHROM\t%POS\t%REF,%ALT\t%AF\n'"
+CONVERSIONS = {
+    "calls.bcf": f"bcftools view -Ob -o calls.bcf {VCF}",
+    "calls.bed": PLINK_TO_BED,
+    "calls.vcf": f"gzip -dc {VCF} > calls.vcf",
+    "gzipped.vcf.gz": f"gzip -dc {VCF} | gzip > gzipped.vcf.gz",
+    "frequencies.tsv": f"{FREQUENCIES} > frequencies.tsv",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    settings: Simulation = ARRAY
+    file: str = VCF
+    options: str = ""
+    peers: tuple[str, ...] = ("bcftools", "plink")
+    python: bool = False
+    cold: bool = False  # with an empty numba cache
+
+
+ROWS = {
+    "array-2000": Row(replace(ARRAY, samples=2000)),
+    "array": Row(),
+    "wgs": Row(SCENARIOS["wgs"]),
+    "low-depth": Row(SCENARIOS["low-depth"], peers=("bcftools",)),
+    "one-genome": Row(ONE_GENOME),
+    "one-genome-long": Row(replace(ONE_GENOME, depth=30, caller_fields=True)),
+    "one-exome": Row(SCENARIOS["one-exome"]),
+    "bcf": Row(file="calls.bcf", peers=("bcftools",)),
+    "plink": Row(file="calls.bed", peers=("plink",)),
+    "plain": Row(file="calls.vcf"),
+    "gzip": Row(file="gzipped.vcf.gz"),
+    "posteriors": Row(options="--posteriors", peers=()),
+    "frequencies": Row(options="--frequencies frequencies.tsv", peers=()),
+    **{model: Row(options=f"--model {model}", peers=()) for model in ("classic", "ages")},
+    **{name: Row(options=f"--optimizer {name}", peers=()) for name in ("em", "squarem", "lbfgsb")},
+    "python": Row(python=True, peers=()),
+    "first-run": Row(cold=True, peers=()),
+    "scaffolds": Row(replace(ARRAY, scaffolds=5000)),
+    "scale": Row(replace(ARRAY, samples=20_000), peers=()),
+}
+
+
+def convert(folder: Path, row: Row) -> None:
+    for name in CONVERSIONS.keys() & {row.file, *row.options.split()}:
+        done = folder / f"{name}.done"
+        if not done.exists():
+            run(["bash", "-o", "pipefail", "-c", CONVERSIONS[name]], folder)
+            done.touch()
+
+
+def measure(command: list[str], folder: Path, cold: bool = False) -> tuple[float, float]:
+    """Seconds and peak MB. GNU time starts the command, since our own child would inherit our peak."""
+    with tempfile.TemporaryDirectory() as scratch:
+        memory, cache = Path(scratch, "kb"), ["env", f"NUMBA_CACHE_DIR={scratch}"] * cold
+        started = time.perf_counter()
+        run(["time", "-f", "%M", "-o", str(memory), *cache, *command], folder)
+        return time.perf_counter() - started, int(memory.read_text()) * 1024 / 1e6
+
+
+def benchmark(row: Row, folder: Path, runs: int) -> list[str]:
+    convert(folder, row)
+    ours = [*HBDSEG, "fit", row.file, "-o", "fit", *row.options.split()]
+    if row.python:
+        ours = [sys.executable, "-c", f"import hbdseg; hbdseg.fit({row.file!r}).segments"]
+    peers = {"bcftools": bcftools_roh(row.settings, file=row.file), "plink": plink("--homozyg", file=row.file)}
+    commands = {"hbdseg": ours} | {peer: peers[peer] for peer in row.peers}
+    run(ours, folder)
+    rounds = [{tool: measure(command, folder, row.cold) for tool, command in commands.items()} for _ in range(runs)]
+    seconds = {tool: statistics.median(each[tool][0] for each in rounds) for tool in commands}
+    cells = [
+        f"{row.settings.samples:,}",
+        f"{seconds['hbdseg']:.2f}",
+        f"{max(each['hbdseg'][1] for each in rounds):.0f}",
+    ]
+    for peer in peers:
+        cells += [f"{seconds[peer]:.2f}", f"{seconds[peer] / seconds['hbdseg']:.1f}x"] if peer in seconds else ["", ""]
+    return cells
+
+
+def main() -> None:
+    parser = argument_parser(__doc__, ROWS)
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool (default: 3)")
+    arguments = parser.parse_args()
+    require("bcftools", "plink1.9", "time")
+    print_header("Input", "Samples", "hbdseg, s", "Peak MB", "bcftools, s", "Speed-up", "PLINK, s", "Speed-up")
+    for name in arguments.rows or [name for name in ROWS if name != "scale"]:
+        row = replace(ROWS[name], settings=shrink(ROWS[name].settings)) if arguments.tiny else ROWS[name]
+        print_row(name, *benchmark(row, cohort(arguments.work, row.settings), arguments.runs))
+
+
+if __name__ == "__main__":
+    main()
