@@ -1,0 +1,134 @@
+"""What all figures share: fonts and colours, saving, and an axis along the genome."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import IO, Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+log = logging.getLogger(__name__)
+
+WIDTH = 7.2  # inches: two columns of a journal
+INK, MUTED, RULE, BAND = "#1f2933", "#5f6b76", "#d5dae0", "#f1f3f5"
+BLUE, ORANGE = "#1b5e8c", "#d55e00"
+# After Okabe and Ito, so that readers with any colour vision can tell them apart.
+PALETTE = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", ORANGE, "#7a5195", "#8c8c3a")
+
+_HOUSE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.axisbelow": True,
+    "grid.color": RULE,
+    "grid.linewidth": 0.4,
+    "legend.frameon": False,
+    "text.color": INK,
+    "text.usetex": False,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # journals refuse Type 3
+    "svg.fonttype": "none",  # text stays editable
+    "svg.hashsalt": "hbdseg",
+}
+_UNDATED: dict[str, Any] = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+
+
+def house_style() -> Any:
+    """A context, or a decorator, inside which titles, legends and other text take the house style too."""
+    return matplotlib.rc_context(_HOUSE)
+
+
+class _HouseFigure(Figure):
+    """Styles its own axes, because matplotlib's global settings are the user's."""
+
+    def add_subplot(self, *args: Any, **kwargs: Any) -> Any:
+        with house_style():
+            axes = super().add_subplot(*args, **kwargs)
+            axes.tick_params(labelsize=_HOUSE["font.size"], labelcolor=INK, color=MUTED, width=0.6, length=2.5)
+        return axes
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure of this many inches."""
+    return _HouseFigure(figsize=(width, height), layout="constrained")
+
+
+def save(figure: Figure, path: Path | IO[bytes], kind: str | None = None) -> None:
+    """Write PNG, SVG or PDF, by the path's suffix unless `kind` is given. The same figure gives the same bytes."""
+    if kind is None and isinstance(path, Path):
+        kind = path.suffix[1:].lower()
+    with house_style(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(path, format=kind, metadata=_UNDATED.get(str(kind)))
+    if kind != "svg" and any("missing from font" in str(one.message) for one in caught):
+        log.warning("%s: the font lacks some letters of a name; SVG keeps them", getattr(path, "name", "A figure"))
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut from the middle, since names tend to differ at one end."""
+    text = "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def literal(text: str, most: int = 28) -> str:
+    """A user's text as a label, which matplotlib will not read as a formula."""
+    return shorten(text, most).replace("$", r"\$")
+
+
+class GenomeAxis:
+    """The contigs of `windows` (chrom, start, end) end to end, in Mb."""
+
+    _LETTERS = 105  # that fit side by side along the axis
+    _LINES = 60  # likewise, of upright text
+
+    def __init__(self, windows: pd.DataFrame) -> None:
+        contigs = windows.groupby("chrom", sort=False).agg(start=("start", "min"), end=("end", "max"))
+        self.names = contigs.index
+        self.edges = np.append(0, np.cumsum(contigs["end"] - contigs["start"])) / 1e6
+        self._offsets = self.edges[:-1] - contigs["start"].to_numpy() / 1e6
+
+    def x(self, chrom: Any, bp: ArrayLike) -> np.ndarray:
+        """Where positions fall, for one contig's name or a name each; NaN on an unknown contig."""
+        contig = self.names.get_indexer(pd.Index([chrom] if isinstance(chrom, str) else chrom))
+        offsets = np.where(contig < 0, np.nan, self._offsets[contig])
+        return offsets.reshape(np.shape(chrom)) + np.asarray(bp) / 1e6
+
+    def decorate(self, axes: Axes) -> None:
+        """Shade every other contig and name those with room for it, or count Mb if most are too small."""
+        total = self.edges[-1]
+        shares = np.diff(self.edges) / total
+        shaded = np.flatnonzero(shares > 0.003)[1::2]
+        bands = [
+            [(a, 0), (b, 0), (b, 1), (a, 1)] for a, b in zip(self.edges[shaded], self.edges[shaded + 1], strict=True)
+        ]
+        shading = PolyCollection(bands, facecolors=BAND, linewidths=0, zorder=0, transform=axes.get_xaxis_transform())
+        axes.add_collection(shading, autolim=False)
+        axes.set_xlim(0, total)
+        large = np.flatnonzero(shares > 0.008)
+        if shares[large].sum() < 0.7:
+            axes.set_xlabel(f"{len(shares):,} contigs, end to end (Mb)")
+            return
+        names = [name.removeprefix("chr") or name for name in self.names[large]]
+        upright = max(map(len, names)) > 3 and max(map(len, names)) + 1 > np.median(shares[large]) * self._LETTERS
+        ticks, labels, free = [], [], -np.inf
+        for middle, name in zip((self.edges[large] + self.edges[large + 1]) / 2, names, strict=True):
+            half = total / 2 * (1 / self._LINES if upright else (len(name) + 0.3) / self._LETTERS)
+            if middle - half >= free:
+                ticks.append(middle)
+                labels.append(literal(name, 18))
+                free = middle + half
+        axes.set_xticks(ticks, labels, rotation=90 * upright)
+        axes.tick_params(axis="x", length=0, labelsize=7)
+        axes.set_xlabel("Chromosome" if len(shares) <= 60 else f"Contig ({len(shares):,} in all)")
