@@ -1,0 +1,214 @@
+"""Tables as people type or save them: any usual separator, a title above, empty rows, gzipped or not."""
+
+import csv
+import gzip
+import io
+import math
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+
+from hbdseg.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SPACES = " "  # as a separator: any run of spaces and tabs
+MISSING_CELLS = frozenset(("", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"))
+
+_SEPARATORS = ("\t", ";", ",", "|", SPACES)
+_HEAD_LINES = 1000
+_CHUNK_ROWS = 500_000
+_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,.'_\u2019 \xa0\u202f])\d{3}(\1\d{3})*")
+
+
+@dataclass(frozen=True)
+class Start:
+    """A table's first line, be it a header or data."""
+
+    line: int  # from 1
+    separator: str
+    cells: list[str]
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file, gzipped or not. Whatever goes wrong in reading it as text becomes a DataError."""
+    try:
+        with Path(path).open("rb") as file:
+            unzipped: Any = gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file  # noqa: SIM115
+            yield unzipped
+    except UnicodeDecodeError:
+        raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as plain text in UTF-8") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise DataError(f"{path}: the gzip data are cut short or corrupt; copy the file again") from None
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror or error}") from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+        yield from text
+
+
+def read_head(path: Path) -> list[str]:
+    """The first lines of a table that `read_chunks` will then read in full."""
+    if Path(path).is_fifo():
+        raise DataError(f"{path}: a pipe cannot be read twice; save it to a file")
+    return list(islice(read_lines(path), _HEAD_LINES))
+
+
+def find_start(lines: Sequence[str], starts_table: Callable[[list[str]], object]) -> Start | None:
+    """The first line that, under some separator, has cells which `starts_table` accepts."""
+    for line, text in enumerate(lines[:_HEAD_LINES], 1):
+        for separator in _SEPARATORS:
+            cells = _trimmed(next(_reader([text[: csv.field_size_limit()]], separator), []))
+            if cells and starts_table(cells):
+                return Start(line, separator, cells)
+    return None
+
+
+def read_rows(path: Path, lines: Sequence[str], separator: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """The number and the cells of each line from `first` on that has any, without empty cells at the end."""
+    reader = _reader(lines[first - 1 :], separator)
+    line = first
+    try:
+        for row in reader:
+            following = first + reader.line_num
+            # A quoted cell may span lines, but one that holds whole rows has lost its closing quote.
+            if following > line + 1 and any(cell.count("\n") > 1 and cell.endswith("\n") for cell in row):
+                raise csv.Error
+            if cells := _trimmed(row):
+                yield line, cells
+            line = following
+    except csv.Error:
+        raise DataError(f"{path}, line {line}: a quotation mark is never closed") from None
+
+
+def _reader(lines: Sequence[str], separator: str) -> Any:
+    if separator == SPACES:
+        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def column_key(heading: str) -> str:
+    """A heading without case, spaces or punctuation: "#Sample ID" is "sampleid"."""
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
+def find_column(headings: Sequence[str], names: Sequence[str]) -> int | None:
+    """The index of the column with the earliest of `names`, which are column keys."""
+    keys = [column_key(heading) for heading in headings]
+    return next((keys.index(name) for name in names if name in keys), None)
+
+
+def parse_decimal(text: str) -> float | None:
+    """A number with a decimal point or comma; NaN for a missing value; None for anything else."""
+    if text.lower() in MISSING_CELLS:
+        return math.nan
+    try:
+        value = float(text.replace(",", ".").replace("\u2212", "-").replace("_", " "))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def parse_position(text: str) -> int | None:
+    """A whole number from 0 up, as in 1500000, 1,500,000 or R's 1.5e+06; None for anything else."""
+    if _GROUPED_DIGITS.fullmatch(text):
+        text = re.sub(r"\D", "", text)
+    value = parse_decimal(text)
+    return int(value) if value is not None and 0 <= value < 2**53 and value.is_integer() else None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Rows of a large table. Columns are asked for by index."""
+
+    path: Path
+    frame: "pd.DataFrame"  # indexed by line number
+
+    @property
+    def lines(self) -> np.ndarray:
+        return self.frame.index.to_numpy()
+
+    def texts(self, column: int) -> np.ndarray:
+        return self.frame[column].to_numpy(object, na_value="")
+
+    def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """Each row's index into the column's distinct texts, and those."""
+        codes, distinct = self.frame[column].factorize(use_na_sentinel=False)
+        return codes, [text.strip() if isinstance(text, str) else "" for text in distinct]
+
+    def decimals(self, column: int, what: str) -> np.ndarray:
+        """float64, NaN where missing."""
+        return self._numbers(column, what, parse_decimal)
+
+    def positions(self, column: int) -> np.ndarray:
+        values = self._numbers(column, "a position in base pairs", parse_position)
+        self.require(
+            (values >= 0) & (values < 2**53) & (values == np.floor(values)), column, "a position in base pairs"
+        )
+        return values.astype(np.int64)
+
+    def require(self, valid: np.ndarray, column: int, what: str) -> None:
+        """Stop at the first row that is not valid."""
+        if not valid.all():
+            row = int(np.argmin(valid))
+            found = str(self.texts(column)[row])[:40]
+            raise DataError(f"{self.path}, line {self.lines[row]}: column {column + 1} should be {what}, not {found!r}")
+
+    def _numbers(self, column: int, what: str, parse: Callable[[str], float | None]) -> np.ndarray:
+        if self.frame[column].dtype.kind in "iuf":
+            return self.frame[column].to_numpy(np.float64)
+        values = [parse(str(text).strip()) for text in self.texts(column)]
+        self.require(np.array([value is not None for value in values]), column, what)
+        return np.array(values, np.float64)
+
+
+def read_chunks(path: Path, start: Start, header: bool, texts: list[int], numbers: list[int]) -> Iterator[Chunk]:
+    """Stream the given columns of a large table."""
+    import pandas as pd  # takes longer to import than a small fit takes to run
+
+    first = start.line + header
+    try:
+        with (
+            open_bytes(path) as file,
+            pd.read_csv(
+                file,
+                sep=r"\s+" if start.separator == SPACES else start.separator,
+                skiprows=start.line - 1,
+                header=0 if header else None,
+                names=range(len(start.cells)),
+                index_col=False,
+                usecols=sorted({*texts, *numbers}),
+                dtype=dict.fromkeys(texts, object),
+                skip_blank_lines=False,  # so that rows can be traced to lines
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=[""],
+                chunksize=_CHUNK_ROWS,
+                low_memory=False,
+                encoding="utf-8-sig",
+            ) as frames,
+        ):
+            for frame in frames:
+                frame.index += first
+                if len(frame := frame.dropna(how="all")):
+                    yield Chunk(path, frame)
+    except pd.errors.ParserError as error:
+        raise DataError(f"{path}: not a regular table ({' '.join(str(error).split())})") from None
