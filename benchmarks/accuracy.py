@@ -11,21 +11,10 @@ import shlex
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import harness
 import numpy as np
 import pandas as pd
-from harness import (
-    HBDSEG,
-    VCF,
-    argument_parser,
-    bcftools_roh,
-    cohort,
-    plink,
-    print_header,
-    print_row,
-    require,
-    run,
-    shrink,
-)
+from harness import HBDSEG, VCF, bcftools_roh, plink, run
 
 from hbdseg.inputs.genetic_map import bundled_map
 from hbdseg.results.tables import read_table
@@ -114,21 +103,23 @@ def summarise(scores: tuple[dict[str, Score], ...], f_errors: tuple[pd.Series, .
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, ROWS)
+    parser = harness.argument_parser(__doc__, ROWS)
     parser.add_argument("--seeds", type=int, default=3, help=f"default: 3, and tripled under {FEW_SAMPLES} samples")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--samples", type=int, default=50, help="the most samples in a cohort (default: 50)")
     parser.add_argument("--fit", type=shlex.split, default=[], help="options for hbdseg: --fit='--genetic-map uniform'")
     arguments = parser.parse_args()
-    require("bcftools", "plink1.9")
-    print_header("Scenario", "Cohorts", "hbdseg", "bcftools", "PLINK", "hbdseg / best", "Pieces", "Ends, kb", "f")
+    harness.require("bcftools", "plink1.9")
+    harness.print_header(
+        "Scenario", "Cohorts", "hbdseg", "bcftools", "PLINK", "hbdseg / best", "Pieces", "Ends, kb", "f"
+    )
     for name in arguments.rows or ROWS:
         settings = replace(SCENARIOS[name], samples=min(SCENARIOS[name].samples, arguments.samples))
-        settings = shrink(settings) if arguments.tiny else settings
+        settings = harness.shrink(settings) if arguments.tiny else settings
         count = arguments.seeds * (3 if settings.samples < FEW_SAMPLES else 1)
         seeded = (replace(settings, seed=arguments.first_seed + i) for i in range(count))
-        results = [measure(cohort(arguments.work, each), each, arguments.fit) for each in seeded]
-        print_row(name, f"{count} of {settings.samples}", *summarise(*zip(*results, strict=True)))
+        results = [measure(harness.cohort(arguments.work, each), each, arguments.fit) for each in seeded]
+        harness.print_row(name, f"{count} of {settings.samples}", *summarise(*zip(*results, strict=True)))
 
 
 if __name__ == "__main__":

@@ -13,19 +13,8 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import (
-    HBDSEG,
-    VCF,
-    argument_parser,
-    bcftools_roh,
-    cohort,
-    plink,
-    print_header,
-    print_row,
-    require,
-    run,
-    shrink,
-)
+import harness
+from harness import HBDSEG, VCF, bcftools_roh, plink, run
 
 from hbdseg.simulate import SCENARIOS, Simulation
 
@@ -112,14 +101,14 @@ def benchmark(row: Row, folder: Path, runs: int) -> list[str]:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, ROWS)
+    parser = harness.argument_parser(__doc__, ROWS)
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool (default: 3)")
     arguments = parser.parse_args()
-    require("bcftools", "plink1.9", "time")
-    print_header("Input", "Samples", "hbdseg, s", "Peak MB", "bcftools, s", "Speed-up", "PLINK, s", "Speed-up")
+    harness.require("bcftools", "plink1.9", "time")
+    harness.print_header("Input", "Samples", "hbdseg, s", "Peak MB", "bcftools, s", "Speed-up", "PLINK, s", "Speed-up")
     for name in arguments.rows or [name for name in ROWS if name != "scale"]:
-        row = replace(ROWS[name], settings=shrink(ROWS[name].settings)) if arguments.tiny else ROWS[name]
-        print_row(name, *benchmark(row, cohort(arguments.work, row.settings), arguments.runs))
+        row = replace(ROWS[name], settings=harness.shrink(ROWS[name].settings)) if arguments.tiny else ROWS[name]
+        harness.print_row(name, *benchmark(row, harness.cohort(arguments.work, row.settings), arguments.runs))
 
 
 if __name__ == "__main__":
