@@ -122,7 +122,7 @@ def fuzz_file(random: Random, path: Path, counts: Counter) -> None:
     for packing in PACKINGS:
         damaged = damage(random, body) + b"\n"
         counts["records", compare(read(random, pack(random, head + damaged, packing), path), damaged, samples)] += 1
-        found = read(random, pack(random, damage(random, head) + body, packing), path)
+        found = read(random, pack(random, damage(random, head[:-1]) + b"\n" + body, packing), path)
         counts["header", "refused" if found is None else "read"] += 1
         assert found is None or found[len(found) - len(clean) :] == clean, "a damaged header changed the records"
         found = read(random, pack(random, text[: random.randint(start, len(text))], packing), path)
