@@ -58,10 +58,14 @@ def read_lines(path: Path) -> Iterator[str]:
         yield from text
 
 
+def refuse_pipe(path: Path) -> None:
+    if Path(path).is_fifo():
+        raise DataError(f"{path}: this file is read twice, which a pipe cannot be; save it to a file")
+
+
 def read_head(path: Path) -> list[str]:
     """The first lines of a table that `read_chunks` will then read in full."""
-    if Path(path).is_fifo():
-        raise DataError(f"{path}: a pipe cannot be read twice; save it to a file")
+    refuse_pipe(path)
     return list(islice(read_lines(path), _HEAD_LINES))
 
 
@@ -146,13 +150,17 @@ class Chunk:
     def lines(self) -> np.ndarray:
         return self.frame.index.to_numpy()
 
+    def where(self, rows: np.ndarray) -> "Chunk":
+        return self if rows.all() else Chunk(self.path, self.frame[rows])
+
     def texts(self, column: int) -> np.ndarray:
         return self.frame[column].to_numpy(object, na_value="")
 
     def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
         """Each row's index into the column's distinct texts, and those."""
-        codes, distinct = self.frame[column].factorize(use_na_sentinel=False)
-        return codes, [text.strip() if isinstance(text, str) else "" for text in distinct]
+        codes, distinct = self.frame[column].factorize()
+        texts = [str(text).strip() for text in distinct.tolist()] + [""] * bool((codes < 0).any())
+        return np.where(codes < 0, len(distinct), codes), texts
 
     def decimals(self, column: int, what: str) -> np.ndarray:
         """float64, NaN where missing."""
@@ -175,9 +183,10 @@ class Chunk:
     def _numbers(self, column: int, what: str, parse: Callable[[str], float | None]) -> np.ndarray:
         if self.frame[column].dtype.kind in "iuf":
             return self.frame[column].to_numpy(np.float64)
-        values = [parse(str(text).strip()) for text in self.texts(column)]
-        self.require(np.array([value is not None for value in values]), column, what)
-        return np.array(values, np.float64)
+        codes, texts = self.labels(column)
+        values = [parse(text) for text in texts]
+        self.require(np.array([value is not None for value in values], bool)[codes], column, what)
+        return np.array(values, np.float64)[codes]
 
 
 def read_chunks(path: Path, start: Start, header: bool, texts: list[int], numbers: list[int]) -> Iterator[Chunk]:
