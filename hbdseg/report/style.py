@@ -20,6 +20,7 @@ INK, MUTED, RULE, BAND = "#1f2933", "#5f6b76", "#d5dae0", "#f1f3f5"
 BLUE, ORANGE = "#1b5e8c", "#d55e00"
 # After Okabe and Ito, so that readers with any colour vision can tell them apart.
 PALETTE = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", ORANGE, "#7a5195", "#8c8c3a")
+LENGTH_COLOURS = ("#9ed8b5", "#6cc6b8", "#3fb0c3", "#2590bf", "#226bae", "#24469a", "#14246b")  # short to long
 
 _HOUSE: Any = {
     "font.size": 8,
@@ -113,7 +114,7 @@ class GenomeAxis:
         bands = [
             [(a, 0), (b, 0), (b, 1), (a, 1)] for a, b in zip(self.edges[shaded], self.edges[shaded + 1], strict=True)
         ]
-        shading = PolyCollection(bands, facecolors=BAND, linewidths=0, zorder=0, transform=axes.get_xaxis_transform())
+        shading = PolyCollection(bands, facecolors=BAND, linewidths=0, zorder=-1, transform=axes.get_xaxis_transform())
         axes.add_collection(shading, autolim=False)
         axes.set_xlim(0, total)
         large = np.flatnonzero(shares > 0.008)

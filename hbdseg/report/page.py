@@ -1,0 +1,214 @@
+"""The report: one HTML file that holds its own figures, data, style and script."""
+
+import base64
+import io
+import json
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hbdseg import __version__
+from hbdseg.analysis.summaries import EVERYONE, populations, second_look
+from hbdseg.report import packing
+from hbdseg.report.cohort import Chart, charts, mapping_chart
+from hbdseg.report.sample import KEY, SampleViews
+from hbdseg.report.style import save
+from hbdseg.results.result import Result
+from hbdseg.results.tables import read_table
+
+_TOP_REGIONS = 10
+
+
+class Column(NamedTuple):
+    key: str
+    heading: str
+    kind: str | int = "text"  # or "p", or the decimals of a number
+    meaning: str = ""
+    listed: bool = True  # in the table of samples, as well as beside the chosen one
+
+
+_SAMPLE_COLUMNS = (
+    Column("sample", "Sample"),
+    Column("population", "Population"),
+    Column("phenotype", "Phenotype"),
+    Column("f", "f", 4, "Inbreeding coefficient"),
+    Column("interval", "95% interval", "range", "The 95% interval of f"),
+    Column("background", "Background", 3, "Share of the map in short homozygous stretches that do not count as HBD"),
+    Column("f_realised", "Realised f", 4, "Share of the analysed autosomal map that is HBD"),
+    Column("generations", "Generations back", 0, "How far back HBD reaches", listed=False),
+    Column("a", "a", 3, "Segment rate per cM"),
+    Column("segments", "Segments", 0, "On the autosomes"),
+    Column("hbd_mb", "HBD Mb", 1, "Their total length"),
+    Column("longest_cm", "Longest cM", 1, "The longest of them"),
+    Column("p_inbred", "p (f = 0)", "p", "p-value of the test of no inbreeding"),
+    Column("epsilon", "Error rate", 4, "From heterozygous calls inside HBD"),
+    Column("markers", "Markers", 0, "Autosomal calls used", listed=False),
+    Column("sex", "Sex", listed=False),
+    Column("parents", "Parents", meaning="Their likeliest relationship"),
+)
+_SEGMENT_COLUMNS = (
+    Column("place", "Position", meaning="From the first base to the last, counting from 1"),
+    Column("mb", "Mb", 2),
+    Column("cm", "cM", 2),
+    Column("markers", "Markers", 0),
+    Column("hets", "Heterozygous", 0),
+    Column("posterior", "Posterior", 3, "Mean probability of HBD"),
+    Column("lod", "LOD", 1, "log10 likelihood ratio of HBD against non-HBD"),
+    Column("generations", "Generations", 0, "The segment's class"),
+    Column("flags", "Flags", meaning="Hints, to be confirmed by other means"),
+)
+
+
+def page(result: Result) -> tuple[str, str]:
+    """The HTML, and what had to be left out of it to keep it small, if anything."""
+    samples, views, reasons = result.samples, SampleViews(result), second_look(result)
+    rows = pd.Index(samples["sample"]).get_indexer(pd.Index(reasons["sample"]))
+    by_f = np.argsort(-samples["f"].fillna(-1).to_numpy(float), kind="stable")
+    first, priority = int(by_f[0]), pd.unique(np.concatenate([by_f[:1], rows, by_f]))
+    packed, detail = packing.pack_samples(views, priority)
+    table = _sample_table(result)
+    data = packing.drawings(views) | {
+        "samples": {name: packing.cells(table[name]) for name in table},
+        "sampleColumns": [column._asdict() for column in _SAMPLE_COLUMNS if column.key in table],
+        "segmentColumns": [column._asdict() for column in _SEGMENT_COLUMNS],
+        "shares": _shares(result),
+        "reasons": list(zip(rows.tolist(), reasons["reason"], strict=True)),
+        "first": first,
+        "levels": detail.levels,
+    }
+    omitted = _omitted(detail, packed.count(""))
+    environment = Environment(
+        loader=PackageLoader("hbdseg.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    html = environment.get_template("page.html").render(
+        version=__version__,
+        title=samples["sample"].iloc[0] if len(samples) == 1 else _input_names(result.run["inputs"]),
+        single=len(samples) == 1,
+        run=result.run,
+        command=shlex.join(result.run["command"] or []),
+        headline=_headline(result),
+        reach=_reach(samples),
+        flagged=len(set(rows)),
+        charts=[_embedded(chart) for chart in charts(result)],
+        mapping=_mapping(result),
+        key=KEY,
+        omitted=omitted,
+        data=packing.pack(data),
+        packed=",".join(packed),
+    )
+    return html, omitted
+
+
+def _sample_table(result: Result) -> pd.DataFrame:
+    table = result.samples.assign(interval=result.samples["f_low"])
+    if result.mating_types is not None:
+        table["parents"] = result.mating_types["best"].map(lambda best: best.replace("_", " "), na_action="ignore")
+    empty = [name for name in ("population", "phenotype", "sex") if name in table and table[name].isna().all()]
+    return table[table.columns.intersection(["f_high", *(column.key for column in _SAMPLE_COLUMNS)])].drop(
+        columns=empty
+    )
+
+
+def _shares(result: Result) -> list[dict[str, Any]]:
+    """The optional tables that have a share for each sample and class."""
+    kinds = (
+        (result.classes, "Share of the map, by generations to the common ancestor", lambda name: name[1:]),
+        (
+            result.mating_types,
+            "Probability of each relationship between the parents",
+            lambda name: name.replace("_", " "),
+        ),
+    )
+    return [
+        {
+            "title": title,
+            "classes": [
+                (label(name), packing.cells(table[name])) for name in table.columns if name not in ("sample", "best")
+            ],
+        }
+        for table, title, label in kinds
+        if table is not None
+    ]
+
+
+def _input_names(inputs: list[str]) -> str:
+    return Path(inputs[0]).name + f" and {len(inputs) - 1:,} more" * (len(inputs) > 1)
+
+
+def _headline(result: Result) -> list[tuple[str, str]]:
+    samples, groups = result.samples, set(populations(result)) - {EVERYONE}
+    facts = [("Samples", f"{len(samples):,}")]
+    if len(groups) > 1:
+        facts.append(("Populations", f"{samples['population'].nunique():,}"))
+    if samples["f"].count():
+        facts += [("Median f", f"{samples['f'].median():.4f}"), ("Highest f", f"{samples['f'].max():.4f}")]
+        if "background" in samples:
+            facts.append(("Median background", f"{samples['background'].median():.3f}"))
+    return [
+        *facts,
+        ("Segments", f"{len(result.segments):,}"),
+        ("Autosomal map", f"{result.run['analysed']['cm']:,.5g} cM"),
+    ]
+
+
+def _reach(samples: pd.DataFrame) -> str:
+    """What counts as HBD here, without which f cannot be compared with another study's."""
+    if not samples["f"].count():
+        return "No sample has enough data on the autosomes to estimate f."
+    if "background" not in samples:
+        return (
+            "The classic model has no background: it sets no limit on how far back HBD reaches, and on dense markers "
+            "it counts linkage disequilibrium as inbreeding."
+        )
+    reach = ""
+    if "generations" in samples:
+        ends = dict.fromkeys(f"{samples['generations'].agg(extreme):.0f}" for extreme in ("min", "max"))
+        reach = f"HBD reaches back about {' to '.join(ends)} generations. "
+    median = " in the median sample" * (len(samples) > 1)
+    return (
+        f"{reach}Shorter, older homozygous stretches are background, which f leaves out: "
+        f"{samples['background'].median():.1%} of the map{median}."
+    )
+
+
+def _omitted(detail: packing.Detail, absent: int) -> str:
+    if detail.statistics and not absent:
+        return ""
+    text = f"To stay small, the page draws posteriors in steps of {1 / detail.levels:g}"
+    text += " and leaves the segments' statistics to segments.bed" * (not detail.statistics)
+    return text + f". It does not draw the {absent:,} samples with the lowest f" * (absent > 0) + "."
+
+
+def _embedded(chart: Chart) -> dict[str, Any]:
+    """As an image, in which nothing can run or reach the rest of the page."""
+    svg = io.BytesIO()
+    save(chart.figure, svg, "svg")
+    width, height = (chart.figure.get_size_inches() * 96).round().astype(int)
+    return chart._asdict() | {"svg": base64.b64encode(svg.getvalue()).decode(), "width": width, "height": height}
+
+
+def _mapping(result: Result) -> dict[str, Any] | None:
+    if result.folder is None or (chart := mapping_chart(result)) is None:
+        return None
+    regions = read_table(result.folder / "regions.bed")
+    record = json.loads((result.folder / "mapping.json").read_text(encoding="utf-8"))
+    top = regions.head(_TOP_REGIONS)
+    return {
+        "chart": _embedded(chart),
+        "record": record,
+        "count": len(regions),
+        "places": [f"{chrom}:{start + 1:,}-{end:,}" for chrom, start, end in top[["chrom", "start", "end"]].to_numpy()],
+        "columns": {name: [_cell(value) for value in packing.cells(top[name])] for name in top.columns[3:]},
+    }
+
+
+def _cell(value: Any) -> str:
+    return "NA" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,252 @@
+"""The two views of one sample, as drawings: plain geometry, which `paint` here and page.js both turn into a picture.
+
+A drawing is the same for every sample. Its tracks say where a contig lies and which of the sample's layers fills it.
+Across, places are shares of the width between the margins; down, they are CSS pixels.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path as Outline
+from matplotlib.ticker import MaxNLocator
+
+from hbdseg.analysis.summaries import HINTS, LENGTH_CLASSES, length_class, segment_rows
+from hbdseg.report.style import (
+    LENGTH_COLOURS,
+    MUTED,
+    ORANGE,
+    RULE,
+    WIDTH,
+    house_style,
+    literal,
+    new_figure,
+    shorten,
+)
+from hbdseg.results.result import Result
+
+ANALYSED, POSTERIOR = "#e3e7eb", "#7fb0d3"
+SEGMENT_COLOURS = (*LENGTH_COLOURS, ORANGE)
+KEY = (*zip((f"{name} cM" for name in LENGTH_CLASSES), LENGTH_COLOURS, strict=True), ("UPD or deletion?", ORANGE))
+FONT_PX, RIGHT_PX = 11, 16
+LEAST_PX = 0.7  # the width of a segment that would otherwise vanish
+
+_PX_PER_INCH = 96
+_OWN_ROWS = 60  # with more contigs than this, the small ones share rows
+_SHARED_ROWS = 30
+_TICKS = MaxNLocator(7, steps=[1, 2, 5, 10], integer=True)
+
+
+class Track(NamedTuple):
+    """Base pairs `start` to `end` of a contig, in a box."""
+
+    contig: int
+    layers: tuple[str, ...]  # of "analysed", "segments" and "posterior", from the back
+    start: int
+    end: int
+    left: float
+    width: float
+    top: float
+    height: float
+
+
+class Label(NamedTuple):
+    x: float
+    y: float
+    text: str
+    align: str  # "right" ends a little before x, and "center" straddles it
+
+
+class Line(NamedTuple):
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    colour: str
+
+
+class Drawing(NamedTuple):
+    margin: int  # on the left, in pixels
+    height: float
+    tracks: list[Track]
+    lines: list[Line]
+    labels: list[Label]
+
+
+class SampleViews:
+    """The drawings of a result, and each sample's layers."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        windows, segments = result.posteriors.windows, result.segments
+        contig, self.contigs = pd.factorize(windows["chrom"])
+        self.first_window = np.searchsorted(contig, np.arange(len(self.contigs) + 1))
+        self.window_start, self.window_end = windows["start"].to_numpy(), windows["end"].to_numpy()
+        self.autosomal = windows["autosomal"].to_numpy()[self.first_window[:-1]]
+        opens = np.append(True, (np.diff(contig) != 0) | (self.window_start[1:] != self.window_end[:-1]))
+        self.spans = {
+            "contig": contig[opens],
+            "start": self.window_start[opens],
+            "end": self.window_end[np.roll(opens, -1)],
+        }
+
+        hinted = segments["flags"].isin(
+            [flags for flags in segments["flags"].unique() if HINTS.keys() & flags.split(",")]
+        )
+        rows, lies_on = segment_rows(result), self.contigs.get_indexer(pd.Index(segments["chrom"]))
+        order = np.lexsort((lies_on, rows))
+        self.segments = segments.assign(
+            contig=lies_on,
+            colour=np.where(hinted, len(LENGTH_COLOURS), length_class(segments["cm"])),
+        ).iloc[order]
+        self.first_segment = np.searchsorted(rows[order], np.arange(len(result.samples) + 1))
+        # (samples, 2): whether the sex contigs, and the autosomes, were analysed
+        self.analysed = np.column_stack([result.posteriors.sex_contigs_decoded, result.samples["f"].notna()])
+
+    def segments_of(self, row: int) -> pd.DataFrame:
+        return self.segments.iloc[self.first_segment[row] : self.first_segment[row + 1]]
+
+    def posterior_of(self, row: int) -> np.ndarray:
+        matrix = self.result.posteriors.matrix
+        held, posterior = slice(*matrix.indptr[row : row + 2]), np.zeros(matrix.shape[1], np.float32)
+        posterior[matrix.indices[held]] = matrix.data[held]
+        return posterior
+
+    @cached_property
+    def first_contig(self) -> np.ndarray:
+        """The contig to show first for each sample: that of its longest segment."""
+        row = np.repeat(np.arange(len(self.result.samples)), np.diff(self.first_segment))
+        order, contigs = np.lexsort((self.segments["cm"].to_numpy(float), row)), np.zeros(len(self.result.samples), int)
+        has_any = np.diff(self.first_segment) > 0
+        contigs[has_any] = self.segments["contig"].to_numpy()[order[self.first_segment[1:][has_any] - 1]]
+        return contigs
+
+    @cached_property
+    def genome(self) -> Drawing:
+        """A row for each contig, to scale. Where there are very many, the small ones follow each other in rows."""
+        lengths = self.window_end[self.first_window[1:] - 1]
+        alone = (lengths >= lengths.sum() / 100) | (len(lengths) <= _OWN_ROWS)
+        row_bp = max(lengths.max(), lengths[~alone].sum() / _SHARED_ROWS)
+        rows: list[list[int]] = []
+        room = 0
+        for contig in np.argsort(~alone, kind="stable").tolist():
+            if alone[contig] or lengths[contig] > room:
+                rows.append([])
+                room = 0 if alone[contig] else row_bp
+            rows[-1].append(contig)
+            room -= lengths[contig]
+        pitch = 26 if len(rows) <= 8 else 18 if len(rows) <= 32 else 14
+        tracks, lines, labels = [], [], []
+        for number, contigs in enumerate(rows):
+            top, height = 4 + number * pitch, round(0.68 * pitch)
+            edges = (np.cumsum([0, *lengths[contigs]]) / row_bp).round(5).tolist()
+            for contig, left, right in zip(contigs, edges, edges[1:], strict=False):
+                gap = min(0.002, (right - left) / 5) * (len(contigs) > 1)
+                width = round(right - left - gap, 6)
+                tracks.append(
+                    Track(contig, ("analysed", "segments"), 0, int(lengths[contig]), left, width, top, height)
+                )
+            lines.append(Line(0, top + height / 2, edges[-1], top + height / 2, RULE))
+            name = shorten(self.contigs[contigs[0]], 16) + f" +{len(contigs) - 1}" * (len(contigs) > 1)
+            labels.append(Label(0, top + height / 2, name, "right"))
+        margin = 14 + round(0.62 * FONT_PX * max(len(label.text) for label in labels))
+        title = "Position" if alone.all() else f"{len(lengths):,} contigs, end to end"
+        return _with_scale(Drawing(margin, 6 + len(rows) * pitch, tracks, lines, labels), 0, row_bp, title)
+
+    def contig(self, contig: int) -> Drawing:
+        """The posterior along one contig, under a strip of its segments."""
+        start, end = (
+            int(self.window_start[self.first_window[contig]]),
+            int(self.window_end[self.first_window[contig + 1] - 1]),
+        )
+        top, height, name = 26, 120, shorten(self.contigs[contig], 24)
+        tracks = [
+            Track(contig, ("analysed", "segments"), start, end, 0, 1, 4, 12),
+            Track(contig, ("posterior",), start, end, 0, 1, top, height),
+        ]
+        lines = [Line(0, y, 1, y, RULE) for y in (top, top + height / 2)]
+        levels = ((10, "Segments"), (top, "1"), (top + height / 2, "P(HBD) 0.5"), (top + height, "0"))
+        drawing = Drawing(74, top + height, tracks, lines, [Label(0, y, text, "right") for y, text in levels])
+        return _with_scale(drawing, start, end, f"Position on {'chromosome ' * (len(name) <= 2)}{name}")
+
+    def paint(self, drawing: Drawing, row: int) -> Figure:
+        """The drawing, filled with the layers of the sample in this row."""
+        width = WIDTH * _PX_PER_INCH - drawing.margin - RIGHT_PX
+        above, below = 26, 26
+        figure = new_figure(WIDTH, (above + drawing.height + below) / _PX_PER_INCH)
+        figure.set_layout_engine("none")
+        with house_style():
+            axes = figure.add_axes(
+                (0, 0, 1, 1), xlim=(-drawing.margin, width + RIGHT_PX), ylim=(drawing.height + below, -above)
+            )
+            axes.set_axis_off()
+            ends = [[(line.x0 * width, line.y0), (line.x1 * width, line.y1)] for line in drawing.lines]
+            axes.add_collection(
+                LineCollection(ends, colors=[line.colour for line in drawing.lines], linewidths=0.6, zorder=0)
+            )
+            for colour, boxes in self._boxes(drawing, row, width).items():
+                outline = Outline.make_compound_path_from_polys(
+                    np.concatenate(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+                )
+                axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, snap=False))
+            for x, y, text, align in drawing.labels:
+                place = x * width - 6 * (align == "right"), y
+                axes.text(*place, literal(text, 80), ha=align, va="center_baseline", size=FONT_PX * 72 / _PX_PER_INCH)
+            axes.text(0, -8, literal(self.result.samples["sample"].iloc[row], 60), size=9, weight="bold")
+            names, colours = zip(*KEY, strict=True)
+            look = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1.1, "fontsize": 7}
+            figure.legend(
+                [Patch(color=colour) for colour in colours], names, loc="lower center", ncols=len(KEY), **look
+            )
+        return figure
+
+    def _boxes(self, drawing: Drawing, row: int, width: float) -> dict[str, list[np.ndarray]]:
+        """By colour, rows of left, top, right and bottom in pixels."""
+        segments, posterior = self.segments_of(row), self.posterior_of(row)
+        contig, start, end, shade = (segments[name].to_numpy(int) for name in ("contig", "start", "end", "colour"))
+        boxes: dict[str, list[np.ndarray]] = {}
+
+        def fill(
+            track: Track,
+            colour: str,
+            start: np.ndarray,
+            end: np.ndarray,
+            level: np.ndarray | float = 1,
+            least: float = 0,
+        ) -> None:
+            left, right = (
+                width * (track.left + track.width * (bp - track.start) / (track.end - track.start))
+                for bp in (start, end)
+            )
+            bottom = track.top + track.height
+            sides = left, bottom - level * track.height, np.maximum(right, left + least), bottom
+            boxes.setdefault(colour, []).append(np.column_stack(np.broadcast_arrays(*sides)))
+
+        for track in drawing.tracks:
+            if not self.analysed[row, int(self.autosomal[track.contig])]:
+                continue
+            if "analysed" in track.layers:
+                spans = slice(*np.searchsorted(self.spans["contig"], [track.contig, track.contig + 1]))
+                fill(track, ANALYSED, self.spans["start"][spans], self.spans["end"][spans])
+            if "segments" in track.layers:
+                for segment in range(*np.searchsorted(contig, [track.contig, track.contig + 1])):
+                    fill(track, SEGMENT_COLOURS[shade[segment]], start[segment], end[segment], least=LEAST_PX)
+            if "posterior" in track.layers:
+                windows = slice(*self.first_window[track.contig : track.contig + 2])
+                fill(track, POSTERIOR, self.window_start[windows], self.window_end[windows], posterior[windows])
+        return boxes
+
+
+def _with_scale(drawing: Drawing, start: float, end: float, title: str) -> Drawing:
+    """Add an axis of base pairs at the bottom."""
+    y, (unit, size) = drawing.height, ("Mb", 1e6) if end >= 1e6 else ("kb", 1e3)
+    ticks = [tick for tick in _TICKS.tick_values(start, end) if start <= tick <= end]
+    places = [round(float((tick - start) / (end - start)), 5) for tick in ticks]
+    lines = [Line(0, y, 1, y, MUTED), *(Line(x, y, x, y + 4, MUTED) for x in places)]
+    labels = [Label(x, y + 13, f"{tick / size:.9g}", "center") for x, tick in zip(places, ticks, strict=True)]
+    labels.append(Label(0.5, y + 30, f"{title} ({unit})", "center"))
+    return drawing._replace(height=y + 40, lines=drawing.lines + lines, labels=drawing.labels + labels)
