@@ -1,10 +1,11 @@
 """Putting files into an output folder whole or not at all, without touching anybody else's."""
 
 import json
+import os
 import shutil
 import signal
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -21,13 +22,13 @@ def file_name(text: str) -> str:
 
 
 @contextmanager
-def publishing(folder: Path, *, supersede: bool = False) -> Iterator[Path]:
+def publishing(folder: Path, *, supersede: bool | Collection[str] = False) -> Iterator[Path]:
     """Yield an empty staging folder, whose files move into `folder` if the block succeeds.
 
     With `supersede`, whatever hbdseg wrote there earlier is removed, because it describes another result.
+    If it is a collection of names, only those files are.
     """
-    if folder.exists() and not folder.is_dir():
-        raise DataError(f"{folder}: is a file; name a folder for the output")
+    check_destination(folder, set())
     folder.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".hbdseg-partial-", dir=folder if folder.exists() else folder.parent))
     try:
@@ -36,18 +37,25 @@ def publishing(folder: Path, *, supersede: bool = False) -> Iterator[Path]:
         yield staging
         names = {path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()}
         earlier = _ledger(folder)
-        refuse_foreign(folder, names)
-        (staging / LEDGER).write_text(json.dumps(sorted(names if supersede else names | earlier), indent=0))
+        check_destination(folder, names)
+        stale = (earlier if supersede is True else earlier.intersection(supersede or ())) - names
+        (staging / LEDGER).write_text(json.dumps(sorted((names | earlier) - stale), indent=0))
         with _uninterrupted():
             if folder.exists():
-                _move_in(staging, folder, names, stale=earlier - names if supersede else set())
+                _move_in(staging, folder, names, stale)
             else:
                 staging.rename(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def refuse_foreign(folder: Path, names: set[str]) -> None:
+def check_destination(folder: Path, names: set[str]) -> None:
+    """Refuse a folder that these files cannot be written to, or only by replacing somebody else's."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise DataError(f"{nearest}: is a file; name a folder for the output")
+    if not os.access(nearest, os.W_OK):
+        raise DataError(f"{nearest}: cannot be written to; name another folder for the output")
     for name in sorted(names - _ledger(folder)):
         if (folder / name).exists():
             raise DataError(f"{folder / name}: hbdseg did not write this file; move it, or choose another folder")

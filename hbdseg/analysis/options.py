@@ -1,0 +1,51 @@
+"""The options of `hbdseg map`, which are the keywords of `map_regions`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from hbdseg.errors import UsageError
+from hbdseg.settings import option
+
+StrPath = str | PathLike[str]
+
+METHODS = ("family", "case-control", "islands")
+# The options that only some methods use. The first two kinds also choose the method.
+USED_BY = {
+    "min_affected": ("family",),
+    "max_unaffected": ("family",),
+    "covariates": ("case-control",),
+    "strata": ("case-control",),
+    "vcf": ("family", "case-control"),
+}
+_RANGES = {"min_affected": (1, 10**9), "max_unaffected": (0, 10**9), "permutations": (19, 100_000), "seed": (0, 2**63)}
+
+
+@dataclass(frozen=True)
+class MapOptions:
+    """docs/mapping.md explains each."""
+
+    method: str | None = None
+    min_affected: int | None = None
+    max_unaffected: int | None = None
+    covariates: Sequence[str] | None = None  # or one comma-separated string
+    strata: str | None = None
+    ignore_population: bool = False
+    permutations: int = 1000
+    seed: int = 1
+    genes: StrPath | None = None
+    vcf: StrPath | Sequence[StrPath] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.covariates, str):
+            names = [name.strip() for name in self.covariates.split(",")]
+            object.__setattr__(self, "covariates", [name for name in names if name.lower() not in ("", "none")])
+        if self.method not in (None, *METHODS):
+            raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        for name, (low, high) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise UsageError(f"{option(name)} must be from {low:,} to {high:,}, not {value}")
+
+    def given(self) -> list[str]:
+        """Those in USED_BY that are set."""
+        return [name for name in USED_BY if getattr(self, name) is not None]

@@ -1,0 +1,54 @@
+"""From a statistic in each window to regions."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+class Scan(NamedTuple):
+    """What each analysis gives."""
+
+    table: pd.DataFrame  # mapping.tsv
+    regions: pd.DataFrame  # best first: the windows `first`, `last` and `peak`, then the statistics
+    facts: dict[str, Any]  # for mapping.json
+
+
+def stretches(windows: pd.DataFrame) -> np.ndarray:
+    """For each window, the number of its unbroken stretch of the genome."""
+    apart = (windows["chrom"] != windows["chrom"].shift()) | (windows["start"] != windows["end"].shift())
+    return apart.to_numpy().cumsum()
+
+
+def runs(values: np.ndarray, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last window of each run of equal values."""
+    first = np.flatnonzero(np.append(True, (values[1:] != values[:-1]) | (stretch[1:] != stretch[:-1])))
+    return first, np.append(first[1:], len(values)) - 1
+
+
+def summit(values: np.ndarray, tolerance: float = 0.0) -> int:
+    """The middle one of the highest values."""
+    highest = np.flatnonzero(values >= values.max() - tolerance)
+    return int(highest[len(highest) // 2])
+
+
+def hills(z: np.ndarray, stretch: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each peak above 0, highest first, and the windows around it that reach half its height.
+
+    A peak that joins a higher one above half its own height is that one's shoulder, and is left out.
+    """
+    claimed = np.zeros(len(z), bool)
+    for top in np.argsort(-z, kind="stable")[: np.count_nonzero(z > 0)]:
+        if not claimed[top]:
+            low, high = np.searchsorted(stretch, [stretch[top], stretch[top] + 1])
+            valleys = np.concatenate([[low - 1], low + np.flatnonzero(~(z[low:high] > z[top] / 2)), [high]])
+            after = np.searchsorted(valleys, top)
+            hill = np.arange(valleys[after - 1] + 1, valleys[after])
+            if not claimed[hill].any():
+                yield int(hill[summit(z[hill])]), hill
+            claimed[hill] = True
+
+
+def with_positions(windows: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    return windows[["chrom", "start", "end"]].assign(**columns)

@@ -1,0 +1,73 @@
+"""Genome-wide significance from the highest statistic of each permutation."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr
+
+LEVEL = 0.05
+_DECIMALS = 4  # of z, so that equal statistics tie whatever the order of their sums
+
+
+class Tested(NamedTuple):
+    """Some windows under the observed statuses (column 0) and their permutations.
+
+    `fit(windows, columns)` gives the odds ratio and the likelihood-ratio statistic of each pair. In any one window
+    the statistic is a convex function of the score, and 0 where that is 0.
+    """
+
+    scores: np.ndarray  # (windows, columns): the excess of HBD among cases
+    fit: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def permute(status: np.ndarray, log_odds: np.ndarray, block: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """float32 (samples, 1 + count): `status`, then permutations of it within blocks.
+
+    Samples become cases as their `log_odds` say (Rosén's Pareto sampling), so that cases stay as inbred as they are.
+    """
+    rng = np.random.default_rng(seed)
+    statuses = np.zeros((len(status), 1 + count), np.float32)
+    statuses[:, 0] = status
+    for members in np.split(np.argsort(block, kind="stable"), np.cumsum(np.bincount(block))[:-1]):
+        if cases := int(status[members].sum()):
+            for columns in np.array_split(np.arange(1, 1 + count), 1 + len(members) * count // 2**22):
+                keys = rng.logistic(size=(len(columns), len(members))) - log_odds[members]
+                statuses[members[np.argpartition(keys, cases - 1)[:, :cases]], columns[:, None]] = 1
+    return statuses
+
+
+def raise_maxima(maxima: np.ndarray, tested: Tested) -> None:
+    """Raise each permutation's highest statistic, in place, by these windows' excesses of HBD.
+
+    Each window's scores are fitted from the top down. By convexity a fit bounds all lower scores of its window, and
+    few of those could still set a record.
+    """
+    scores = np.maximum(tested.scores[:, 1:], 0)
+    windows = np.arange(len(scores))
+    while (open_ := scores.any(axis=1)).any():
+        windows, scores = windows[open_], scores[open_]
+        column = scores.argmax(axis=1)
+        top, statistic = scores.max(axis=1), tested.fit(windows, column + 1)[1]
+        tied = scores == top[:, None]
+        rows, columns = np.nonzero(tied)
+        np.maximum.at(maxima, columns, statistic[rows])
+        scores *= ~tied & (scores * (statistic / top)[:, None] > maxima)
+
+
+def signed_root(statistic: np.ndarray, sign: np.ndarray | float = 1.0) -> np.ndarray:
+    return np.round(np.sign(sign) * np.sqrt(statistic), _DECIMALS) + 0.0
+
+
+def minus_log10_p(z: np.ndarray | float) -> np.ndarray:
+    """Of the one-sided test."""
+    return np.round(-log_ndtr(-np.asarray(z)) / np.log(10), _DECIMALS) + 0.0
+
+
+def genome_wide_p(observed: np.ndarray, maxima: np.ndarray) -> np.ndarray:
+    return (1 + len(maxima) - np.searchsorted(np.sort(maxima), observed)) / (1 + len(maxima))
+
+
+def threshold(maxima: np.ndarray) -> float:
+    """The value that a statistic must exceed for a genome-wide p of at most LEVEL."""
+    return float(np.sort(maxima)[-int(LEVEL * (1 + len(maxima)))])

@@ -1,0 +1,79 @@
+"""`hbdseg map`."""
+
+import argparse
+import logging
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hbdseg.analysis.options import METHODS, MapOptions
+
+if TYPE_CHECKING:
+    from hbdseg.analysis.mapping import MappingResult
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="FOLDER", help="a folder that `hbdseg fit` wrote")
+    add("--sample-sheet", type=Path, metavar="FILE", help="phenotypes, populations and covariates (default: the fit's)")
+    add("-o", "--out", type=Path, metavar="DIR", help="default: FOLDER")
+    add("--method", choices=METHODS, help="default: chosen from the numbers of affected and unaffected samples")
+    add("--genes", type=Path, metavar="FILE", help="BED, GTF or GFF3, to name the genes in each region")
+    add(
+        "--vcf",
+        type=Path,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="genotypes, to compare the affected samples' haplotypes and list candidate variants",
+    )
+
+    add = parser.add_argument_group("family").add_argument
+    add("--min-affected", type=int, metavar="K", help="affected samples that must be HBD in a region (default: all)")
+    add(
+        "--max-unaffected",
+        type=int,
+        metavar="K",
+        help="unaffected ones that may be (default: 0, if there are under 10)",
+    )
+
+    add = parser.add_argument_group("case-control and islands").add_argument
+    add("--covariates", metavar="A,B", help="columns to adjust for besides f and population (default: PC1, PC2, ...)")
+    add("--strata", metavar="COLUMN", help="test the common odds ratio over this column's groups")
+    add("--ignore-population", action="store_true", help="treat the samples as one population")
+    add("--permutations", type=int, default=MapOptions.permutations, metavar="N", help="default: %(default)s")
+    add("--seed", type=int, default=MapOptions.seed, metavar="N", help="of the permutations (default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from hbdseg.analysis.mapping import FILES, map_regions
+    from hbdseg.report.manhattan import manhattan
+    from hbdseg.report.style import save
+    from hbdseg.results.folder import check_destination
+
+    out = arguments.out or arguments.folder
+    check_destination(out, set(FILES) - (set() if arguments.vcf else {"candidates.tsv"}))
+    options = {field.name: getattr(arguments, field.name) for field in fields(MapOptions)}
+    found = map_regions(arguments.folder, arguments.sample_sheet, **options)
+    found.write(out, draw=lambda staging: save(manhattan(staging), staging / "manhattan.png"))
+    log.info("%s", _outcome(found))
+    log.info("Results are in %s", out / "regions.bed")
+
+
+def _outcome(found: "MappingResult") -> str:
+    summary = found.summary
+    count = summary["regions"] if summary["significant"] is None else summary["significant"]
+    line = f"Found {count:,} region{'s' * (count != 1)}"
+    if summary["method"] != "family":
+        line += " above the genome-wide 5% threshold"
+    elif lost := summary["cm_excluded_by_unaffected"]:
+        line += f", after ruling out {lost:.1f} cM that unaffected samples have HBD too"
+    if count:
+        best = found.regions.iloc[0]
+        line += f"; the best is {best['chrom']}:{best['start'] + 1:,}-{best['end']:,}"
+        line += f" (HFLOD {best['hflod']:.2f})" if "hflod" in best else f" (genome-wide p {best['p_genome']:.2g})"
+    if summary["candidates"] is not None:
+        line += f"; {summary['candidates']:,} candidate variant{'s' * (summary['candidates'] != 1)} in all"
+    return line
