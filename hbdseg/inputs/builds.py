@@ -50,7 +50,7 @@ _LARGEST_INT32 = 2**31 - 1
 
 
 def identify_build(contig_lengths: dict[str, int], extents: Extents) -> tuple[str | None, str]:
-    """ "GRCh37", "GRCh38" or None, and why. A length of 0 is unknown."""
+    """One of BUNDLED_BUILDS or None, and why. A length of 0 is unknown."""
     build, why = _human_build(contig_lengths, extents)
     if build is None or build in BUNDLED_BUILDS:
         return build, why

@@ -86,8 +86,8 @@ def read_rows(path: Path, lines: Sequence[str], separator: str, first: int = 1) 
     try:
         for row in reader:
             following = first + reader.line_num
-            # A quoted cell may span lines, but one that holds whole rows has lost its closing quote.
-            if following > line + 1 and any(cell.count("\n") > 1 and cell.endswith("\n") for cell in row):
+            # A quoted cell may span lines, but one that takes in the end of the last has lost its closing quote.
+            if following > line + 1 and following > len(lines) and row[-1].count("\n") == following - line:
                 raise csv.Error
             if cells := _trimmed(row):
                 yield line, cells

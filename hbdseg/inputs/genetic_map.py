@@ -1,6 +1,7 @@
 """Genetic maps: uniform, bundled, from a user's files or from a .bim, and checks that one suits the genotypes."""
 
 import logging
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -111,14 +112,29 @@ def map_from_markers(bp: np.ndarray, cm: np.ndarray) -> ContigMap | None:
     if known.sum() < max(2, len(bp) / 2):
         return None
     bp, cm = bp[known], cm[known]
-    # Arrays' own maps have the odd marker out of order.
-    in_order = np.maximum.accumulate(cm) - np.minimum.accumulate(cm[::-1])[::-1] == 0
-    if in_order.mean() < 0.9:
+    in_order = _longest_rise(cm)  # arrays' own maps have the odd marker out of order
+    if len(in_order) < 0.9 * len(cm):
         return None
     bp, cm = bp[in_order], cm[in_order]
     if bp[-1] == bp[0] or cm[-1] == cm[0] or _unit_fault(bp[-1] - bp[0], cm[-1] - cm[0]):
         return None
     return ContigMap(bp, cm)
+
+
+def _longest_rise(values: np.ndarray) -> np.ndarray:
+    """The indices of a longest subsequence that never falls."""
+    if (np.diff(values) >= 0).all():
+        return np.arange(len(values))
+    lowest_ends: list[float] = []  # of the subsequences of each length
+    lengths = []
+    for value in values.tolist():
+        lengths.append(length := bisect_right(lowest_ends, value))
+        lowest_ends[length : length + 1] = [value]
+    kept: list[int] = []
+    for index in reversed(range(len(values))):
+        if lengths[index] == len(lowest_ends) - 1 - len(kept):
+            kept.append(index)
+    return np.array(kept[::-1])
 
 
 def check_map(maps: Mapping[str, ContigMap], contig_lengths: dict[str, int], extents: Extents, path: Path) -> None:

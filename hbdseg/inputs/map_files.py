@@ -96,9 +96,15 @@ def _columns(cells: list[str]) -> _Columns | None:
     position, cm = find_column(cells, _POSITION), find_column(cells, _CM)
     if position is not None and cm is not None:
         return _Columns(True, find_column(cells, _CHROMOSOME), position, cm)
-    if len(cells) == 4 and parse_decimal(cells[2]) is not None and parse_position(cells[3]) is not None:
+    if len(cells) == 4 and _is_row(cells):
         return _Columns(False, 0, 3, 2)
     return None
+
+
+def _is_row(cells: list[str]) -> bool:
+    """One good number is enough, so that a first row with a typing error is reported, not taken for a title."""
+    cm, position = parse_decimal(cells[2]) is not None, parse_position(cells[3]) is not None
+    return (cm or position) and (cm or cells[2][:1].isdecimal()) and (position or cells[3][:1].isdecimal())
 
 
 def _chromosome_in_name(file: Path, keys: set[str]) -> str | None:

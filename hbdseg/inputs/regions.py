@@ -91,6 +91,8 @@ def parse_regions(text: str) -> Regions:
     intervals, whole = [], []
     for item in _ITEM.finditer(re.sub(r"\s*[-\u2013]\s*", "-", text)):
         if item["first"] is None:
+            if re.search(r":\S*\d\w*-", item["contig"]):
+                raise UsageError(f"the region {item[0]} needs whole numbers of base pairs, as in chr2:1000-5000")
             intervals.append((item["contig"], 0, CONTIG_END))
             continue
         first = int(item["first"].replace(",", ""))

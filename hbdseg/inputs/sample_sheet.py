@@ -148,6 +148,7 @@ def _codes(cells: list[str]) -> list[str]:
 def _populations(cells: list[str]) -> list[str | None]:
     """Names that differ only in case are one population, under its first spelling."""
     spellings: dict[str, str] = {}
+    cells = [re.sub("^'(?=['=+@\"-])", "", cell) for cell in cells]  # as our own tables guard against formulas
     return [None if cell.lower() in MISSING_CELLS else spellings.setdefault(cell.casefold(), cell) for cell in cells]
 
 
