@@ -1,5 +1,6 @@
 """The three general examples of the QNEM paper (Foulon, Truong, Leutenegger & Perdry, hal-04685772)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ GEYSER = Table([{STABLE_LONG: "a", LONG: None}, {SHORT: None}, {STABLE_LONG: "b"
 
 class Example(NamedTuple):
     problem: Hmm
-    start_ranges: list[tuple[float, float]]
+    start_ranges: Sequence[tuple[float, float]]
 
     def random_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         low, high = np.transpose(self.start_ranges)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hbdseg.optimize.batch import Batch
 from hbdseg.optimize.em import Em
 from hbdseg.optimize.problem import Evaluation, Outcome, Problem, Solution, Stopping
 from hbdseg.optimize.qnem import Qnem
@@ -9,7 +10,8 @@ from hbdseg.optimize.squarem import Squarem
 
 __all__ = ["METHODS", "Evaluation", "Outcome", "Problem", "Solution", "Stopping", "minimize"]
 
-METHODS = ("qnem", "em", "squarem", "lbfgsb")
+_BATCHED: dict[str, type[Batch]] = {"qnem": Qnem, "em": Em, "squarem": Squarem}
+METHODS = (*_BATCHED, "lbfgsb")
 
 
 def minimize(problem: Problem, start: np.ndarray, method: str = "qnem", stopping: Stopping | None = None) -> Solution:
@@ -29,4 +31,4 @@ def minimize(problem: Problem, start: np.ndarray, method: str = "qnem", stopping
         from hbdseg.optimize.lbfgsb import solve  # scipy takes longer to import than a small fit takes to run
 
         return solve(problem, start, stopping)
-    return {"qnem": Qnem, "em": Em, "squarem": Squarem}[method](problem, start, stopping).solve()
+    return _BATCHED[method](problem, start, stopping).solve()

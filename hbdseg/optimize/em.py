@@ -8,14 +8,14 @@ from hbdseg.optimize.problem import Evaluation, Outcome
 
 class Em(Batch):
     def advance(self, found: Evaluation) -> None:
-        self.take_em_step(np.ones(len(self.rows), bool), found)
+        self.take_em_step(np.ones(len(self.rows), bool), found, self.objective)
         self.trial = self.em_step.copy()
 
-    def take_em_step(self, which: np.ndarray, found: Evaluation) -> None:
-        """Move these fits to their trials, which are EM steps, and end those that have nothing more to gain."""
+    def take_em_step(self, which: np.ndarray, found: Evaluation, earlier: np.ndarray) -> None:
+        """Move these fits to their trials, and end those that have gained too little since the `earlier` objective."""
+        gain, tolerance = self.objective - found.objective, self.stopping.tolerance(found.objective)
         finite = is_finite(found)
-        gain = self.objective - found.objective
         self.end(which & ~finite, Outcome.DEGENERATE)
-        self.end(which & (np.abs(gain) <= self.stopping.tolerance(found.objective)), Outcome.CONVERGED)
-        self.end(which & (gain < 0), Outcome.STALLED)
+        self.end(which & (gain < -tolerance), Outcome.STALLED)
+        self.end(which & ((gain <= 0) | (earlier - found.objective <= tolerance)), Outcome.CONVERGED)
         self.move(which & finite & (gain >= 0), found)

@@ -1,68 +1,88 @@
 """SciPy's L-BFGS-B on the exact gradient. SciPy drives the evaluations, so the fits run one after another."""
 
-from contextlib import suppress
-
 import numpy as np
 from scipy import optimize
 
 from hbdseg.optimize.problem import Outcome, Problem, Solution, Stopping
+
+CAUTIOUS_STEP = 0.1  # of a parameter's range, or of 1 if that is less
+STEEP = 0.5  # the objective's change over that range
+
+
+def solve(problem: Problem, start: np.ndarray, stopping: Stopping) -> Solution:
+    solution = Solution.before_any_pass(start)
+    for row in range(len(start)):
+        solution.outcome[row] = _Fit(problem, stopping, solution, row).solve()
+    return solution
 
 
 class _CannotStart(Exception):
     pass
 
 
-def solve(problem: Problem, start: np.ndarray, stopping: Stopping) -> Solution:
-    solution = Solution.before_any_pass(start)
-    for row in range(len(start)):
-        with suppress(_CannotStart):
-            _solve_row(problem, stopping, solution, row)
-    return solution
+class _Fit:
+    """One row, whose best point and counts it keeps in `solution`."""
 
+    def __init__(self, problem: Problem, stopping: Stopping, solution: Solution, row: int) -> None:
+        self.problem, self.stopping, self.solution, self.row = problem, stopping, solution, row
+        self.trials, self.running = solution.theta.copy(), np.arange(len(solution.theta)) == row
+        self.lower = np.broadcast_to(problem.lower, self.trials.shape)[row]
+        self.upper = np.broadcast_to(problem.upper, self.trials.shape)[row]
+        self.gradient = np.zeros(len(self.lower))  # at the best point
+        self.history: list[float] = []  # the objective at the start and after each iteration
+        self.outcome: Outcome | None = None
 
-def _solve_row(problem: Problem, stopping: Stopping, solution: Solution, row: int) -> None:
-    trials, running = solution.theta.copy(), np.arange(len(solution.theta)) == row
-    lower, upper = (np.broadcast_to(bound, trials.shape)[row] for bound in (problem.lower, problem.upper))
-    forward_only = getattr(problem, "evaluate_forward", None)
-    previous = np.inf
-    converged = False
+    def solve(self) -> Outcome:
+        try:
+            success = self._run(unit=1.0)
+        except _CannotStart:
+            return Outcome.DEGENERATE
+        # SciPy's line search can jam against a steep bound, far from any optimum, and that passes for convergence.
+        # So a fit that ends on a slope runs once more, in a unit that makes the first step, the gradient, short.
+        theta = self.solution.theta[self.row]
+        free = np.where(self.gradient > 0, theta > self.lower, theta < self.upper)
+        slope, width = np.abs(self.gradient[free]), np.minimum(self.upper - self.lower, 1)[free]
+        if np.any(slope * width > STEEP) and self.solution.iterations[self.row] < self.stopping.max_iterations:
+            self.outcome = None
+            success = self._run(unit=np.max(slope / (CAUTIOUS_STEP * width)))
+        return self.outcome or (Outcome.CONVERGED if success else Outcome.STALLED)
 
-    def objective_and_gradient(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        nonlocal previous
-        trials[row] = np.clip(theta, lower, upper)
-        objective, gradient = (values[row] for values in (forward_only or problem.evaluate)(trials, running)[:2])
+    def _run(self, unit: float) -> bool:
+        return optimize.minimize(
+            lambda theta: tuple(values / unit for values in self._evaluate(theta)),
+            self.solution.theta[self.row].copy(),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=optimize.Bounds(self.lower, self.upper),
+            callback=self._after_iteration,
+            options={"maxiter": np.inf, "maxfun": np.inf, "ftol": 0, "gtol": 1e-5 / unit},
+        ).success
+
+    def _evaluate(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        solution, row, forward_only = self.solution, self.row, getattr(self.problem, "evaluate_forward", None)
+        self.trials[row] = np.clip(theta, self.lower, self.upper)
+        found = (forward_only or self.problem.evaluate)(self.trials, self.running)
+        objective, gradient = found[0][row], found[1][row].copy()
         solution.forward_passes[row] += 1
         solution.backward_passes[row] += forward_only is None
         if not np.isfinite(objective + gradient.sum()):
-            if previous == np.inf:
+            if not self.history:
                 raise _CannotStart
-            # SciPy cannot back away from infinity, but does from any value above the last.
-            return previous + 1 + abs(previous), np.zeros_like(theta)
-        if previous == np.inf:
-            previous = objective
+            # SciPy cannot back away from infinity, but does from any value above the first.
+            return self.history[0] + 1 + abs(self.history[0]), np.zeros_like(theta)
+        self.history = self.history or [objective]
         if objective < solution.objective[row]:
-            solution.theta[row], solution.objective[row] = trials[row], objective
-        return objective, gradient.copy()
+            solution.theta[row], solution.objective[row], self.gradient = self.trials[row], objective, gradient
+        return objective, gradient
 
-    def after_iteration(intermediate_result: optimize.OptimizeResult) -> None:
-        nonlocal previous, converged
-        solution.iterations[row] += 1
-        converged = previous - intermediate_result.fun <= stopping.tolerance(intermediate_result.fun)
-        previous = intermediate_result.fun
-        if converged:
+    def _after_iteration(self, _: np.ndarray) -> None:
+        objective = self.solution.objective[self.row]
+        self.history.append(objective)
+        self.solution.iterations[self.row] += 1
+        # Over two iterations, because one can gain nothing far from any optimum.
+        if len(self.history) > 2 and self.history[-3] - objective <= self.stopping.tolerance(objective):
+            self.outcome = Outcome.CONVERGED
+        elif self.solution.iterations[self.row] >= self.stopping.max_iterations:
+            self.outcome = Outcome.ITERATION_LIMIT
+        if self.outcome:
             raise StopIteration
-
-    result = optimize.minimize(
-        objective_and_gradient,
-        trials[row].copy(),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=optimize.Bounds(lower, upper),
-        callback=after_iteration,
-        options={"maxiter": stopping.max_iterations, "maxfun": np.inf, "ftol": 0},
-    )
-    if converged or result.success:
-        solution.outcome[row] = Outcome.CONVERGED
-    else:
-        spent = solution.iterations[row] >= stopping.max_iterations
-        solution.outcome[row] = Outcome.ITERATION_LIMIT if spent else Outcome.STALLED

@@ -35,14 +35,14 @@ class Problem(Protocol):
 
 @dataclass(frozen=True)
 class Stopping:
-    """A fit has converged when it gains no more than `absolute + relative * |objective|`."""
+    """A fit has converged when it gains no more than `absolute + relative * max(|objective|, 1)`."""
 
     relative: float = 1.5e-8
     absolute: float = 0.0
     max_iterations: int = 10_000
 
     def tolerance(self, objective: np.ndarray) -> np.ndarray:
-        return self.absolute + self.relative * np.abs(objective)
+        return self.absolute + self.relative * np.maximum(np.abs(objective), 1)
 
 
 class Outcome(StrEnum):

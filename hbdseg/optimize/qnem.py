@@ -60,19 +60,22 @@ class Qnem(Batch):
         limits = self._limits()
         newton_step = step_in_box(self.inverse_hessian, self.gradient, *limits)
         promise = -dot(newton_step, self.gradient)
+        em_move = np.where(stuck, -self.scale * self.gradient, self.em_step - self.theta)
+        # A Newton step that promises far less than EM does has held the wrong parameters at their bounds.
+        sound = convex & (promise >= -dot(em_move, self.gradient) / 10)
         settled = gain <= EM_UNDERSTATEMENT * tolerance
-        self.end(convex & settled & (np.abs(promise) <= tolerance), Outcome.CONVERGED)
+        self.end(sound & settled & (promise <= tolerance), Outcome.CONVERGED)
 
         spent = ~accepted & (-slope * EM_UNDERSTATEMENT <= tolerance)  # the line search has found nothing
         self._end_spent(spent & ~self.newton & (self.stride == 1), tolerance)
         retrying = ~accepted & ~spent & (self.stride == 1)
-        self.newton = (convex & (promise > 0)) | (retrying & self.newton)
+        self.newton = sound | (retrying & self.newton)
         concave = accepted & ~convex & (gain < np.inf)
         self.stride = np.where(concave, np.minimum(self.stride * (2 - returning), LONGEST_STRIDE), 1)
 
         trial = self.theta + newton_step
         if not self.newton.all():
-            em_trial = self._em_trial(stuck, *limits)
+            em_trial = self._em_trial(em_move, stuck, *limits)
             flat = dot(self.theta - em_trial, self.gradient) * EM_UNDERSTATEMENT <= tolerance
             self.end(accepted & settled & flat & ~self.newton & ~self.lacks_em_step, Outcome.CONVERGED)
             trial = np.where(self.newton[:, None], trial, em_trial)
@@ -120,8 +123,7 @@ class Qnem(Batch):
         near_upper = (self.gradient < 0) & (-high * self.gradient < NEARLY_THERE)
         return np.where(near_lower, low, down), np.where(near_upper, high, up)
 
-    def _em_trial(self, stuck: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        move = np.where(stuck, -self.scale * self.gradient, self.em_step - self.theta)
+    def _em_trial(self, move: np.ndarray, stuck: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         strode = self.theta + np.minimum(np.maximum(self.stride[:, None] * move, low), high)
         trial = np.where(stuck | (self.stride > 1)[:, None], strode, self.em_step)
         return np.where(self.lacks_em_step[:, None], self.theta, trial)

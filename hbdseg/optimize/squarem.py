@@ -17,13 +17,15 @@ class Squarem(Em):
         super().__init__(problem, start, stopping)
         self.phase = np.full(len(start), BASE)
         self.base = start.copy()
+        self.base_objective = self.objective.copy()
         self.length = np.ones(len(start))
 
     def advance(self, found: Evaluation) -> None:
         stepped, proposed = self.phase == FIRST_STEP, self.phase == PROPOSAL
-        self.base[stepped] = self.theta[stepped]
+        earlier = self.base_objective  # a whole cycle must gain too little, not one EM step
+        self.base[stepped], self.base_objective = self.theta[stepped], np.where(stepped, self.objective, earlier)
         better = proposed & is_finite(found) & (found.objective <= self.objective)
-        self.take_em_step(~proposed, found)
+        self.take_em_step(~proposed, found, earlier)
         self.move(better, found)
 
         # Until a proposal is accepted, theta and em_step are the two EM steps from the base.
