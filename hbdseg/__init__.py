@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 from hbdseg.errors import DataError, HbdsegError, UsageError
 
 if TYPE_CHECKING:
+    from hbdseg.pipeline.run import fit
     from hbdseg.results.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "HbdsegError", "Result", "UsageError", "load"]
+__all__ = ["DataError", "HbdsegError", "Result", "UsageError", "fit", "load"]
 
 # Imported on first use, so that `hbdseg --help` loads neither numpy nor numba.
-_HOMES = {"Result": "results.result", "load": "results.result"}
+_HOMES = {"fit": "pipeline.run", "Result": "results.result", "load": "results.result"}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,6 +16,10 @@ from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
+
+_numba: Any = numba  # its type stubs lack the options used here
+_njit = partial(_numba.njit, error_model="numpy", no_cfunc_wrapper=True)
+intrinsic: Any = numba.extending.intrinsic  # callers leave out the first parameter, which its stubs do not say
 
 
 @cache
@@ -57,7 +61,7 @@ def _stamp(package: Path) -> bytes:
 
 
 class _Serialiser(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
+    _locator_classes = [_Locator]  # noqa: RUF012
 
 
 class _Cache(caching.FunctionCache):
@@ -84,8 +88,8 @@ def kernel(function: Function) -> Function:
 
     A kernel may call kernels and read constants of its own subpackage only: the cache watches no others.
     """
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    if _cache_folder() and not (numba.config.DISABLE_JIT or numba.config.BOUNDSCHECK):
+    dispatcher = _njit(nogil=True)(function)
+    if _cache_folder() and not (_numba.config.DISABLE_JIT or _numba.config.BOUNDSCHECK):
         with suppress(OSError, RuntimeError):
             dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
@@ -93,5 +97,4 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call. It needs no Python wrapper and no cache, so it compiles sooner."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, _njit(no_cpython_wrapper=True, forceinline=True)(function))

@@ -49,7 +49,7 @@ def write_table(path: Path, table: "Mapping[str, Any] | pd.DataFrame") -> None:
     """Write columns under a header line, which is a comment in a BED file. NaN and None become NA."""
     with path.open("w", encoding="utf-8") as file:
         file.write("#" * (path.suffix == ".bed") + "\t".join(_cells(list(table))) + "\n")
-        write_rows(file, (table[name] for name in table))
+        write_rows(file, (column for _, column in table.items()))
 
 
 def read_table(path: Path) -> "pd.DataFrame":

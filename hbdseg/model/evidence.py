@@ -1,0 +1,138 @@
+"""What calls say about HBD: r = P(call | HBD) / P(call | not HBD), without errors, and its product over a step."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hbdseg.compiled import helper, kernel
+from hbdseg.model.calls import HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, NO_CALL, genotype_at
+from hbdseg.model.lanes import clip, load, spread, store, where_bit
+
+RAREST = 1e-4  # the least frequency that an allele is given
+_STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e150
+
+EPSILON_START = 0.02
+_PRIOR_EPSILON, _PRIOR_ERRORS = 0.005, 2.0
+_CONFIDENT = 0.9
+_ENOUGH_FOR_EPSILON = 50_000  # calls
+_TELLING_HETS = 30  # with fewer heterozygotes expected in its HBD, a sample says nothing about its error rate
+
+
+class Markers(NamedTuple):
+    """A batch's calls, with the r of each homozygote. A heterozygote's r is 0, and that of a missing call 1."""
+
+    genotypes: np.ndarray  # as in `Calls`
+    likelihoods: np.ndarray
+    ratios: np.ndarray  # float32 (populations, sites, 2) for hom-ref and hom-alt; NaN where no frequency is known
+    population: np.ndarray  # int64 (LANES,)
+    flat: np.ndarray  # float64 (5, LANES), each sample's `flat_model`, which serves where no frequency is known
+
+
+def ratios_from_frequency(frequency: np.ndarray, listed_by: int = 0) -> np.ndarray:
+    """float32 (..., 2). `listed_by` is the number of samples, if a site is in the file only because one carries ALT."""
+    alt = np.clip(frequency, RAREST, 1 - RAREST)
+    ratios = np.empty((*alt.shape, 2), np.float32)
+    scale = (1 - (1 - alt) ** (2 * listed_by)) / (1 - (1 - alt) ** (2 * listed_by - 1)) if listed_by else 1
+    np.divide(scale, 1 - alt, out=ratios[..., 0])
+    np.divide(scale, alt, out=ratios[..., 1])
+    return ratios
+
+
+@helper
+def _site_model(markers: Markers, site: int, lane: int) -> tuple[float, float, float, float, float]:
+    """The two ratios, then the shares of hom-ref, het and hom-alt outside HBD, up to a factor."""
+    population, flat = markers.population[lane], markers.flat
+    ref, alt = np.float64(markers.ratios[population, site, 0]), np.float64(markers.ratios[population, site, 1])
+    if ref != ref:
+        return flat[0, lane], flat[1, lane], flat[2, lane], flat[3, lane], flat[4, lane]
+    return ref, alt, alt * alt, 2 * ref * alt, ref * ref
+
+
+@helper
+def _code_at(markers: Markers, site: int, lane: int) -> int:
+    return markers.likelihoods[site, lane] if len(markers.likelihoods) and lane < markers.likelihoods.shape[1] else 0
+
+
+@helper
+def ratio_at(markers: Markers, site: int, lane: int) -> float:
+    ref, alt, as_ref, as_het, as_alt = _site_model(markers, site, lane)
+    code = _code_at(markers, site, lane)
+    if code:
+        as_ref, as_alt = as_ref * LIKELIHOODS[code, HOM_REF], as_alt * LIKELIHOODS[code, HOM_ALT]
+        return (as_ref * ref + as_alt * alt) / (as_ref + as_het * LIKELIHOODS[code, HET] + as_alt)
+    genotype = genotype_at(markers.genotypes[site], lane)
+    return ref if genotype == HOM_REF else alt if genotype == HOM_ALT else 1.0 * (genotype == NO_CALL)
+
+
+@kernel
+def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out`, float32 (steps, LANES), with the product of (1 - epsilon) r + epsilon between the site `bounds`."""
+    population, lane_by_lane = markers.population[0], len(markers.likelihoods) > 0
+    for lane in range(samples):
+        lane_by_lane |= markers.population[lane] != population
+    ratios, each = markers.ratios[population], np.ones(LANES)
+    error, flat_ref, flat_alt = load(epsilon, 0), load(markers.flat, 0), load(markers.flat, 1)
+    for step in range(len(bounds) - 1):
+        product = spread(1.0)
+        for site in range(np.uint64(bounds[step]), np.uint64(bounds[step + 1])):
+            if lane_by_lane:
+                for lane in range(samples):
+                    each[lane] = ratio_at(markers, site, lane)
+                ratio = load(each, 0)
+            else:
+                ref, alt = spread(ratios[site, 0]), spread(ratios[site, 1])
+                if ratios[site, 0] != ratios[site, 0]:
+                    ref, alt = flat_ref, flat_alt
+                low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
+                ratio = where_bit(low, where_bit(high, 1.0, 0.0), where_bit(high, alt, ref))
+            product = clip(product * (ratio + error * (1.0 - ratio)), 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
+        store(out, step, clip(product, 1 / _STEP_LIMIT, _STEP_LIMIT))
+
+
+@kernel
+def outbred_loglik(markers: Markers, lane: int, sites: int) -> float:
+    """The log-likelihood of a sample's first `sites` calls with no HBD, to which all evidence is relative."""
+    total, product = 0.0, 1.0
+    for site in range(sites):
+        _, _, as_ref, as_het, as_alt = _site_model(markers, site, lane)
+        code, genotype = _code_at(markers, site, lane), genotype_at(markers.genotypes[site], lane)
+        if code or genotype == NO_CALL:
+            weight = as_ref * LIKELIHOODS[code, 0] + as_het * LIKELIHOODS[code, 1] + as_alt * LIKELIHOODS[code, 2]
+        else:
+            weight = as_ref if genotype == HOM_REF else as_het if genotype == HET else as_alt
+        product *= weight / (as_ref + as_het + as_alt)
+        if product < 1e-200:
+            total, product = total + np.log(product), 1.0
+    return total + np.log(product)
+
+
+@kernel
+def estimate_epsilon(
+    markers: Markers,
+    lane: int,
+    bounds: np.ndarray,
+    evidence: np.ndarray,
+    posterior: np.ndarray,
+    artefact: float,
+    epsilon: float,
+) -> tuple[float, bool]:
+    """A better error rate from the steps that are confidently HBD, and whether they were enough to tell it.
+
+    Elsewhere the likelihood would take old mutations for errors. The step is Newton-like, and exact for hets.
+    """
+    errors = exposure = calls = 0.0
+    for step in range(1, len(bounds) - 2):
+        if min(posterior[step - 1, lane], posterior[step, lane], posterior[step + 1, lane]) < _CONFIDENT:
+            continue
+        clean = (1 - artefact) * evidence[step, lane]
+        weight = posterior[step, lane] * clean / (clean + artefact)
+        for site in range(bounds[step], bounds[step + 1]):
+            ratio = ratio_at(markers, site, lane)
+            slope = epsilon * (1 - ratio) / (ratio + epsilon * (1 - ratio))
+            errors += weight * slope * slope
+            exposure += weight * slope * (slope - 1) / epsilon
+        calls += bounds[step + 1] - bounds[step]
+        if calls > _ENOUGH_FOR_EPSILON and errors > 10 * _PRIOR_ERRORS:
+            break
+    estimate = (errors + _PRIOR_ERRORS) / (max(exposure, 0.0) + _PRIOR_ERRORS / _PRIOR_EPSILON)
+    return min(estimate, 0.25), exposure >= _TELLING_HETS

@@ -1,0 +1,237 @@
+"""Stage 2: every choice that needs the whole cohort. Those that look at calls use a fixed subset of the samples."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hbdseg.errors import DataError
+from hbdseg.inputs.contigs import Role, canonical, role, some
+from hbdseg.inputs.regions import Regions, parse_regions, read_bed
+from hbdseg.inputs.sample_names import read_sample_names, select_samples
+from hbdseg.inputs.sample_sheet import SampleSheet, read_sample_sheet, sheet_from_facts
+from hbdseg.model.models import Model, ages_model, classic_model, default_model
+from hbdseg.model.sex import find_sex_contigs, het_share
+from hbdseg.model.windows import LONG_GAP_BP, WINDOW_CM, Grid
+from hbdseg.pipeline import genome, selection, subset
+from hbdseg.pipeline.allele_frequencies import choose_frequencies
+from hbdseg.pipeline.layout import Laid, lay_out
+from hbdseg.pipeline.plan import Account, Cohort, Plan, Sites
+from hbdseg.pipeline.store import Scan
+from hbdseg.settings import Settings
+
+LEAST_CM, LEAST_MARKERS = 5.0, 50  # with less, nothing can be said
+
+_SAMPLES_FOR_TYPICAL_DEPTH = 10
+_SKIPPED_ROLES = {"Y": "Y, W or pseudoautosomal", "mitochondrial": "organelle", "unplaced": "unplaced contig"}
+
+
+@dataclass(frozen=True)
+class SideFiles:
+    """What the user's other files say. They are read before the genotypes, so that a slip in one shows at once."""
+
+    samples: list[str]
+    wanted: np.ndarray
+    sheet: SampleSheet
+    regions: Regions | None
+    excluded: Regions | None
+
+    @classmethod
+    def read(cls, files: Sequence[selection.HasSamples], settings: Settings) -> "SideFiles":
+        firsts = [group[0] for group in selection.group_by_samples(files)]
+        samples = [sample for file in firsts for sample in file.samples]
+        for path in (settings.frequencies, None if settings.genetic_map == "uniform" else settings.genetic_map):
+            if path is not None and not Path(path).exists():
+                raise DataError(f"{path}: no such file; check the path")
+        names = settings.samples if settings.samples_file is None else read_sample_names(Path(settings.samples_file))
+        wanted = np.full(len(samples), names is None)
+        if names is not None:
+            wanted[select_samples(names, samples)] = True
+        if settings.sample_sheet is not None:
+            sheet = read_sample_sheet(Path(settings.sample_sheet), samples)
+        else:
+            columns = dict.fromkeys(column for file in firsts for column in file.sample_facts)
+            facts = {
+                column: [cell for file in firsts for cell in file.sample_facts.get(column, ["NA"] * len(file.samples))]
+                for column in columns
+            }
+            sheet = sheet_from_facts(facts, samples)
+        regions = None if settings.regions is None else parse_regions(str(settings.regions))
+        return cls(
+            samples, wanted, sheet, regions, None if settings.exclude is None else read_bed(Path(settings.exclude))
+        )
+
+
+def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
+    started, account = time.perf_counter(), Account()
+    for scan in scans:
+        account.skipped.update(scan.skipped)
+    contigs, spelling = selection.name_contigs(scans)
+    numbers = {name: number for number, name in enumerate(contigs)}
+    numbers = {name: numbers[used] for name, used in spelling.items()}
+    groups = [selection.sorted_sites(group, numbers, len(contigs)) for group in selection.group_by_samples(scans)]
+    _refuse_unrelated_files(groups)
+    build, human = genome.choose_build(groups, contigs, settings, account)
+
+    groups = [_select(sites, contigs, side, settings, account) for sites in groups]
+    roles = _roles(groups, contigs, human, settings, account)
+    counts = np.sum([np.diff(sites.first_site) for sites in groups], axis=0)
+    for kind, count in zip(roles, counts.tolist(), strict=True):
+        if kind in _SKIPPED_ROLES and count:
+            account.skipped[_SKIPPED_ROLES[kind]] += count
+    autosomes, sex_contigs = (np.flatnonzero((np.array(roles) == kind) & (counts > 0)) for kind in ("autosome", "X"))
+    order = [*autosomes, *sex_contigs]
+    contigs = [contigs[contig] for contig in order]
+    groups = [selection.merge_repeated_positions(selection.keep_contigs(sites, order), account) for sites in groups]
+    for sites in groups:
+        if not len(sites.position):
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in account.skipped.items())
+            raise DataError(
+                f"{sites.name}: has no usable markers ({reasons or 'no records'}); check the file and options"
+            )
+
+    model = _model(settings)
+    maps, uniform = genome.choose_maps(groups, contigs, build, settings, account)
+    pacing = subset.pace_by_linkage(_largest(groups), maps, account) if uniform and model.windowed else maps
+    grid = Grid.over(genome.find_spans(groups, contigs, side.regions, side.excluded), maps, pacing)
+    cohorts, first_sample = [], 0
+    for sites in groups:
+        populations = side.sheet.population and side.sheet.population[first_sample:][: len(sites.samples)]
+        laid = lay_out(sites, grid, pacing, model.windowed)
+        cohorts.append(_cohort(sites, first_sample, laid, contigs, len(autosomes), populations, settings, account))
+        first_sample += len(sites.samples)
+    sex_with_two = _sex_with_two(groups[0], contigs, len(autosomes), side.sheet, human, account)
+    return Plan(
+        settings,
+        model,
+        side.samples,
+        side.wanted,
+        side.sheet,
+        contigs,
+        len(autosomes),
+        maps,
+        grid,
+        cohorts,
+        sex_with_two,
+        account,
+        time.perf_counter() - started,
+    )
+
+
+def _model(settings: Settings) -> Model:
+    if settings.model == "classic":
+        return classic_model(settings.epsilon)
+    return ages_model(settings.rates) if settings.model == "ages" else default_model()
+
+
+def _largest(groups: list[Sites]) -> Sites:
+    return max(groups, key=lambda sites: len(sites.samples))
+
+
+def _refuse_unrelated_files(groups: list[Sites]) -> None:
+    """Files for different chromosomes whose sample names differ are a mistake, not two cohorts."""
+    first = np.diff(groups[0].first_site) > 0
+    for sites in groups[1:]:
+        if first.any() and len(sites.position) and not (first & (np.diff(sites.first_site) > 0)).any():
+            raise DataError(
+                f"{sites.name}: shares no sample and no contig with {groups[0].name}; "
+                "give the files of one genome the same sample names, or fit them apart"
+            )
+
+
+def _select(sites: Sites, contigs: list[str], side: SideFiles, settings: Settings, account: Account) -> Sites:
+    for regions, inside, given in ((side.regions, True, settings.regions), (side.excluded, False, settings.exclude)):
+        if regions is not None:
+            sites = selection.apply_regions(sites, contigs, regions, inside, account)
+            if unmatched := regions.unmatched(contigs):
+                account.choose(f"regions on {some(unmatched)}", "ignored", f"{given} names them, the genotypes do not")
+    return selection.drop_indels(selection.apply_filters(sites, settings.filters, account), account)
+
+
+def _roles(groups: list[Sites], contigs: list[str], human: bool, settings: Settings, account: Account) -> list[Role]:
+    names = {*contigs, *genome.contig_lengths(groups)}
+    roles = [role(name, human, names) for name in contigs]
+    if settings.sex_contigs is not None:
+        named = {canonical(name): name for name in settings.sex_contigs}
+        if unknown := named.keys() - set(map(canonical, names)):
+            raise DataError(
+                f"{groups[0].name}: has no contig {some(named[key] for key in sorted(unknown))}; check --sex-contigs"
+            )
+        return [
+            "X" if canonical(name) in named and kind != "Y" else kind for name, kind in zip(contigs, roles, strict=True)
+        ]
+    if not human:
+        sites = _largest(groups)
+        reach = genome.extents([sites], contigs)
+        judged = np.array([kind in ("autosome", "X") for kind in roles], bool)
+        lengths = np.array([np.ptp(reach.get(name, (0, 0))) for name in contigs])
+        found = find_sex_contigs(subset.genotype_counts(sites, sites.first_site)[judged], lengths[judged])
+        traits: dict[Role, str] = {"X": "lacks heterozygotes there", "Y": "has no calls there"}
+        for mask, (kind, trait) in zip(found, traits.items(), strict=True):
+            if new := [contig for contig in np.flatnonzero(judged)[mask] if roles[contig] == "autosome"]:
+                account.choose(f"contigs like {kind}", some(contigs[c] for c in new), f"one group of samples {trait}")
+                for contig in new:
+                    roles[contig] = kind
+    return roles
+
+
+def _sex_with_two(
+    sites: Sites, contigs: list[str], autosomes: int, sheet: SampleSheet, human: bool, account: Account
+) -> str:
+    letters = {canonical(name)[-1:] for name in contigs[autosomes:]} & {"X", "Z"}
+    if human or letters or autosomes == len(contigs):
+        return "male" if letters == {"Z"} else "female"
+    counts = subset.genotype_counts(sites, sites.first_site[[autosomes, -1]])
+    sex = np.array(sheet.sex, object)[subset.members(sites)]
+    males, females = (het_share(counts[0, sex == name].sum(axis=0)) for name in ("male", "female"))
+    if {"male", "female"} <= set(sex):
+        account.choose("sex chromosomes", "ZW" if males > females else "XY", "from the sheet's sexes and their hets")
+        return "male" if males > females else "female"
+    account.choose("sex chromosomes", "XY", "assumed; it decides only whether two copies are reported as female")
+    return "female"
+
+
+def _cohort(
+    sites: Sites,
+    first_sample: int,
+    laid: Laid,
+    contigs: list[str],
+    autosomes: int,
+    populations: list[str | None] | None,
+    settings: Settings,
+    account: Account,
+) -> Cohort:
+    autosomal_sites = int(sites.first_site[autosomes])
+    counts = subset.genotype_counts(sites, np.array([0, len(sites.position)]))[0].mean(axis=0)
+    frequencies = choose_frequencies(sites, contigs, counts, populations, settings, account)
+    on_x = set(map(canonical, contigs[autosomes:]))
+    haploid = np.zeros(len(sites.samples), np.int64)
+    for scan in sites.scans:
+        haploid += sum(calls for name, calls in scan.haploid.items() if canonical(name) in on_x)
+    typical_depth = None
+    if sites.has_plane(2) and len(sites.samples) >= _SAMPLES_FOR_TYPICAL_DEPTH:
+        typical_depth = sites.read(0, depths=True).depths.mean(axis=1, dtype=np.float32)
+    return Cohort(
+        sites,
+        first_sample,
+        frequencies,
+        *laid,
+        autosomal_chains=int(np.count_nonzero(np.diff(sites.first_site[: autosomes + 1]))),
+        autosomal_sites=autosomal_sites,
+        haploid_on_x=haploid,
+        typical_depth=typical_depth,
+        autosomes_suffice=_suffices(sites, laid, 0, autosomal_sites),
+        sex_contigs_suffice=_suffices(sites, laid, autosomal_sites, len(sites.position)),
+    )
+
+
+def _suffices(sites: Sites, laid: Laid, first: int, end: int) -> bool:
+    """Whether these markers cover LEAST_CM, not counting long gaps."""
+    if end - first < LEAST_MARKERS:
+        return False
+    every = 1 + (end - first) // 1_000_000
+    position, place = sites.position[first:end:every].astype(np.int64), laid.layout.place[first:end:every]
+    gaps = np.diff(position)
+    return bool(np.diff(place)[(gaps > 0) & (gaps < LONG_GAP_BP)].sum() * WINDOW_CM >= LEAST_CM)

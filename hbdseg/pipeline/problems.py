@@ -1,0 +1,32 @@
+"""Each sample's fit as a problem on its own, for trying many starting points."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from hbdseg.model.fitting import pose
+from hbdseg.model.problem import HbdProblem
+from hbdseg.pipeline.batch import load_batch
+from hbdseg.pipeline.fit import batch_data
+from hbdseg.pipeline.plan import Plan
+from hbdseg.pipeline.run import StrPath, scan_and_decide, scratch_folder
+from hbdseg.settings import Settings
+
+
+@contextmanager
+def sample_problems(paths: Sequence[StrPath], settings: Settings) -> Iterator[Iterator[tuple[str, HbdProblem]]]:
+    """Yield the name and problem of each wanted sample that has enough data."""
+    with scratch_folder() as scratch:
+        yield _problems(scan_and_decide(paths, settings, scratch))
+
+
+def _problems(plan: Plan) -> Iterator[tuple[str, HbdProblem]]:
+    for cohort, index in plan.batches():
+        batch = load_batch(plan, cohort, index)
+        together, _, _ = pose(plan.model, batch_data(cohort, batch), plan.settings.epsilon)
+        constants = np.broadcast_to(together.constant, len(batch.samples))
+        for lane in np.flatnonzero(plan.wanted[batch.samples] & batch.fittable):
+            alone = HbdProblem(plan.model, together.steps, together.evidence[:, lane], constants[lane])
+            alone.upper = np.broadcast_to(together.upper, (len(batch.samples), len(alone.upper)))[lane]
+            yield plan.samples[batch.samples[lane]], alone

@@ -1,0 +1,113 @@
+"""The output files that are not plain tables: the posteriors, the tracks for a genome browser, and MultiQC's."""
+
+import io
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hbdseg.results.bgzf import BGZF_END, bgzf
+from hbdseg.results.folder import file_name
+from hbdseg.results.tables import Columns, write_rows, write_table
+
+_STREAMED: dict[str, np.dtype] = {"indices": np.dtype("<i4"), "data": np.dtype("<f4")}
+_TRACK_LEVELS = 100  # tracks show posteriors to two decimals
+_ROWS_AT_ONCE = 100_000
+_MULTIQC_HEADER = """\
+# id: hbdseg
+# section_name: Homozygosity by descent
+# description: Inbreeding and HBD segments, estimated by hbdseg.
+# plot_type: table
+# headers:
+#   f: {format: "{:.4f}", min: 0}
+#   f_realised: {format: "{:.4f}", min: 0}
+#   epsilon: {format: "{:.4f}", min: 0}
+#   segments: {format: "{:,.0f}"}
+"""
+
+
+def write_posteriors(path: Path, arrays: Columns, folders: Sequence[Path]) -> None:
+    """An .npz of `arrays`, and of the raw files `indices` and `data` in the folders, which may not fit in memory."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.lib.format.write_array(member, array)
+        for name, dtype in _STREAMED.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                header = {"descr": dtype.str, "fortran_order": False, "shape": (int(arrays["indptr"][-1]),)}
+                np.lib.format.write_array_header_1_0(member, header)
+                for folder in folders:
+                    with (folder / name).open("rb") as raw:
+                        shutil.copyfileobj(raw, member, 2**20)
+
+
+def write_multiqc(path: Path, samples: Columns) -> None:
+    names = ("sample", "f", "f_realised", "segments", "hbd_mb", "longest_cm", "epsilon")
+    with path.open("w", encoding="utf-8") as file:
+        file.write(_MULTIQC_HEADER + "\t".join(names) + "\n")
+        write_rows(file, (samples[name] for name in names))
+
+
+def _runs(posteriors: Path) -> Iterator[Columns]:
+    """For each sample in turn, its runs of equal rounded posterior, without those that round to 0."""
+    with np.load(posteriors) as stored, stored.zip.open("indices.npy") as indices, stored.zip.open("data.npy") as data:
+        contig, start, end = (stored[f"window_{name}"] for name in ("contig", "start", "end"))
+        joins_previous = np.append(False, (contig[1:] == contig[:-1]) & (start[1:] == end[:-1]))
+        for member in (indices, data):
+            np.lib.format.read_magic(member)
+            np.lib.format.read_array_header_1_0(member)
+        for count in np.diff(stored["indptr"]):
+            window, value = (
+                np.frombuffer(member.read(count * dtype.itemsize), dtype)
+                for member, dtype in zip((indices, data), _STREAMED.values(), strict=True)
+            )
+            level = np.rint(value * _TRACK_LEVELS).astype(int)
+            window, level = window[level > 0], level[level > 0]
+            opens = (np.diff(window, prepend=-2) != 1) | (np.diff(level, prepend=0) != 0) | ~joins_previous[window]
+            first, last = window[opens], window[np.roll(opens, -1)]
+            shown = end[last] > start[first]
+            runs = {
+                "chrom": contig[first],
+                "start": start[first],
+                "end": end[last],
+                "posterior": level[opens] / _TRACK_LEVELS,
+            }
+            yield {name: column[shown] for name, column in runs.items()}
+
+
+def _names(posteriors: Path) -> tuple[np.ndarray, np.ndarray]:
+    with np.load(posteriors) as stored:
+        return stored["contigs"].astype(object), stored["samples"].astype(object)
+
+
+def write_posterior_bed(path: Path, posteriors: Path) -> None:
+    """Sorted by position and bgzipped, so that tabix can index it."""
+    (contigs, samples), runs = _names(posteriors), list(_runs(posteriors))
+    sample = np.repeat(np.arange(len(runs), dtype=np.int32), [len(one["start"]) for one in runs])
+    contig, start, end, value = (np.concatenate([one[name] for one in runs]) for name in runs[0])
+    order = np.lexsort((end, start, contig))
+    with path.open("wb") as file:
+        file.write(bgzf(b"#chrom\tstart\tend\tsample\tposterior\n"))
+        for first in range(0, len(order), _ROWS_AT_ONCE):
+            rows, text = order[first : first + _ROWS_AT_ONCE], io.StringIO()
+            write_rows(text, (contigs[contig[rows]], start[rows], end[rows], samples[sample[rows]], value[rows]))
+            file.write(bgzf(text.getvalue().encode()))
+        file.write(BGZF_END)
+
+
+def write_per_sample(folder: Path, segments: Columns, sample_of_segment: np.ndarray, posteriors: Path) -> None:
+    folder.mkdir()
+    contigs, samples = _names(posteriors)
+    order = np.argsort(sample_of_segment, kind="stable")
+    rows_of = np.split(order, np.searchsorted(sample_of_segment[order], np.arange(1, len(samples))))
+    taken: set[str] = set()
+    for sample, rows, runs in zip(samples, rows_of, _runs(posteriors), strict=True):
+        name = file_name(sample)[:200]
+        while name.casefold() in taken:  # some file systems ignore case
+            name += "_"
+        taken.add(name.casefold())
+        write_table(folder / f"{name}.bed", {heading: column[rows] for heading, column in segments.items()})
+        with (folder / f"{name}.bedGraph").open("w", encoding="utf-8") as file:
+            write_rows(file, (runs | {"chrom": contigs[runs["chrom"]]}).values())

@@ -1,0 +1,96 @@
+"""The settings of a fit. They are the command's options, and the keywords of `hbdseg.fit`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from hbdseg.errors import UsageError
+
+CHOICES = {
+    "model": ("default", "classic", "ages"),
+    "optimizer": ("qnem", "em", "squarem", "lbfgsb"),
+    "build": ("GRCh37", "GRCh38", "none"),
+}
+_RANGES = {
+    "threads": (1, 4096),
+    "epsilon": (0, 0.5),
+    "cm_per_mb": (0.001, 2000),
+    "min_depth": (0, 32767),
+    "min_posterior": (0.001, 0.999),
+    "min_cm": (0, math.inf),
+}
+_LISTS = ("samples", "sex_contigs", "filters", "rates")
+MOST_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/options.md explains each. A list may also be given as one comma-separated string."""
+
+    threads: int | None = None
+    # What is read
+    samples: Sequence[str] | None = None
+    samples_file: str | Path | None = None
+    sample_sheet: str | Path | None = None
+    regions: str | Path | None = None
+    exclude: str | Path | None = None
+    sex_contigs: Sequence[str] | None = None
+    filters: Sequence[str] | None = None
+    min_depth: int = 0
+    frequencies: str | Path | None = None
+    af_tag: str | None = None
+    build: str | None = None
+    genetic_map: str | Path | None = None
+    cm_per_mb: float | None = None
+    # What is fitted
+    model: str = "default"
+    epsilon: float | None = None
+    rates: Sequence[float] = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+    optimizer: str = "qnem"
+    # What is written
+    min_posterior: float = 0.5
+    min_cm: float = 0.0
+    posteriors: bool = False
+    per_sample: bool = False
+    mating_types: bool = False
+
+    def __post_init__(self) -> None:
+        for name in _LISTS:
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, [item.strip() for item in value.split(",") if item.strip()])
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in (*choices, getattr(Settings, name)):
+                raise UsageError(f"{option(name)} must be one of {', '.join(choices)}, not {value!r}")
+        for name, (low, high) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise UsageError(f"{option(name)} must be between {low:g} and {high:g}, not {value:g}")
+        self._check_rates()
+        if self.samples is not None and self.samples_file is not None:
+            raise UsageError("give --samples or --samples-file, not both")
+        if self.samples is not None and not len(self.samples):
+            raise UsageError("--samples names no sample")
+        if self.mating_types and self.model != "default":
+            raise UsageError("--mating-types needs the default model; leave out --model")
+
+    def _check_rates(self) -> None:
+        try:
+            rates = tuple(map(float, self.rates))
+        except ValueError:
+            rates = ()
+        if not (
+            0 < len(rates) <= MOST_CLASSES and list(rates) == sorted(set(rates)) and 0 < rates[0] <= rates[-1] < 1e5
+        ):
+            raise UsageError(f"--rates must be 1 to {MOST_CLASSES} rising numbers per Morgan, such as 4,16,64,256")
+        object.__setattr__(self, "rates", rates)
+        if rates != Settings.rates and self.model != "ages":
+            raise UsageError("--rates needs --model ages")
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}
+
+
+def option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
