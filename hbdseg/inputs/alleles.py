@@ -1,5 +1,6 @@
 """What kind of variant each record is, and hashes by which its alleles are compared."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Alleles(NamedTuple):
     star: np.ndarray  # uint8, the allele index of `*`, or 0
 
 
+@lru_cache(maxsize=4096)
 def allele_hash(allele: str) -> int:
     """32-bit FNV-1a, blind to letter case."""
     value = _FNV_START

@@ -26,8 +26,8 @@ _BINS = ("0", "UN", "UNKNOWN")  # unrelated sequences under one name, so that po
 def canonical(name: str) -> str:
     """A key under which chr1, Chr1, CHR01, NC_000001.10 and 1 are all "1", and M and chrM are "MT"."""
     key = _PREFIX.sub("", name.strip().upper())
-    if key.isdecimal():
-        return key.lstrip("0") or "0"
+    if (number := key.removesuffix(".0")).isdecimal():  # pandas writes 1.0 in a column with a gap
+        return number.lstrip("0") or "0"
     return _ALIASES.get(_ACCESSION_VERSION.sub("", key), key)
 
 

@@ -103,7 +103,7 @@ def _reader(lines: Sequence[str], separator: str) -> Any:
 
 
 def _trimmed(row: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
+    cells = [cell.replace("\xa0", " ").strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
     return cells

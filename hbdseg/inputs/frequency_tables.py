@@ -88,8 +88,8 @@ class Table:
                 for one, count in zip(lists, alt_count[several], strict=True)
             ]
             multiple.require(np.array(valid), self._frequency, "a frequency for each ALT")
-            records = zip(places[several], codes[several], lists, strict=True)
-            yield split_rows((place, *variants[code], frequencies) for place, code, frequencies in records)
+            records = zip(places[several], map(variants.__getitem__, codes[several]), lists, strict=True)
+            yield split_rows((place, ref, alts, values) for place, (ref, alts), values in records)
 
     def _variants(self, chunk: Chunk) -> tuple[np.ndarray, list[tuple[str, list[str]]]]:
         """Each row's index into the distinct pairs of REF and ALTs, and those."""

@@ -94,6 +94,8 @@ def _frequencies(info: Mapping[str, Any], tag: str | None) -> list[float]:
 
 def _numbers(value: Any) -> list[float]:
     """An INFO value, whether the header types it as numbers or as text."""
+    if isinstance(value, float):
+        return [value]
     parts: Sequence[Any] = value if isinstance(value, tuple) else str(value).split(",")
     numbers = (parse_decimal(str(part)) for part in parts)
     return [math.nan if number is None else number for number in numbers]

@@ -167,6 +167,6 @@ def _bundled_build_of(maps: Mapping[str, ContigMap]) -> str | None:
         for name, one in maps.items():
             if bundled := bundled_map(build).get(human_key(name)):
                 nearest = np.searchsorted(one.bp, bundled.bp).clip(max=len(one.bp) - 1)
-                shared[build] += np.count_nonzero(one.bp[nearest] == bundled.bp)
+                shared[build] += int(np.count_nonzero(one.bp[nearest] == bundled.bp))
     fewer, more = sorted(shared, key=shared.__getitem__)
     return more if shared[more] >= _TELLING_POINTS + 5 * shared[fewer] else None

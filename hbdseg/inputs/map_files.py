@@ -119,7 +119,7 @@ def _chromosome_in_name(file: Path, keys: set[str]) -> str | None:
 
 def _read_file(file: Path, start: Start, columns: _Columns, named: str) -> Iterator[tuple[str, _Piece]]:
     texts = [] if columns.chromosome is None else [columns.chromosome]
-    parts = defaultdict(list)
+    parts: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
     for chunk in read_chunks(file, start, columns.header, texts, [columns.position, columns.cm]):
         points = chunk.positions(columns.position), chunk.decimals(columns.cm, "a position in cM"), chunk.lines
         chunk.require(np.isfinite(points[1]), columns.cm, "a position in cM")

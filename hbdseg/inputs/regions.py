@@ -1,5 +1,6 @@
 """Regions of the genome, from a BED file or typed as chr2:1,000-5,000."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,6 +11,8 @@ import numpy as np
 from hbdseg.errors import DataError, UsageError
 from hbdseg.inputs.contigs import canonical
 from hbdseg.inputs.delimited import find_start, parse_position, read_lines, read_rows
+
+log = logging.getLogger(__name__)
 
 CONTIG_END = 2**62  # the end of an interval that runs on to the end of its contig
 
@@ -26,7 +29,7 @@ class Regions:
         for name, start, end in intervals:
             by_name[name].append((start, end))
         self._names = list(by_name)
-        by_key = defaultdict(list)
+        by_key: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for name, pairs in by_name.items():
             by_key[canonical(name)] += pairs
         self._whole = {canonical(text): canonical(name) for text, name in whole}
@@ -62,6 +65,7 @@ def read_bed(path: Path) -> Regions:
     if start is None:
         if any(line.strip() for line in lines):
             raise DataError(f"{path}: not a BED file; each line needs a contig, a start and an end")
+        log.warning("%s holds no regions", path)
         return Regions([])
     # What stands above the first interval is a title or a header, unless it has a position where one belongs.
     above = read_rows(path, lines[: start.line - 1], start.separator)

@@ -56,7 +56,7 @@ class SampleIndex:
 
 
 def _normal(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFKC", name.strip())
 
 
 def _bare(name: str) -> str:

@@ -32,6 +32,7 @@ _PHENOTYPE_HEADINGS = ("phenotype", "pheno", "pheno1", "affected", "affection", 
 _FAMILY_HEADINGS = ("fid", "familyid", "family")
 _HEADINGS = {*SAMPLE_HEADINGS, *_SEX_HEADINGS, *_POPULATION_HEADINGS, *_PHENOTYPE_HEADINGS}
 _FAM_COLUMNS = ["fid", "sample", "father", "mother", "sex", "phenotype"]
+_MOST_NUMBERED_GROUPS = 10
 
 _UNKNOWN = MISSING_CELLS | {"-9", "u", "unk", "unknown", "missing", "other"}
 _SEX_WORDS = {
@@ -59,10 +60,14 @@ class SampleSheet:
     source: str = "the sample sheet"
 
     def numeric(self, column: str) -> np.ndarray | None:
-        """A column as float64, NaN where missing, or None if it holds anything but numbers."""
+        """A column as float64, NaN where missing, or None if it holds the names of groups."""
         cells = self.columns[column.lower()]
         values = [parse_decimal(cell) for cell in cells]
         if None in values:
+            measured = {value for value in values if value is not None and not math.isnan(value)}
+            if len(measured) > max(_MOST_NUMBERED_GROUPS, values.count(None)):
+                stray = cells[values.index(None)]
+                raise DataError(f"{self.source}: column {column} has {stray!r} among numbers; write a number or NA")
             return None
         with_comma = [cell for cell in cells if "," in cell]
         if with_comma and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in with_comma):
@@ -200,8 +205,12 @@ def _count_known(cells: list[str], index: SampleIndex) -> int:
 
 
 def _is_header(cells: list[str], index: SampleIndex) -> bool:
-    known = sum(column_key(cell) in _HEADINGS for cell in cells)
-    return known >= 2 or (known == 1 and not _names_sample(cells, index))
+    known = _known_headings(cells)
+    return len(known) >= 2 or (known not in ([], ["affected"]) and not _names_sample(cells, index))
+
+
+def _known_headings(cells: list[str]) -> list[str]:
+    return [key for key in map(column_key, cells) if key in _HEADINGS]
 
 
 def _names_sample(cells: list[str], index: SampleIndex) -> bool:
@@ -219,14 +228,18 @@ def _find_start(path: Path, lines: list[str], index: SampleIndex) -> tuple[Start
             raise DataError(f"{path}: the sample sheet is empty")
         return start, _is_header(start.cells, index)
     above = lines[: data.line - 1]
+    if data.separator == SPACES:  # it may be a title that mentions a sample, as "Table 1" does
+        below = find_start(lines, lambda cells: len(_known_headings(cells)) > 1 and not _names_sample(cells, index))
+        if below and below.separator != SPACES and below.line > data.line:
+            return below, True
     headers = [
         Start(line, data.separator, cells)
         for line, cells in read_rows(path, above, data.separator)
         if _is_header(cells, index) and len(cells) >= min(2, len(data.cells))
     ]
     if headers:
-        return max(reversed(headers), key=lambda one: sum(column_key(cell) in _HEADINGS for cell in one.cells)), True
-    if header := find_start(above, lambda cells: sum(column_key(cell) in _HEADINGS for cell in cells) > 1):
+        return max(reversed(headers), key=lambda one: len(_known_headings(one.cells))), True
+    if header := find_start(above, lambda cells: len(_known_headings(cells)) > 1):
         return header, True
     as_wide = (line for line, cells in read_rows(path, above, data.separator) if len(cells) == len(data.cells))
     return Start(next(as_wide, data.line), data.separator, data.cells), False

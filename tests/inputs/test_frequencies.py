@@ -146,5 +146,5 @@ def test_refusals_name_the_cause(tmp_path, text, message):
 def test_cut_file_is_refused(tmp_path, name):
     path = write(tmp_path / name, vcf())
     path.write_bytes(path.read_bytes()[:-28])
-    with pytest.raises(DataError, match="copy or write .* again"):
+    with pytest.raises(DataError, match=r"copy or write .* again"):
         read_frequencies(path, keys())

@@ -14,7 +14,8 @@ def array_on(build, contigs=None):
 
 
 @pytest.mark.parametrize(
-    "names", [["1", "chr1", "Chr1", "CHR01", "NC_000001.10", "CM000663.2"], ["MT", "M", "chrM"], ["X", "NC_000023.11"]]
+    "names",
+    [["1", "chr1", "Chr1", "CHR01", "1.0", "NC_000001.10", "CM000663.2"], ["MT", "M", "chrM"], ["X", "NC_000023.11"]],
 )
 def test_spellings_of_one_contig(names):
     assert {canonical(name) for name in names} == {names[0]}

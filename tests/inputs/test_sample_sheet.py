@@ -33,6 +33,7 @@ def read(tmp_path):
         "fam bob 0 0 1 1\nfam ann 0 0 2 2\nfam cat bob ann 0 0\n",
         "fam bob 0 0 1 1 A A\nfam ann 0 0 2 2 A C\nfam cat bob ann 0 0 C C\n",
         "#FID\tIID\tSEX\tPHENO1\nf\tbob\t1\t1\nf\tann\t2\t2\nf\tcat\tNA\tNA\n",
+        "The family of ann\nsample,sex,phenotype\nbob,M,0\nann,F,1\ncat\n",
         "bob,control,male\nann,case,female\ncat\n",
     ],
 )
@@ -59,6 +60,13 @@ def test_covariates(read):
         sheet.numeric("income")
 
 
+def test_a_typing_error_does_not_turn_numbers_into_groups(read):
+    samples = [f"s{number}" for number in range(20)]
+    sheet = read("sample,age\ns0,about 5\n" + "".join(f"s{age},{age}\n" for age in range(1, 20)), samples)
+    with pytest.raises(DataError, match="'about 5' among numbers"):
+        sheet.numeric("age")
+
+
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_our_own_table_with_awkward_names(tmp_path, form):
     populations = [f"={number}" for number in range(len(AWKWARD))]
@@ -76,6 +84,7 @@ def test_plinks_joined_names(read):
     [
         ("sample,sex\nann,F\nBobb,M\n", "line 3: no sample 'Bobb' in the genotypes; did you mean 'bob'"),
         ("anne\tA\nbob\tB\n", "line 1: no sample 'anne'"),
+        ("patient,phenotype\nanne,affected\nbob,unaffected\n", "line 2: no sample 'anne'"),
         ("sample,sex\nann,F\nann,M\n", "line 3: 'ann' is also on line 2"),
         ("sample,sex\nann,F\nbob,mael\n", "line 3: sex is 'mael'"),
         ("sample,sex\nann,0\nbob,1\n", "either way"),
