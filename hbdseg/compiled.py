@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import binding as llvm
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
@@ -69,7 +70,9 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            loaded = super().load_overload(sig, target_context)
+            # The inherited method would first import all of numba's compiler, which doubles the start-up time.
+            rtsys.initialize(target_context)
+            loaded = self._load_overload(sig, target_context)
         except Exception:  # unpickling a damaged file can raise anything
             loaded = None
             with suppress(OSError):
@@ -96,5 +99,8 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A function that only kernels call. It needs no Python wrapper and no cache, so it compiles sooner."""
-    return cast(Function, _njit(no_cpython_wrapper=True, forceinline=True)(function))
+    """A function that only kernels call, and that makes no array.
+
+    It needs no Python wrapper, so it compiles sooner, and no reference counting, which is slow inside a loop.
+    """
+    return cast(Function, _njit(no_cpython_wrapper=True, forceinline=True, _nrt=False)(function))

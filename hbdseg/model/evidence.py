@@ -122,10 +122,10 @@ def estimate_epsilon(
     """
     errors = exposure = calls = 0.0
     for step in range(1, len(bounds) - 2):
-        if min(posterior[step - 1, lane], posterior[step, lane], posterior[step + 1, lane]) < _CONFIDENT:
+        if min(posterior[step - 1], posterior[step], posterior[step + 1]) < _CONFIDENT:
             continue
         clean = (1 - artefact) * evidence[step, lane]
-        weight = posterior[step, lane] * clean / (clean + artefact)
+        weight = posterior[step] * clean / (clean + artefact)
         for site in range(bounds[step], bounds[step + 1]):
             ratio = ratio_at(markers, site, lane)
             slope = epsilon * (1 - ratio) / (ratio + epsilon * (1 - ratio))

@@ -1,6 +1,7 @@
 """Fitting a model to a batch of samples: evidence, the error rate, the other parameters and the posterior."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,14 +14,39 @@ from hbdseg.optimize import Solution, minimize
 
 
 @dataclass(frozen=True)
-class Data:
-    """A batch as the HMM sees it. Only the first `fitted_chains`, the autosomes, bear on the parameters."""
+class Track:
+    """A cohort's steps. Only the first `fitted_chains`, the autosomes, bear on the parameters."""
 
+    steps: Steps
+    bounds: np.ndarray  # each step's first site, then the number of sites
+    fitted_chains: int
+
+    @cached_property
+    def for_fitting(self) -> "Track":
+        """The autosomal steps that hold a marker. Leaving out the others does not change the likelihood."""
+        steps = self.steps.first(self.fitted_chains)
+        bounds = self.bounds[: len(steps.distance) + 1]
+        kept = np.diff(bounds) > 0  # a chain starts at its first marker
+        if not kept.all():
+            steps, bounds = steps.only(kept), bounds[np.append(kept, True)]
+        return Track(steps, bounds, self.fitted_chains)
+
+    @cached_property
+    def fitted_steps(self) -> np.ndarray:
+        """Which of the steps those of `for_fitting` are."""
+        return np.searchsorted(self.bounds, self.for_fitting.bounds[:-1], "right") - 1
+
+
+@dataclass(frozen=True)
+class Data:
     markers: Markers
     samples: int
-    bounds: np.ndarray  # each step's first site
-    steps: Steps
-    fitted_chains: int
+    track: Track
+
+    def evidence(self, track: Track, epsilon: np.ndarray) -> np.ndarray:
+        evidence = np.empty((len(track.steps.distance), LANES), np.float32)
+        step_evidence(self.markers, self.samples, track.bounds, epsilon, evidence)
+        return evidence
 
 
 @dataclass(frozen=True)
@@ -32,10 +58,11 @@ class Fit:
     decoded: np.ndarray  # the parameters behind the posterior
     epsilon: np.ndarray  # as used in the evidence
     reported_epsilon: np.ndarray  # NaN where the data say nothing of it
+    evidence: np.ndarray  # float32 (steps, LANES)
     layers: np.ndarray  # float32 (steps, layers, LANES), the posterior of each
-    posterior: np.ndarray  # float32 (steps, LANES), of HBD
+    posterior: np.ndarray  # float32 (samples, steps), of HBD
 
-    @property
+    @cached_property
     def f_and_a(self) -> tuple[np.ndarray, np.ndarray]:
         """For the ages model, those of the two-state chain with the same share and number of HBD segments."""
         model, theta = self.problem.model, self.solution.theta
@@ -47,6 +74,7 @@ class Fit:
         f = 1 - passed[:, -1]
         return f, (classes * model.rates[: model.hbd_layers]).sum(axis=1) / f
 
+    @cached_property
     def mixtures(self) -> tuple[np.ndarray, np.ndarray]:
         parameters = self.problem.parameters(self.solution.theta)
         return parameters[ARTEFACT], parameters[CHANCE]
@@ -58,7 +86,7 @@ class Fit:
             theta[:, :2] = f, a
         else:
             theta[:, : model.hbd_layers] = f
-        return -self.problem.evaluate(theta, np.ones(len(theta), bool)).objective
+        return self.problem.loglik(theta)
 
 
 def pose(model: Model, data: Data, fixed_epsilon: float | None) -> tuple[HbdProblem, np.ndarray, np.ndarray]:
@@ -66,24 +94,24 @@ def pose(model: Model, data: Data, fixed_epsilon: float | None) -> tuple[HbdProb
 
     The windowed models take these from a first decoding, which needs no fit: long segments show under any parameters.
     """
-    evidence = np.empty((len(data.steps.distance), LANES), np.float32)
-    problem = HbdProblem(model, data.steps.first(data.fitted_chains), evidence)
-    start = np.tile(model.values("start"), (data.samples, 1))
+    track = data.track.for_fitting
     epsilon = np.full(LANES, 0.0 if not model.windowed else EPSILON_START if fixed_epsilon is None else fixed_epsilon)
-    step_evidence(data.markers, data.samples, data.bounds, epsilon, evidence)
+    problem = HbdProblem(model, track.steps, data.evidence(track, epsilon))
+    start = np.tile(model.values("start"), (data.samples, 1))
     if not model.windowed:
-        sites = len(problem.steps.distance)
+        sites = int(track.bounds[-1])
         problem.constant = np.array([outbred_loglik(data.markers, lane, sites) for lane in range(data.samples)])
         return problem, start, epsilon
 
-    posterior = _hbd(problem.posterior(start, problem.steps, model.hbd_layers), model)
+    posterior = _hbd(problem.posterior(start, model.hbd_layers), model, data.samples)
     if model.fits_a:
-        share = np.count_nonzero(posterior > 0.5, axis=0)[: data.samples] / max(len(posterior), 1)
+        share = np.count_nonzero(posterior > 0.5, axis=1) / max(posterior.shape[1], 1)
         problem.upper = np.tile(problem.upper, (data.samples, 1))
         problem.upper[:, 1] = np.minimum(problem.upper[:, 1], highest_a(share))
+        start[:, 0] = np.clip(share, 0.002, 0.99)
     if fixed_epsilon is None:
         epsilon[: data.samples] = _epsilon(problem, data, start, posterior, epsilon)[0]
-        step_evidence(data.markers, data.samples, data.bounds, epsilon, evidence)
+        problem.evidence = data.evidence(track, epsilon)
     return problem, start, epsilon
 
 
@@ -94,30 +122,45 @@ def fit_model(model: Model, data: Data, fixed_epsilon: float | None, optimizer: 
     decoded = solution.theta.copy()
     if model.name == "default":
         decoded[decoded[:, 0] < LEAST_DECODED_F, :2] = LEAST_DECODED_F, TYPICAL_A
-    layers = problem.posterior(decoded, data.steps, len(model.rates))
-    posterior = _hbd(layers, model)
+
+    evidence = _on_all_steps(data, problem.evidence, epsilon)
+    layers = HbdProblem(model, data.track.steps, evidence).posterior(decoded, len(model.rates))
+    posterior = _hbd(layers, model, data.samples)
     if fixed_epsilon is not None:
         reported = np.full(data.samples, fixed_epsilon)
     else:
         at = epsilon if model.windowed else np.full(data.samples, EPSILON_START)
-        reported, told = _epsilon(problem, data, solution.theta, posterior, at)
+        reported, told = _epsilon(problem, data, solution.theta, posterior.take(data.track.fitted_steps, axis=1), at)
         if not model.windowed:
             reported = np.where(solution.theta[:, 2] > 2 * LEAST_SHARE, solution.theta[:, 2], 0)
         reported = np.where(told, reported, np.nan)
-    return Fit(problem, solution, decoded, epsilon, reported, layers, posterior)
+    return Fit(problem, solution, decoded, epsilon, reported, evidence, layers, posterior)
 
 
-def _hbd(layers: np.ndarray, model: Model) -> np.ndarray:
-    return np.minimum(layers[:, 0] if model.hbd_layers == 1 else layers[:, : model.hbd_layers].sum(axis=1), 1)
+def _on_all_steps(data: Data, fitted: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
+    track = data.track
+    if len(fitted) == len(track.steps.distance):
+        return fitted
+    evidence, autosomal = (
+        np.ones((len(track.steps.distance), LANES), np.float32),
+        track.steps.chains[track.fitted_chains],
+    )
+    evidence[track.fitted_steps] = fitted
+    step_evidence(data.markers, data.samples, track.bounds[autosomal:], epsilon, evidence[autosomal:])
+    return evidence
+
+
+def _hbd(layers: np.ndarray, model: Model, samples: int) -> np.ndarray:
+    posterior = layers[:, 0] if model.hbd_layers == 1 else layers[:, : model.hbd_layers].sum(axis=1).clip(max=1)
+    return np.ascontiguousarray(posterior[:, :samples].T)
 
 
 def _epsilon(
     problem: HbdProblem, data: Data, theta: np.ndarray, posterior: np.ndarray, epsilon: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    bounds = data.bounds[: len(problem.steps.distance) + 1]
-    artefact = problem.parameters(theta)[ARTEFACT] + 1e-30
+    bounds, artefact = data.track.for_fitting.bounds, problem.parameters(theta)[ARTEFACT] + 1e-30
     estimates = [
-        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior, artefact[lane], epsilon[lane])
+        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior[lane], artefact[lane], epsilon[lane])
         for lane in range(data.samples)
     ]
     values, told = zip(*estimates, strict=True)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hbdseg.compiled import helper, kernel
-from hbdseg.model.lanes import clip, exponent, load, mantissa, registers, spread, store, where_equal
+from hbdseg.model.lanes import aligned, clip, exponent, load, mantissa, registers, spread, store, where_equal
 
 # Rows of the parameter array; the layers' rates and then their shares follow.
 ARTEFACT, CHANCE, LAYERS = range(3)
@@ -30,7 +30,7 @@ ARTEFACT, CHANCE, LAYERS = range(3)
 ) = range(8)
 
 _HALVINGS = 10
-_FLOOR = 1e-200  # keeps a state that the parameters forbid away from overflow and from slow subnormal numbers
+_SLOTS = 32  # distances whose transitions are remembered, since windows are a few multiples of one distance apart
 
 
 @helper
@@ -44,28 +44,39 @@ def _broken(x: Any) -> Any:
 
 
 @helper
-def _set_distance(parameters: np.ndarray, layers: int, cm: float, stay: Any, first_break: Any) -> None:
-    before = spread(0.0)
-    for k in range(layers):
-        broken = spread(1.0) if cm == np.inf else _broken(load(parameters, LAYERS + k) * cm)
-        stay[k] = 1.0 - broken
-        first_break[k] = broken - before
-        before = broken
-    stay[layers] = stay[layers - 1]
+def _recall(parameters: np.ndarray, layers: int, cm: float, known: np.ndarray, table: np.ndarray) -> int:
+    """The first of the rows of `table` for this distance: K of no break, K of a first break, and 3 of lengths."""
+    slot = int(min(10 * cm + 0.5, _SLOTS - 1))
+    row = slot * (2 * layers + 3)
+    if known[slot] != cm:
+        known[slot] = cm
+        before = spread(0.0)
+        for k in range(layers):
+            broken = spread(1.0) if cm == np.inf else _broken(load(parameters, LAYERS + k) * cm)
+            store(table, row + k, 1.0 - broken)
+            store(table, row + layers + k, broken - before)
+            before = broken
+        # Expected cM in layer 0's terms: unbroken; before the first break or after the last; and between breaks.
+        length, stay = 0.0 if cm == np.inf else cm, load(table, row)
+        to_break = load(table, row + layers) / load(parameters, LAYERS) * (1.0 if length else 0.0)
+        store(table, row + 2 * layers, stay * length)
+        store(table, row + 2 * layers + 1, to_break - stay * length)
+        store(table, row + 2 * layers + 2, (1.0 + stay) * length - 2.0 * to_break)
+    return row
 
 
 @helper
-def _predict(layers: int, state: Any, stay: Any, first_break: Any, share: Any, tail: Any, reach: Any, out: Any) -> None:
+def _predict(layers: int, state: Any, table: np.ndarray, row: int, share: Any, tail: Any, reach: Any, out: Any) -> None:
     """One transition. `reach[k]` is the probability that a redraw gets as far as layer k."""
     tail[layers] = state[layers]
     for k in range(layers - 1, -1, -1):
         tail[k] = tail[k + 1] + state[k]
-    passed = spread(0.0)
+    passed = load(table, row + layers) * tail[0]
     for k in range(layers):
-        reach[k] = passed + first_break[k] * tail[k]
-        out[k] = stay[k] * state[k] + reach[k] * share[k]
+        reach[k] = passed + load(table, row + layers + k) * tail[k] if k else passed
+        out[k] = load(table, row + k) * state[k] + reach[k] * share[k]
         passed = reach[k] * (1.0 - share[k])
-    out[layers] = stay[layers] * state[layers] + passed
+    out[layers] = load(table, row + layers - 1) * state[layers] + passed
 
 
 @kernel
@@ -83,65 +94,66 @@ def forward_backward(
 
     `states` is any tuple of K + 1 numbers; its length is part of its type, so the loops over layers are unrolled.
     `evidence` is float32 (steps, LANES) and `distance` (steps,) the cM from the step before. `chains` holds each
-    chain's first step and the end of the last, and `history` (longest chain, K + 2, LANES) is scratch.
+    chain's first step and the end of the last. `history` is room for K + 2 Lanes a step of the longest chain; if it is empty,
+    the forward pass alone is run, which gives the likelihood.
     """
     layers, wanted = len(states) - 1, posterior.shape[1]
     state, predicted, later, emitted = registers(states), registers(states), registers(states), registers(states)
-    stay, first_break, share, tail = registers(states), registers(states), registers(states), registers(states)
-    reach, redrawn = registers(states), registers(states)
+    share, tail, reach, redrawn = registers(states), registers(states), registers(states), registers(states)
     by_rate, by_share, by_rest = registers(states), registers(states), registers(states)
+    known, table = np.full(_SLOTS, -1.0), aligned(_SLOTS * (2 * layers + 3))
     artefact, chance = load(parameters, ARTEFACT), load(parameters, CHANCE)
     for k in range(layers):
         share[k] = load(parameters, LAYERS + layers + k)
     likelihood, doublings, first_layer_cm = spread(1.0), spread(0.0), spread(0.0)
-    by_artefact = by_no_artefact = by_chance = by_no_chance = mean_stay = spread(0.0)
-    width = layers + 2
+    by_artefact = by_no_artefact = by_chance = by_no_chance = spread(0.0)
+    width, cm, row = layers + 2, -1.0, 0
 
     for chain in range(len(chains) - 1):
         begin, end = chains[chain], chains[chain + 1]
         for k in range(layers + 1):
             state[k] = spread(1.0 if k == layers else 0.0)
-            later[k] = spread(1.0)
-
-        cm = -1.0
         for step in range(begin, end):
             if distance[step] != cm:
                 cm = distance[step]
-                _set_distance(parameters, layers, cm, stay, first_break)
-            _predict(layers, state, stay, first_break, share, tail, reach, predicted)
-            ratio = load(evidence, step)
+                row = _recall(parameters, layers, cm, known, table)
+            _predict(layers, state, table, row, share, tail, reach, predicted)
+            # Rescaling by the total of the step before lets the slow division run beside the transition.
+            ratio, scale = load(evidence, step), 1.0 / tail[0]
+            if len(history):
+                for k in range(layers + 1):
+                    store(history, (step - begin) * width + k, state[k])
+                store(history, (step - begin) * width + layers + 1, scale)
             homozygous = (1.0 - artefact) * ratio + artefact
-            total = predicted[layers] = predicted[layers] * ((1.0 - chance) + chance * ratio)
             for k in range(layers):
-                predicted[k] = predicted[k] * homozygous
-                total += predicted[k]
-            scale = 1.0 / total
-            for k in range(layers + 1):
-                store(history, (step - begin) * width + k, state[k])
-                state[k] = predicted[k] * scale
-            store(history, (step - begin) * width + layers + 1, scale)
-            likelihood *= total
-            doublings += exponent(likelihood)
-            likelihood = mantissa(likelihood)
+                state[k] = predicted[k] * homozygous * scale
+            state[layers] = predicted[layers] * ((1.0 - chance) + chance * ratio) * scale
+            likelihood *= tail[0]
+            if step % 4 == 0:
+                doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
+        total = state[layers]
+        for k in range(layers):
+            total += state[k]
+        likelihood *= total
+        doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
 
-        cm = -1.0
-        for step in range(end - 1, begin - 1, -1):
+        for k in range(layers + 1):
+            later[k] = 1.0 / total
+        for step in range(end - 1, begin - 1 if len(history) else end, -1):
             if distance[step] != cm:
                 cm = distance[step]
-                _set_distance(parameters, layers, cm, stay, first_break)
-                mean_stay = first_break[0] / (load(parameters, LAYERS) * cm)
+                row = _recall(parameters, layers, cm, known, table)
             for k in range(layers + 1):
                 state[k] = load(history, (step - begin) * width + k)
-            scale = load(history, (step - begin) * width + layers + 1)
-            _predict(layers, state, stay, first_break, share, tail, reach, predicted)
-            ratio = load(evidence, step)
+            ratio, scale = load(evidence, step), load(history, (step - begin) * width + layers + 1)
+            _predict(layers, state, table, row, share, tail, reach, predicted)
 
             homozygous = ((1.0 - artefact) * ratio + artefact) * scale
             emitted[layers] = later[layers] * (((1.0 - chance) + chance * ratio) * scale)
-            weight = spread(0.0)
+            weight = predicted[0] * later[0]
             for k in range(layers):
                 emitted[k] = later[k] * homozygous
-                weight += predicted[k] * later[k]
+                weight = weight + predicted[k] * later[k] if k else weight
             for k in range(layers + 1):
                 if k < wanted:
                     store(posterior, step * wanted + k, predicted[k] * emitted[k])
@@ -159,21 +171,18 @@ def forward_backward(
                 redrawn[k] = share[k] * emitted[k] + (1.0 - share[k]) * redrawn[k + 1]
                 by_share[k] += reach[k] * emitted[k]
                 by_rest[k] += reach[k] * redrawn[k + 1]
-            if 0.0 < cm < np.inf:
-                for k in range(layers):
-                    by_break = tail[k] * redrawn[k] - tail[k + 1] * redrawn[k + 1] - state[k] * emitted[k]
-                    by_rate[k] += by_break * (stay[k] * cm)
-                # Unbroken; before the first break or after the last; and between breaks.
-                first_layer_cm += cm * (
-                    stay[0] * state[0] * emitted[0]
-                    + (mean_stay - stay[0]) * (state[0] * redrawn[0] + share[0] * emitted[0])
-                    + (1.0 + stay[0] - 2.0 * mean_stay) * share[0] * redrawn[0]
-                )
-            after_break = spread(0.0)
-            for k in range(layers + 1):
-                if k < layers:
-                    after_break += first_break[k] * redrawn[k]
-                later[k] = clip(stay[k] * emitted[k] + after_break, _FLOOR, 1 / _FLOOR)
+            after_break = load(table, row + layers) * redrawn[0]
+            for k in range(layers):
+                by_break = tail[k] * redrawn[k] - tail[k + 1] * redrawn[k + 1] - state[k] * emitted[k]
+                by_rate[k] += by_break * (load(table, row + k) * min(cm, 1e300))
+                after_break = after_break + load(table, row + layers + k) * redrawn[k] if k else after_break
+                later[k] = load(table, row + k) * emitted[k] + after_break
+            later[layers] = load(table, row + layers - 1) * emitted[layers] + after_break
+            first_layer_cm += (
+                load(table, row + 2 * layers) * (state[0] * emitted[0])
+                + load(table, row + 2 * layers + 1) * (state[0] * redrawn[0] + tail[0] * share[0] * emitted[0])
+                + load(table, row + 2 * layers + 2) * (tail[0] * share[0] * redrawn[0])
+            )
 
     store(sums, LIKELIHOOD_MANTISSA, likelihood)
     store(sums, LIKELIHOOD_EXPONENT, doublings)

@@ -7,15 +7,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from hbdseg.compiled import intrinsic
+from hbdseg.compiled import intrinsic, kernel
 from hbdseg.model.calls import LANES
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
+_FUSE = ("contract",)  # allows fused multiply-add
 _BITS = ir.VectorType(ir.IntType(64), LANES)
 
 
@@ -57,10 +59,10 @@ def _define(operation: Any, build: Callable[..., Any]) -> None:
 
 
 for _operation in (operator.add, operator.iadd):
-    _define(_operation, lambda builder, left, right: builder.fadd(left, right))
+    _define(_operation, lambda builder, left, right: builder.fadd(left, right, flags=_FUSE))
 for _operation in (operator.mul, operator.imul):
-    _define(_operation, lambda builder, left, right: builder.fmul(left, right))
-_define(operator.sub, lambda builder, left, right: builder.fsub(left, right))
+    _define(_operation, lambda builder, left, right: builder.fmul(left, right, flags=_FUSE))
+_define(operator.sub, lambda builder, left, right: builder.fsub(left, right, flags=_FUSE))
 _define(operator.truediv, lambda builder, left, right: builder.fdiv(left, right))
 
 
@@ -160,3 +162,10 @@ def where_bit(_: Any, bits: Any, then: Any, otherwise: Any) -> Any:
 @intrinsic
 def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def aligned(rows: int) -> np.ndarray:
+    """Room for `rows` Lanes, none of which straddles a cache line: that would double the cost of a load."""
+    room = np.empty((rows + 1) * LANES)
+    return room[(64 - np.int64(room.ctypes.data) % 64) % 64 // 8 :]

@@ -8,6 +8,7 @@ import numpy as np
 from hbdseg.model import kernel
 from hbdseg.model.calls import LANES
 from hbdseg.model.kernel import ARTEFACT, CHANCE, LAYER_SUMS, LAYERS
+from hbdseg.model.lanes import aligned
 from hbdseg.model.models import Model
 from hbdseg.optimize import Evaluation
 
@@ -19,8 +20,19 @@ class Steps:
     distance: np.ndarray  # float64 (steps,), cM from the step before; infinite at the start of a chain
     chains: np.ndarray  # int64 (chains + 1,), each chain's first step, then the number of steps
 
+    @classmethod
+    def from_distances(cls, distance: np.ndarray) -> "Steps":
+        return cls(distance, np.append(np.flatnonzero(np.isinf(distance)), len(distance)))
+
     def first(self, chains: int) -> "Steps":
         return Steps(self.distance[: self.chains[chains]], self.chains[: chains + 1])
+
+    def only(self, kept: np.ndarray) -> "Steps":
+        """Without the steps that the mask leaves out, but for those that start a chain, which it must keep."""
+        distance = np.where(np.isinf(self.distance), 0, self.distance)
+        # Rounding makes equal multiples of a window equal numbers, whose transitions the kernel remembers.
+        distance = np.diff(np.cumsum(distance)[kept], prepend=0).round(6)
+        return Steps.from_distances(np.where(np.isinf(self.distance[kept]), np.inf, distance))
 
     @cached_property
     def cm(self) -> float:
@@ -45,7 +57,7 @@ class HbdProblem:
         self._one_sample = evidence.ndim == 1
         self.evidence = np.repeat(evidence[:, None], LANES, axis=1) if self._one_sample else evidence
         self._rows, self._layers = model.values("row"), len(model.rates)
-        self._history = np.empty((0, self._layers + 2, LANES))
+        self._history = aligned(steps.longest_chain * (self._layers + 2))
 
     def random_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform within the bounds, but with shares under 0.5 and a under 10, as in the QNEM paper."""
@@ -54,17 +66,16 @@ class HbdProblem:
 
     def evaluate(self, theta: np.ndarray, running: np.ndarray) -> Evaluation:
         parameters = self.parameters(theta)
-        sums = np.ones((LAYER_SUMS + 3 * self._layers, len(theta)))
-        rows = np.flatnonzero(running) if self._one_sample else np.arange(len(theta))
-        for first in range(0, len(rows), LANES):
-            group = rows[first : first + LANES]
-            sums[:, group] = self._pass(parameters[:, group], self.steps, 0)[0][:, : len(group)]
+        sums = self._sums(parameters, running, backward=True)
         gradient, em_step = self._update(parameters, sums)
         return Evaluation(-self._loglik(sums), -gradient.T, em_step.T)
 
-    def posterior(self, theta: np.ndarray, steps: Steps, layers: int) -> np.ndarray:
-        """float32 (steps, layers, LANES) for the first layers. `steps` may go on past those that are fitted."""
-        return self._pass(self.parameters(theta), steps, layers)[1]
+    def loglik(self, theta: np.ndarray) -> np.ndarray:
+        return self._loglik(self._sums(self.parameters(theta), np.ones(len(theta), bool), backward=False))
+
+    def posterior(self, theta: np.ndarray, layers: int) -> np.ndarray:
+        """float32 (steps, layers, LANES) for the first layers, and at most LANES rows of theta."""
+        return self._pass(self.parameters(theta), layers, backward=True)[1]
 
     def parameters(self, theta: np.ndarray) -> np.ndarray:
         """The kernel's parameters, shape (rows, fits)."""
@@ -77,16 +88,21 @@ class HbdProblem:
             parameters[LAYERS + 1 : LAYERS + self._layers] += theta[:, 0] * theta[:, 1]
         return parameters
 
-    def _pass(self, parameters: np.ndarray, steps: Steps, layers: int) -> tuple[np.ndarray, np.ndarray]:
-        if len(self._history) < steps.longest_chain:
-            self._history = _aligned((steps.longest_chain, self._layers + 2, LANES))
+    def _sums(self, parameters: np.ndarray, running: np.ndarray, backward: bool) -> np.ndarray:
+        sums = np.ones((LAYER_SUMS + 3 * self._layers, len(running)))
+        rows = np.flatnonzero(running) if self._one_sample else np.arange(len(running))
+        for first in range(0, len(rows), LANES):
+            group = rows[first : first + LANES]
+            sums[:, group] = self._pass(parameters[:, group], 0, backward)[0][:, : len(group)]
+        return sums
+
+    def _pass(self, parameters: np.ndarray, layers: int, backward: bool) -> tuple[np.ndarray, np.ndarray]:
+        steps, history = self.steps, self._history if backward else self._history[:0]
         padded = parameters.take(np.arange(LANES), axis=1, mode="clip")
         sums = np.empty((LAYER_SUMS + 3 * self._layers, LANES))
         posterior = np.empty((len(steps.distance), layers, LANES), np.float32)
         states = (0,) * (self._layers + 1)
-        kernel.forward_backward(
-            states, self.evidence, steps.distance, steps.chains, padded, self._history, sums, posterior
-        )
+        kernel.forward_backward(states, self.evidence, steps.distance, steps.chains, padded, history, sums, posterior)
         return sums, posterior
 
     def _loglik(self, sums: np.ndarray) -> np.ndarray:
@@ -138,10 +154,3 @@ def _root(square: np.ndarray, linear: np.ndarray, constant: np.ndarray) -> np.nd
     radical = np.sqrt(np.maximum(linear * linear + 4 * square * constant, 0))
     with np.errstate(all="ignore"):
         return np.nan_to_num(np.where(linear > 0, 2 * constant / (linear + radical), (radical - linear) / (2 * square)))
-
-
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """Vector loads that straddle cache lines cost twice as much."""
-    size = int(np.prod(shape))
-    buffer = np.empty(size + 8)
-    return buffer[-buffer.ctypes.data % 64 // 8 :][:size].reshape(shape)

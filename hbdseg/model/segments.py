@@ -57,7 +57,7 @@ def _called(markers: Markers, site: int, lane: int) -> bool:
     return genotype_at(markers.genotypes[site], lane) != NO_CALL
 
 
-@helper
+@kernel
 def _place_end(
     markers: Markers, layout: Layout, fit: Fitted, inner: int, outer: int, limit: int, direction: int
 ) -> tuple[int, int, float]:

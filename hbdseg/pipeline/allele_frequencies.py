@@ -12,6 +12,7 @@ from hbdseg.model.evidence import ratios_from_frequency
 from hbdseg.pipeline.plan import Account, Frequencies, Sites
 from hbdseg.pipeline.scan import SAMPLES_FOR_FREQUENCIES
 from hbdseg.settings import Settings
+from hbdseg.threads import available_cpus
 
 _FAMILY_HET_EXCESS = 1.15  # over Hardy-Weinberg; siblings have about 1.33
 _SITES_TO_JUDGE_BY = 50_000
@@ -123,8 +124,9 @@ def _from_file(sites: Sites, contigs: list[str], settings: Settings) -> tuple[np
     contig = np.repeat(np.arange(len(contigs), dtype=np.int32), np.diff(sites.first_site))
     ref, alt = (sites.pick(sites.stored(name)) for name in ("ref", "alt"))
     keys = SiteKeys(contigs, contig, sites.position.astype(np.int64), ref, alt)
+    threads = settings.threads or available_cpus()
     sources = [Path(path) for path in dict.fromkeys(scan.path for scan in sites.scans)]
-    frequency, counts = read_frequencies(Path(str(settings.frequencies)), keys, settings.af_tag, sources)
+    frequency, counts = read_frequencies(Path(str(settings.frequencies)), keys, settings.af_tag, sources, threads)
     return (
         frequency,
         str(settings.frequencies),

@@ -12,6 +12,7 @@ from hbdseg.inputs.contigs import Role, canonical, role, some
 from hbdseg.inputs.regions import Regions, parse_regions, read_bed
 from hbdseg.inputs.sample_names import read_sample_names, select_samples
 from hbdseg.inputs.sample_sheet import SampleSheet, read_sample_sheet, sheet_from_facts
+from hbdseg.model.fitting import Track
 from hbdseg.model.models import Model, ages_model, classic_model, default_model
 from hbdseg.model.sex import find_sex_contigs, het_share
 from hbdseg.model.windows import LONG_GAP_BP, WINDOW_CM, Grid
@@ -217,8 +218,10 @@ def _cohort(
         sites,
         first_sample,
         frequencies,
-        *laid,
-        autosomal_chains=int(np.count_nonzero(np.diff(sites.first_site[: autosomes + 1]))),
+        laid.layout,
+        Track(laid.steps, laid.layout.bounds, int(np.count_nonzero(np.diff(sites.first_site[: autosomes + 1])))),
+        laid.windows,
+        laid.contig_of_span,
         autosomal_sites=autosomal_sites,
         haploid_on_x=haploid,
         typical_depth=typical_depth,

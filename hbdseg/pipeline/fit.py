@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.model import segments as found_as
 from hbdseg.model.fitting import Data, Fit, fit_model
 from hbdseg.model.models import LEAST_A, LEAST_SHARE, TYPICAL_A, generations_reached
-from hbdseg.model.segments import Fitted, find_segments
 from hbdseg.model.uncertainty import f_interval, mating_parameters, p_inbred
 from hbdseg.model.windows import WINDOW_CM
 from hbdseg.pipeline.batch import Batch, load_batch
 from hbdseg.pipeline.plan import Cohort, Plan
+from hbdseg.pipeline.segments import batch_segments
 from hbdseg.results.tables import Columns
 from hbdseg.threads import available_cpus, ordered_map
 
@@ -35,7 +34,7 @@ class Part:
 
 class _Result(NamedTuple):
     samples: Columns
-    segments: list[Columns]
+    segments: Columns
     indices: np.ndarray
     data: np.ndarray
 
@@ -51,7 +50,7 @@ def fit_batches(
     with (folder / "indices").open("wb") as indices, (folder / "data").open("wb") as data:
         for result in ordered_map(partial(_fit_batch, plan), batches, threads or available_cpus()):
             part.samples.append(result.samples)
-            part.segments.append(stack(result.segments))
+            part.segments.append(result.segments)
             indices.write(result.indices.data)
             data.write(result.data.data)
             if progress:
@@ -65,7 +64,7 @@ def stack(tables: Sequence[Columns]) -> Columns:
 
 
 def batch_data(cohort: Cohort, batch: Batch) -> Data:
-    return Data(batch.markers, len(batch.samples), cohort.layout.bounds, cohort.steps, cohort.autosomal_chains)
+    return Data(batch.markers, len(batch.samples), cohort.track)
 
 
 def _fit_batch(plan: Plan, job: tuple[Cohort, int]) -> _Result:
@@ -73,11 +72,9 @@ def _fit_batch(plan: Plan, job: tuple[Cohort, int]) -> _Result:
     batch = load_batch(plan, *job)
     fit = fit_model(plan.model, batch_data(cohort, batch), settings.epsilon, settings.optimizer)
     lanes = np.flatnonzero(plan.wanted[batch.samples])
-    by_step = np.ascontiguousarray(fit.posterior[:, : len(batch.samples)].T)
-    scratch = np.empty((by_step.shape[1] // 2 + len(cohort.layout.chains), found_as.COLUMNS))
-    segments = [_segments(plan, cohort, batch, fit, lane, by_step[lane], scratch) for lane in lanes.tolist()]
+    segments = batch_segments(plan, cohort, batch, fit, lanes)
 
-    by_window = by_step if plan.model.windowed else _at_windows(cohort, by_step)
+    by_window = fit.posterior if plan.model.windowed else _at_windows(cohort, fit.posterior)
     autosomal = np.searchsorted(plan.grid.contig[cohort.windows], plan.autosomes)
     by_window[~batch.fittable, :autosomal] = 0
     by_window[~batch.decode_x, autosomal:] = 0
@@ -135,67 +132,3 @@ def _samples(plan: Plan, cohort: Cohort, batch: Batch, fit: Fit, autosomal: np.n
         "sex": np.array(batch.sex, object),
         "note": np.array(["; ".join(notes) or "." for notes in batch.notes], object),
     }
-
-
-def _segments(
-    plan: Plan, cohort: Cohort, batch: Batch, fit: Fit, lane: int, posterior: np.ndarray, scratch: np.ndarray
-) -> Columns:
-    layout, windowed = cohort.layout, plan.model.windowed
-    (_, a), (artefact, chance) = fit.f_and_a, fit.mixtures()
-    fitted = Fitted(lane, a[lane], fit.epsilon[lane], artefact[lane], chance[lane])
-    threshold = float(plan.settings.min_posterior)
-    count = find_segments(batch.markers, layout, fitted, fit.problem.evidence, posterior, threshold, windowed, scratch)
-    found = scratch[:count].T.copy()
-    whole = found.astype(np.int64)
-    first, last, contig = (
-        whole[found_as.FIRST_SITE],
-        whole[found_as.LAST_SITE],
-        cohort.contig_of_span[whole[found_as.CHAIN]],
-    )
-    start = _between(plan, cohort, first, whole[found_as.SITE_BEFORE], found[found_as.SHARE_BEFORE]) - 1
-    end = _between(plan, cohort, last, whole[found_as.SITE_AFTER], found[found_as.SHARE_AFTER])
-    start[1:] = np.where(contig[1:] == contig[:-1], np.maximum(start[1:], end[:-1]), start[1:])
-    columns = {
-        "sample": np.full(count, batch.samples[lane]),
-        "contig": contig,
-        "start": start,
-        "end": end,
-        "markers": whole[found_as.MARKERS],
-        "hets": whole[found_as.HETS],
-        "posterior": found[found_as.POSTERIOR],
-        "lod": found[found_as.LOD],
-        "widest_gap": whole[found_as.WIDEST_GAP],
-        "depth_ratio": _depth_ratios(cohort, batch, lane, first, last),
-    }
-    if plan.model.name == "ages":
-        steps = zip(whole[found_as.FIRST_STEP], whole[found_as.END_STEP], strict=True)
-        classes = [fit.layers[begin:stop, : plan.model.hbd_layers, lane].sum(axis=0).argmax() for begin, stop in steps]
-        columns["generations"] = np.array(plan.settings.rates)[np.array(classes, int)] / 2
-    return columns
-
-
-def _between(plan: Plan, cohort: Cohort, inside: np.ndarray, outside: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """The position a share of the way, in cM, from one marker to another, stopping short of that one."""
-    bp, place = (np.stack([values[inside], values[outside]]).astype(float) for values in cohort.layout[:2])
-    by_map = plan.grid.bp_at(place[0] + share * (place[1] - place[0]))
-    position = np.where((np.abs(place[1] - place[0]) > 1) & (share > 0), by_map, bp[0] + share * (bp[1] - bp[0]))
-    short_of = bp[1] - np.sign(bp[1] - bp[0])
-    return np.rint(np.clip(position, np.minimum(bp[0], short_of), np.maximum(bp[0], short_of))).astype(np.int64)
-
-
-def _depth_ratios(cohort: Cohort, batch: Batch, lane: int, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """Each segment's depth over what the rest of the genome, and the other samples, lead one to expect.
-
-    It is raised by two standard errors, so that a few shallow sites do not pass for a deletion.
-    """
-    ratios = np.full(len(first), np.nan)
-    if len(batch.calls.depths) and len(first):
-        depth = batch.calls.depths[:, lane].astype(np.float32)
-        typical = (depth > 0).astype(np.float32) if cohort.typical_depth is None else cohort.typical_depth
-        scale = depth.sum(dtype=float) / max(typical.sum(dtype=float), 1)
-        for segment, sites in enumerate(map(slice, first, last + 1)):
-            seen, expected = depth[sites], typical[sites] * scale
-            if expected.any():
-                ratio = seen.sum() / expected.sum()
-                ratios[segment] = (ratio + 2 * np.sqrt(np.square(seen - ratio * expected).sum()) / expected.sum()) ** 2
-    return ratios

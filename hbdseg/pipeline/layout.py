@@ -44,8 +44,7 @@ def lay_out(sites: Sites, grid: Grid, pacing: list[ContigMap], windowed: bool) -
         distances.append(distance)
         contigs.append(span.contig)
 
-    distance = np.maximum(np.concatenate(distances), _LEAST_CM)
-    steps = Steps(distance, np.append(np.flatnonzero(np.isinf(distance)), len(distance)))
+    steps = Steps.from_distances(np.maximum(np.concatenate(distances), _LEAST_CM))
     spans = np.cumsum([0, *map(len, distances)])
     layout = Layout(sites.position, place, np.append(np.concatenate(bounds), len(place)), spans)
     return Laid(layout, steps, np.concatenate(windows), np.array(contigs))

@@ -10,8 +10,8 @@ import numpy as np
 from hbdseg.inputs.genetic_map import ContigMap
 from hbdseg.inputs.sample_sheet import SampleSheet
 from hbdseg.model.calls import LANES, Calls, merge_repeats
+from hbdseg.model.fitting import Track
 from hbdseg.model.models import Model
-from hbdseg.model.problem import Steps
 from hbdseg.model.segments import Layout
 from hbdseg.model.windows import Grid
 from hbdseg.pipeline.store import Scan
@@ -98,10 +98,9 @@ class Cohort:
     first_sample: int  # in the plan
     frequencies: Frequencies
     layout: Layout
-    steps: Steps
+    track: Track
     windows: np.ndarray  # those of the grid that its markers reach
     contig_of_span: np.ndarray  # for each chain of the layout
-    autosomal_chains: int
     autosomal_sites: int
     haploid_on_x: np.ndarray  # each sample's count of such calls
     typical_depth: np.ndarray | None  # at each site, as a depth code

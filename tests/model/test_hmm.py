@@ -22,7 +22,7 @@ def random_case(name, seed, length):
     rng, model = np.random.default_rng(seed), MODELS[name]
     distance = rng.choice([1e-3, 0.1, 0.1, 0.1, 2.0, 30.0, np.inf], length)
     distance[0] = np.inf
-    steps = Steps(distance, np.append(np.flatnonzero(np.isinf(distance)), length))
+    steps = Steps.from_distances(distance)
     evidence = np.exp(rng.normal(0, 3, length)).astype(np.float32)
     evidence[rng.random(length) < 0.15] = 1
     evidence[rng.random(length) < 0.15] = 0 if name == "classic" else 1e-20
@@ -75,7 +75,7 @@ def test_likelihood_and_posteriors_match_enumeration(name, seed, length):
     total = marginals[0].sum()
 
     assert -evaluate(problem, theta).objective[0] == pytest.approx(np.log(total), abs=1e-8)
-    posterior = problem.posterior(theta, problem.steps, emissions.shape[1] - 1)[..., 0]
+    posterior = problem.posterior(theta, emissions.shape[1] - 1)[..., 0]
     np.testing.assert_allclose(posterior, marginals[:, :-1] / total, rtol=1e-5, atol=1e-12)
 
 
