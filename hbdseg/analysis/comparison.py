@@ -10,6 +10,7 @@ import pandas as pd
 from hbdseg.optimize import METHODS, Problem, Stopping, minimize
 
 RESOLUTION = 0.02  # the least difference in log-likelihood that tells two optima apart
+SCATTER = 100  # tolerances, by which EM can stop short of its optimum
 
 
 @dataclass
@@ -61,15 +62,17 @@ class Comparison:
         quartiles = groups["iterations"].quantile(np.array([0.25, 0.5, 0.75])).unstack()
         quartiles.columns = pd.Index(["iterations_q1", "iterations_median", "iterations_q3"])
         means = groups[["iterations", "forward", "backward", "seconds", "converged", "best"]].mean()
-        return quartiles.join(means.rename(columns={"iterations": "iterations_mean"})).loc[list(METHODS)].reset_index()
+        summary = quartiles.join(means.rename(columns={"iterations": "iterations_mean"}))
+        return summary.assign(shortfall=groups["shortfall"].median()).loc[list(METHODS)].reset_index()
 
     def text(self, optima_shown: int = 4) -> str:
         """The summary, and for each sample its best optimum and those most often reached."""
         summary = self.summary.rename(columns=lambda name: name.removeprefix("iterations_"))
         counts = dict.fromkeys(["q1", "median", "q3", "mean", "forward", "backward"], "{:.1f}".format)
         shares = dict.fromkeys(["converged", "best", *METHODS], "{:.1%}".format)
-        formats: dict = {**counts, **shares, "seconds": "{:.2g}".format, "loglik": "{:.3f}".format}
-        parts = ["Iterations (quartiles and mean), and passes and seconds a fit:"]
+        logliks = dict.fromkeys(["loglik", "shortfall"], "{:.3f}".format)
+        formats: dict = {**counts, **shares, **logliks, "seconds": "{:.2g}".format}
+        parts = ["Iterations (quartiles and mean), mean passes and seconds a fit, and median shortfall in loglik:"]
         parts.append(summary.to_string(index=False, formatters=formats))
 
         optima = self.optima
@@ -100,16 +103,13 @@ def _run(problem: Problem, starts: np.ndarray, method: str, stopping: Stopping) 
 
 
 def _group(objective: np.ndarray, reached: np.ndarray, stopping: Stopping) -> tuple[np.ndarray, list[int]]:
-    """Number the optima from 1, best first: each fit's number, and each optimum's best fit.
-
-    Fits that stopped on the same optimum differ by several times the tolerance.
-    """
+    """Number the optima from 1, best first: each fit's number, and each optimum's best fit."""
     optimum = np.zeros(len(objective), int)
     leaders: list[int] = []
     ceiling = -np.inf
     for fit in np.flatnonzero(reached)[np.argsort(objective[reached], kind="stable")]:
         if objective[fit] > ceiling:
             leaders.append(fit)
-            ceiling = objective[fit] + max(RESOLUTION, 10 * stopping.tolerance(objective[fit]))
+            ceiling = objective[fit] + max(RESOLUTION, SCATTER * stopping.tolerance(objective[fit]))
         optimum[fit] = len(leaders)
     return optimum, leaders
