@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from hbdseg.analysis import summaries
-from hbdseg.analysis.summaries import EVERYONE, LENGTH_CLASSES, largest_populations, populations
+from hbdseg.analysis.summaries import EVERYONE, LENGTH_CLASSES, MOST_POPULATIONS, largest_populations, populations
 from hbdseg.report.style import (
     BLUE,
     LENGTH_COLOURS,
@@ -48,7 +48,7 @@ def charts(result: Result) -> Iterator[Chart]:
         (samples["a"].count() > 1, _f_against_a),
         (found, _lengths),
         (result.classes is not None and samples["f"].count() > 0, _ages),
-        (several and found, _genome),
+        (len(samples) > 1 and len(result.segments) > 0, _genome),
         (found, _chromosomes),
         (result.mating_types is not None and several, _mating_types),
     )
@@ -59,14 +59,6 @@ def charts(result: Result) -> Iterator[Chart]:
             yield chart
 
 
-def mapping_chart(result: Result) -> Chart | None:
-    if result.folder is None or not (result.folder / "mapping.tsv").exists():
-        return None
-    from hbdseg.report.manhattan import manhattan
-
-    return Chart("manhattan", "Mapping", "The statistic of hbdseg map along the genome.", manhattan(result.folder))
-
-
 def _percent() -> FuncFormatter:
     return FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
 
@@ -75,16 +67,22 @@ def _dots(count: int) -> dict[str, Any]:
     return {"markeredgewidth": 0, "clip_on": False, "zorder": 3, "rasterized": count > _MOST_VECTOR_POINTS}
 
 
-def _cut_short(result: Result) -> str:
-    shown, total = len(largest_populations(result)), populations(result)[result.samples["f"].notna()].nunique()
-    return f" The {shown} largest of {total:,} populations are shown." * (shown < total)
+def _say_if_cut_short(figure: Figure, result: Result) -> None:
+    total = populations(result)[result.samples["f"].notna()].nunique()
+    if total > MOST_POPULATIONS:
+        figure.supylabel(f"The {MOST_POPULATIONS} largest of {total:,} populations", size="medium")
+
+
+def _grouped(result: Result, most: int) -> list[tuple[str, pd.DataFrame]]:
+    """The fitted samples in order of f: by population, unless there are too many to tell apart."""
+    samples = result.samples.assign(population=populations(result)).dropna(subset="f").sort_values("f", kind="stable")
+    if samples["population"].nunique() > most:
+        return [(EVERYONE, samples)]
+    return [(name, samples[samples["population"] == name]) for name in largest_populations(result)]
 
 
 def _inbreeding(result: Result) -> Chart:
-    samples = result.samples.assign(population=populations(result)).dropna(subset="f")
-    groups = [
-        samples[samples["population"] == name].sort_values("f", kind="stable") for name in largest_populations(result)
-    ]
+    population_names, groups = zip(*_grouped(result, MOST_POPULATIONS), strict=True)
     count = sum(map(len, groups))
     named, crowded = count <= _MOST_NAMES, count > _CROWD
     figure = new_figure(WIDTH, 3.0 + 0.4 * named)
@@ -107,7 +105,7 @@ def _inbreeding(result: Result) -> Chart:
             rasterized=count > _MOST_VECTOR_POINTS,
         )
         axes.plot(x, group["f"], "o", color=colour, markersize=2.2 if crowded else 3.6, **_dots(count))
-    labels = [literal(group["population"].iloc[0], 18) for group in groups]
+    labels = [literal(name, 18) for name in population_names]
     if named:
         names = [literal(name, 18) for group in groups for name in group["sample"]]
         _name_ticks(axes, np.concatenate(places), names)
@@ -123,7 +121,7 @@ def _inbreeding(result: Result) -> Chart:
     axes.set(xlim=(-gap, starts[-1] - 1), ylabel="Inbreeding coefficient f")
     axes.set_ylim(bottom=0)
     axes.grid(axis="y")
-    caption = "Each sample's inbreeding coefficient with its 95% interval." + _cut_short(result)
+    caption = "Each sample's inbreeding coefficient with its 95% interval."
     return Chart("inbreeding", "Inbreeding", caption, figure)
 
 
@@ -135,16 +133,13 @@ def _name_ticks(axes: Any, places: Any, names: Sequence[str], room: float | None
 
 
 def _f_against_a(result: Result) -> Chart:
-    samples, population = result.samples, populations(result)
-    names = largest_populations(result)
-    if len(names) > len(PALETTE):
-        names, population = [EVERYONE], pd.Series(EVERYONE, samples.index)
+    samples = result.samples
+    names, groups = zip(*_grouped(result, len(PALETTE)), strict=True)
     figure = new_figure(WIDTH, 3.2)
     axes = figure.subplots()
     count = samples["a"].count()
     size, alpha = (3, 0.5) if count > _CROWD else (5, 0.8)
-    for name, colour, marker in zip(names, PALETTE, "os^Dv<>p", strict=False):
-        group = samples[population == name].dropna(subset="a")
+    for group, colour, marker in zip(groups, PALETTE, "os^Dv<>p", strict=False):
         axes.plot(group["a"], group["f"], marker, color=colour, markersize=size, alpha=alpha, **_dots(count))
     axes.set(xscale="log", xlabel="Segment rate a (per cM)", ylabel="Inbreeding coefficient f")
     axes.set_ylim(bottom=0)
@@ -184,6 +179,7 @@ def _shares_by_class(result: Result, table: pd.DataFrame, labels: Sequence[str],
     axes.set_yticks(range(len(names)), sizes)
     axes.set(xlabel=measure, xlim=(0, 1.03 * shares.sum(axis=1).max() or 1), ylim=(-0.6, len(names) - 0.4))
     _finish_rows(axes)
+    _say_if_cut_short(figure, result)
     legend: Any = {"ncols": min(len(labels), 10), "handlelength": 1, "columnspacing": 1.2, "handletextpad": 0.5}
     figure.legend([bars[0] for bars in axes.containers], labels, title=heading, loc="outside upper center", **legend)
     return figure
@@ -198,7 +194,7 @@ def _finish_rows(axes: Axes) -> None:
 def _lengths(result: Result) -> Chart:
     table = summaries.by_length(result)
     figure = _shares_by_class(result, table, LENGTH_CLASSES, LENGTH_COLOURS, "Segment length (cM)")
-    caption = "Segments from an ancestor g generations back are about 50/g cM long." + _cut_short(result)
+    caption = "Segments from an ancestor g generations back are about 50/g cM long."
     return Chart("hbd_by_length", "HBD by segment length", caption, figure)
 
 
@@ -212,7 +208,7 @@ def _ages(result: Result) -> Chart:
     ]
     figure = _shares_by_class(result, table, ages, colours, "Generations to the common ancestor")
     caption = "The classes of the ages model. Grey classes are background, and do not count as HBD."
-    return Chart("hbd_by_age", "HBD by age", caption + _cut_short(result), figure)
+    return Chart("hbd_by_age", "HBD by age", caption, figure)
 
 
 def _genome(result: Result) -> Chart:
@@ -246,8 +242,9 @@ def _genome(result: Result) -> Chart:
             image, axes.inset_axes((1.01, 0, 0.015, 1)), ticks=MaxNLocator(4), format=_percent()
         ).ax.set_frame_on(False)
         top.set_xlabel("")
+        _say_if_cut_short(figure, result)
     caption = "The mean posterior probability of HBD over all samples" + ", and in each population" * len(below) + "."
-    return Chart("hbd_along_genome", "HBD along the genome", caption + _cut_short(result), figure)
+    return Chart("hbd_along_genome", "HBD along the genome", caption, figure)
 
 
 def _chromosomes(result: Result) -> Chart:

@@ -11,8 +11,6 @@ import pandas as pd
 from hbdseg.report import sample
 from hbdseg.report.sample import SampleViews
 
-BUDGET = 11_000_000  # bytes, for the segments and posteriors of all samples together
-
 _PROBES = 40
 _ESSENTIAL = ("contig", "start", "end", "cm", "flags", "colour")
 _STATISTICS = ("markers", "hets", "posterior", "lod", "generations")
@@ -24,7 +22,7 @@ class Detail(NamedTuple):
     statistics: bool  # whether segments have them
 
 
-_DETAILS = (Detail(100, True), Detail(20, True), Detail(10, False), Detail(4, False))
+_DETAILS = (Detail(100, True), Detail(20, True), Detail(8, False), Detail(4, False))
 
 
 def _json(value: Any) -> bytes:
@@ -44,8 +42,8 @@ def cells(column: pd.Series) -> list[Any]:
     return column.astype(object).where(column.notna(), None).tolist()
 
 
-def pack_samples(views: SampleViews, priority: np.ndarray) -> tuple[list[str], Detail]:
-    """For each sample, a line of JSON with its segments and then a byte a window, in as much detail as BUDGET allows.
+def pack_samples(views: SampleViews, priority: np.ndarray, budget: int) -> tuple[list[str], Detail]:
+    """For each sample, a line of JSON with its segments and then a byte a window, as detailed as `budget` allows.
 
     If the least detail is still too much, the samples that come last in `priority` get "".
     """
@@ -63,11 +61,11 @@ def pack_samples(views: SampleViews, priority: np.ndarray) -> tuple[list[str], D
     count = len(priority)
     probes = priority[:: -(-count // _PROBES)]
     for detail in _DETAILS:
-        if np.mean([len(packed(row, detail)) for row in probes]) * count <= 0.95 * BUDGET:
+        if np.mean([len(packed(row, detail)) for row in probes]) * count <= 0.95 * budget:
             break
     texts, spent = [""] * count, 0
     for row in priority:
-        if spent < BUDGET:
+        if spent < budget:
             texts[row] = packed(row, detail)
             spent += len(texts[row])
     return texts, detail

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,13 +13,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from hbdseg import __version__
 from hbdseg.analysis.summaries import EVERYONE, populations, second_look
 from hbdseg.report import packing
-from hbdseg.report.cohort import Chart, charts, mapping_chart
+from hbdseg.report.cohort import Chart, charts
+from hbdseg.report.mapped import read_mapping
 from hbdseg.report.sample import KEY, SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.result import Result
-from hbdseg.results.tables import read_table
 
-_TOP_REGIONS = 10
+PAGE_BYTES = 14_500_000
+_LEAST_SAMPLE_BYTES = 5_000_000  # for when a biobank's table alone fills the page
 
 
 class Column(NamedTuple):
@@ -44,7 +44,8 @@ _SAMPLE_COLUMNS = (
     Column("segments", "Segments", 0, "On the autosomes"),
     Column("hbd_mb", "HBD Mb", 1, "Their total length"),
     Column("longest_cm", "Longest cM", 1, "The longest of them"),
-    Column("p_inbred", "p (f = 0)", "p", "p-value of the test of no inbreeding"),
+    Column("on_x", "On X", 0, "Segments on X or Z, which do not enter f"),
+    Column("p_inbred", "p-value", "p", "Of the test of f = 0"),
     Column("epsilon", "Error rate", 4, "From heterozygous calls inside HBD"),
     Column("markers", "Markers", 0, "Autosomal calls used", listed=False),
     Column("sex", "Sex", listed=False),
@@ -69,8 +70,7 @@ def page(result: Result) -> tuple[str, str]:
     rows = pd.Index(samples["sample"]).get_indexer(pd.Index(reasons["sample"]))
     by_f = np.argsort(-samples["f"].fillna(-1).to_numpy(float), kind="stable")
     first, priority = int(by_f[0]), pd.unique(np.concatenate([by_f[:1], rows, by_f]))
-    packed, detail = packing.pack_samples(views, priority)
-    table = _sample_table(result)
+    table = _sample_table(views)
     data = packing.drawings(views) | {
         "samples": {name: packing.cells(table[name]) for name in table},
         "sampleColumns": [column._asdict() for column in _SAMPLE_COLUMNS if column.key in table],
@@ -78,8 +78,12 @@ def page(result: Result) -> tuple[str, str]:
         "shares": _shares(result),
         "reasons": list(zip(rows.tolist(), reasons["reason"], strict=True)),
         "first": first,
-        "levels": detail.levels,
     }
+    shared, mapping = packing.pack(data), read_mapping(result.folder)
+    figures = [_embedded(chart) for chart in charts(result)]
+    manhattan = [_embedded(mapping.chart)] if mapping else []
+    room = PAGE_BYTES - len(shared) - sum(len(figure["svg"]) for figure in figures + manhattan)
+    packed, detail = packing.pack_samples(views, priority, max(room, _LEAST_SAMPLE_BYTES))
     omitted = _omitted(detail, packed.count(""))
     environment = Environment(
         loader=PackageLoader("hbdseg.report", "assets"),
@@ -97,18 +101,24 @@ def page(result: Result) -> tuple[str, str]:
         headline=_headline(result),
         reach=_reach(samples),
         flagged=len(set(rows)),
-        charts=[_embedded(chart) for chart in charts(result)],
-        mapping=_mapping(result),
+        charts=figures,
+        mapping=mapping,
+        manhattan=manhattan,
         key=KEY,
         omitted=omitted,
-        data=packing.pack(data),
+        data=shared,
+        levels=detail.levels,
         packed=",".join(packed),
     )
     return html, omitted
 
 
-def _sample_table(result: Result) -> pd.DataFrame:
+def _sample_table(views: SampleViews) -> pd.DataFrame:
+    result = views.result
     table = result.samples.assign(interval=result.samples["f_low"])
+    if not views.autosomal.all():
+        on_x = views.segments["row"][~views.autosomal[views.segments["contig"]]]
+        table["on_x"] = np.where(result.posteriors.sex_contigs_decoded, np.bincount(on_x, minlength=len(table)), np.nan)
     if result.mating_types is not None:
         table["parents"] = result.mating_types["best"].map(lambda best: best.replace("_", " "), na_action="ignore")
     empty = [name for name in ("population", "phenotype", "sex") if name in table and table[name].isna().all()]
@@ -193,22 +203,3 @@ def _embedded(chart: Chart) -> dict[str, Any]:
     save(chart.figure, svg, "svg")
     width, height = (chart.figure.get_size_inches() * 96).round().astype(int)
     return chart._asdict() | {"svg": base64.b64encode(svg.getvalue()).decode(), "width": width, "height": height}
-
-
-def _mapping(result: Result) -> dict[str, Any] | None:
-    if result.folder is None or (chart := mapping_chart(result)) is None:
-        return None
-    regions = read_table(result.folder / "regions.bed")
-    record = json.loads((result.folder / "mapping.json").read_text(encoding="utf-8"))
-    top = regions.head(_TOP_REGIONS)
-    return {
-        "chart": _embedded(chart),
-        "record": record,
-        "count": len(regions),
-        "places": [f"{chrom}:{start + 1:,}-{end:,}" for chrom, start, end in top[["chrom", "start", "end"]].to_numpy()],
-        "columns": {name: [_cell(value) for value in packing.cells(top[name])] for name in top.columns[3:]},
-    }
-
-
-def _cell(value: Any) -> str:
-    return "NA" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -100,6 +100,7 @@ class SampleViews:
         rows, lies_on = segment_rows(result), self.contigs.get_indexer(pd.Index(segments["chrom"]))
         order = np.lexsort((lies_on, rows))
         self.segments = segments.assign(
+            row=rows,
             contig=lies_on,
             colour=np.where(hinted, len(LENGTH_COLOURS), length_class(segments["cm"])),
         ).iloc[order]
@@ -119,8 +120,10 @@ class SampleViews:
     @cached_property
     def first_contig(self) -> np.ndarray:
         """The contig to show first for each sample: that of its longest segment."""
-        row = np.repeat(np.arange(len(self.result.samples)), np.diff(self.first_segment))
-        order, contigs = np.lexsort((self.segments["cm"].to_numpy(float), row)), np.zeros(len(self.result.samples), int)
+        order, contigs = (
+            np.lexsort((self.segments["cm"].to_numpy(float), self.segments["row"])),
+            np.zeros(len(self.result.samples), int),
+        )
         has_any = np.diff(self.first_segment) > 0
         contigs[has_any] = self.segments["contig"].to_numpy()[order[self.first_segment[1:][has_any] - 1]]
         return contigs
@@ -188,7 +191,8 @@ class SampleViews:
             axes.add_collection(
                 LineCollection(ends, colors=[line.colour for line in drawing.lines], linewidths=0.6, zorder=0)
             )
-            for colour, boxes in self._boxes(drawing, row, width).items():
+            layers = self._boxes(drawing, row, width)
+            for colour, boxes in layers.items():
                 outline = Outline.make_compound_path_from_polys(
                     np.concatenate(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
                 )
@@ -196,7 +200,8 @@ class SampleViews:
             for x, y, text, align in drawing.labels:
                 place = x * width - 6 * (align == "right"), y
                 axes.text(*place, literal(text, 80), ha=align, va="center_baseline", size=FONT_PX * 72 / _PX_PER_INCH)
-            axes.text(0, -8, literal(self.result.samples["sample"].iloc[row], 60), size=9, weight="bold")
+            title = literal(self.result.samples["sample"].iloc[row], 60) + " (not analysed)" * (not layers)
+            axes.text(0, -8, title, size=9, weight="bold")
             names, colours = zip(*KEY, strict=True)
             look = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1.1, "fontsize": 7}
             figure.legend(

@@ -96,6 +96,8 @@ class GenomeAxis:
 
     def __init__(self, windows: pd.DataFrame) -> None:
         contigs = windows.groupby("chrom", sort=False).agg(start=("start", "min"), end=("end", "max"))
+        if len(contigs) == 1:
+            contigs["start"] = 0  # so that the axis can show its own positions
         self.names = contigs.index
         self.edges = np.append(0, np.cumsum(contigs["end"] - contigs["start"])) / 1e6
         self._offsets = self.edges[:-1] - contigs["start"].to_numpy() / 1e6
@@ -117,6 +119,9 @@ class GenomeAxis:
         shading = PolyCollection(bands, facecolors=BAND, linewidths=0, zorder=-1, transform=axes.get_xaxis_transform())
         axes.add_collection(shading, autolim=False)
         axes.set_xlim(0, total)
+        if len(shares) == 1:
+            axes.set_xlabel(f"Position on {literal(self.names[0])} (Mb)")
+            return
         large = np.flatnonzero(shares > 0.008)
         if shares[large].sum() < 0.7:
             axes.set_xlabel(f"{len(shares):,} contigs, end to end (Mb)")

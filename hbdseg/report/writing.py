@@ -13,7 +13,8 @@ from hbdseg.analysis import summaries
 from hbdseg.errors import DataError, UsageError
 from hbdseg.inputs.sample_names import select_samples
 from hbdseg.report import FORMATS, MOST_DRAWN
-from hbdseg.report.cohort import charts, mapping_chart
+from hbdseg.report.cohort import charts
+from hbdseg.report.mapped import read_mapping
 from hbdseg.report.page import page
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
@@ -85,11 +86,12 @@ def write_plots(
         else [_find_contig(views.contigs, name) for name in _listed(contigs, list(views.contigs))]
     )
 
+    mapping = read_mapping(result.folder)
     with _publishing(result, folder) as staging:
         for name, table in _tables(result).items():
             numbers = table.select_dtypes(float).columns
             write_table(staging / f"{name}.tsv", table.round(dict.fromkeys(numbers, 6)))
-        for chart in filter(None, [*charts(result), mapping_chart(result)]):
+        for chart in [*charts(result), *([mapping.chart] if mapping else [])]:
             for kind in kinds:
                 save(chart.figure, staging / f"{chart.name}.{kind}")
         for row in rows:

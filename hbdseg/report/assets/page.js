@@ -26,7 +26,7 @@ const svg = (tag, attributes, ...children) =>
 function format(value, kind) {
   if (value === null) return "NA";
   if (kind === "text") return value;
-  if (kind === "p") return value >= 0.001 ? value.toFixed(3) : value < 1e-300 ? "<1e-300" : value.toExponential(0);
+  if (kind === "p") return value >= 0.001 ? value.toFixed(3) : value <= 1e-300 ? "<1e-300" : value.toExponential(0);
   return value.toLocaleString("en", { minimumFractionDigits: kind, maximumFractionDigits: kind });
 }
 
@@ -90,6 +90,7 @@ function table(holder, { columns, values, cell, choose, size, sort, isChosen = (
 
 const data = parse(await inflate(byId("data").textContent));
 const packed = byId("packed").textContent.split(",");
+const levels = Number(byId("packed").dataset.levels);
 const { samples, colours, pixels } = data;
 const spansOn = byContig(data.spans.contig);
 let chosen = { row: data.first };
@@ -130,7 +131,7 @@ function paint(picture, [margin, height, tracks, lines, labels]) {
     if (layers.includes("posterior")) {
       for (let one = data.firstWindow[contig]; one < data.firstWindow[contig + 1]; one++) {
         const start = data.windowStart[one];
-        if (posterior[one]) fill(colours.posterior, start, start + data.windowLength[one], posterior[one] / data.levels);
+        if (posterior[one]) fill(colours.posterior, start, start + data.windowLength[one], posterior[one] / levels);
       }
     }
   }

@@ -1,0 +1,67 @@
+"""What `hbdseg map` left in a folder, as the report shows it."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hbdseg.errors import DataError
+from hbdseg.report.cohort import Chart
+from hbdseg.report.manhattan import manhattan
+from hbdseg.results.tables import MISSING, read_table
+
+_TOP_REGIONS = 10
+_MOST_LISTED = 3  # genes in a cell
+_NOT_SHOWN = {
+    *("chrom", "start", "end", "name", "score", "strand"),
+    *("peak", "minus_log10_p", "weight", "conflicts", "shared_start", "shared_end"),
+}
+_HEADINGS = {"cm": "cM", "hflod": "HFLOD", "flod": "FLOD", "p_genome": "genome-wide p"}
+
+
+class Mapping(NamedTuple):
+    chart: Chart
+    outcome: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def read_mapping(folder: Path | None) -> Mapping | None:
+    if folder is None or not (folder / "mapping.tsv").exists():
+        return None
+    try:
+        summary = json.loads((folder / "mapping.json").read_text(encoding="utf-8"))
+        top = read_table(folder / "regions.bed").head(_TOP_REGIONS)
+        names = [name for name in top.columns if name not in _NOT_SHOWN]
+        rows = [
+            [
+                str(rank),
+                f"{row['chrom']}:{row['start'] + 1:,}-{row['end']:,}",
+                *(_cell(name, row[name]) for name in names),
+            ]
+            for rank, row in enumerate(top.to_dict("records"), 1)
+        ]
+        headings = [_HEADINGS.get(name, name.replace("_", " ").replace("hbd", "HBD")) for name in names]
+        chart = Chart(
+            "manhattan", "Along the genome", "Numbered dots are the best regions, if any stand out.", manhattan(folder)
+        )
+        return Mapping(chart, _outcome(summary), ["rank", "position", *headings], rows)
+    except (ValueError, KeyError) as error:
+        raise DataError(f"{folder}: its mapping is damaged ({str(error).strip()}); run `hbdseg map` again") from error
+
+
+def _outcome(summary: dict[str, Any]) -> str:
+    text = f"Method: {summary['method']}. Regions in regions.bed: {summary['regions']:,}"
+    if summary["significant"] is not None:
+        text += f"; above the genome-wide 5% threshold: {summary['significant'] or 'none'}"
+    if summary["candidates"] is not None:
+        text += f". Variants in candidates.tsv: {summary['candidates']:,}"
+    return f"{text}."
+
+
+def _cell(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return MISSING if value != value else f"{value:.3g}"
+    items = str(value).split(",") if name == "genes" else [str(value)]
+    return ", ".join(items[:_MOST_LISTED]) + f" and {len(items) - _MOST_LISTED:,} more" * (len(items) > _MOST_LISTED)

@@ -1,0 +1,174 @@
+import itertools
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+
+import hbdseg
+from hbdseg.cli import main
+from hbdseg.report import write_plots, write_report
+from hbdseg.report.cohort import charts
+from hbdseg.report.sample import ANALYSED, KEY, POSTERIOR, SampleViews
+from hbdseg.report.style import GenomeAxis, new_figure
+from hbdseg.results.tables import read_table
+
+
+def texts(path):
+    return {element.text for element in ElementTree.parse(path).findall(".//{*}text")}
+
+
+def overlapping(labels):
+    boxes = [label.get_window_extent() for label in labels]
+    return sum(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+
+
+def test_plot_writes_every_format_and_the_numbers(make_folder):
+    folder, settings = make_folder(), dict(matplotlib.rcParams.copy())
+    assert main(["plot", str(folder), "--format", "PNG,svg,pdf", "--samples", "ann", "--contigs", "chrX"]) == 0
+    figures = ["inbreeding", "f_against_a", "hbd_by_length", "hbd_along_genome", "hbd_by_chromosome"]
+    for name in [*figures, "samples/ann/segments", "samples/ann/posterior_X"]:
+        for kind, magic in {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}.items():
+            assert (folder / "plots" / f"{name}.{kind}").read_bytes().startswith(magic)
+    table = read_table(folder / "plots/hbd_by_population.tsv")
+    assert table[["population", "fitted", "hbd_mb"]].to_numpy().tolist()[1:] == [["hill", 2, 24], ["vale", 1, 0]]
+    assert dict(matplotlib.rcParams.copy()) == settings
+
+
+def test_a_sample_is_painted_where_its_axis_says(make_folder):
+    views = SampleViews(hbdseg.load(make_folder()))
+
+    def colours(drawing, label, places):
+        figure = views.paint(drawing, 0)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        pixels, (axes,) = np.asarray(canvas.buffer_rgba())[::-1] / 255, figure.axes
+        at = {text.get_text(): axes.transData.transform(text.get_position()) for text in axes.texts}
+        per_mb = (at["40"][0] - at["20"][0]) / 20
+        return [to_hex(pixels[int(at[label][1]) + 3, int(at["20"][0] + (mb - 20) * per_mb)]) for mb in places]
+
+    long, medium, white = dict(KEY)["32+ cM"], dict(KEY)["8-16 cM"], "#ffffff"
+    assert colours(views.genome, "1", [19, 21, 59, 61]) == [ANALYSED, long, long, ANALYSED]
+    assert colours(views.genome, "2", [9, 11, 49, 51]) == [ANALYSED, medium, ANALYSED, white]
+    assert colours(views.contig(0), "P(HBD) 0.5", [19, 21, 59, 61]) == [white, POSTERIOR, POSTERIOR, white]
+
+
+def test_names_stay_text_in_figures_paths_and_tables(awkward_folder):
+    plots = write_plots(awkward_folder, formats="svg", samples=[r"$\bad{$", "../up"])
+    assert {"<b>x</b>", r"$\bad{$", "<i>$p^$</i>", "_start"} <= texts(plots / "inbreeding.svg")
+    assert "$c_$<u>" in texts(plots / "hbd_along_genome.svg") & texts(plots / "hbd_by_chromosome.svg")
+    assert {"../up", "$c_$<u>"} <= texts(plots / "samples/%2E.%2Fup/segments.svg")
+    assert "\n'=1+1\t" in (plots / "hbd_by_sample.tsv").read_text()
+
+
+def test_thousands_of_scaffolds_stay_legible(scaffold_folder):
+    result = hbdseg.load(scaffold_folder)
+    views = SampleViews(result)
+    assert sorted(track.contig for track in views.genome.tracks) == list(range(5000))
+    assert all(track.left + track.width <= 1 for track in views.genome.tracks)
+    figure = views.paint(views.genome, 0)
+    figure.draw_without_rendering()
+    assert figure.get_figheight() < 8 and not overlapping(figure.axes[0].texts)
+    figures = {chart.name: chart.figure for chart in charts(result)}
+    for name in ("hbd_along_genome", "hbd_by_chromosome"):
+        figures[name].draw_without_rendering()
+        assert not overlapping(figures[name].axes[0].get_xticklabels())
+    (steps,) = figures["hbd_along_genome"].axes[0].patches
+    assert steps.get_data().values[-1] == 0.5  # the last scaffold, which is narrower than a bin
+
+
+def test_with_many_populations_no_sample_is_lost_unannounced(make_folder):
+    samples = {f"s{n}": {"population": f"family{n}"} for n in range(60)}
+    result = hbdseg.load(make_folder(samples, [(f"s{n}", "1", 0, 1 + n) for n in range(60)]))
+    figures = {chart.name: chart.figure for chart in charts(result)}
+    assert figures["inbreeding"].axes[0].lines[1].get_ydata() == pytest.approx(np.arange(1, 61) / 200)
+    assert figures["hbd_by_length"].get_supylabel() == "The 40 largest of 60 populations"
+
+
+def test_genome_axis_lays_contigs_end_to_end(make_folder):
+    windows = hbdseg.load(make_folder()).posteriors.windows
+    genome = GenomeAxis(windows[windows["start"] >= 10e6])
+    assert genome.x("2", [10e6, 30e6]).tolist() == [90, 110]
+    assert genome.x(["X", "1", "Y"], [20e6] * 3) == pytest.approx([140, 10, np.nan], nan_ok=True)
+    axes = new_figure(7, 2).subplots()
+    genome.decorate(axes)
+    assert {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()} == {
+        "1": 45,
+        "2": 110,
+        "X": 145,
+    }
+
+
+def test_a_result_with_nothing_fitted_says_so(make_folder):
+    folder = make_folder({"ann": {"fitted": False}, "bob": {"fitted": False}}, [])
+    assert "No sample has enough data" in write_report(folder).read_text()
+    plots = write_plots(folder, formats="svg")
+    assert not list(plots.glob("*.svg"))
+    assert "ann (not analysed)" in texts(plots / "samples/ann/posterior_1.svg")
+    assert read_table(plots / "hbd_by_chromosome.tsv")["share"].isna().all()
+
+
+def test_a_sheet_supplies_populations_and_what_it_misses_is_counted(make_folder, tmp_path, caplog):
+    folder, sheet = make_folder({"ann": {}, "bob": {}, "cy": {}}, []), tmp_path / "sheet.csv"
+    sheet.write_text("Sample,Breed\r\nbob,Soay\r\nann,Soay\r\nzed,Texel\r\n")
+    table = read_table(write_plots(folder, formats="svg", samples=[], sample_sheet=sheet) / "hbd_by_sample.tsv")
+    assert table["population"].tolist() == ["Soay", "Soay", "(none)"]
+    assert "omits 1 of the samples" in caplog.text and "skipped 1 of its rows" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["plot", "out", "--format", "gif"], 2, "choose from png, svg, pdf"),
+        (["plot", "out", "--samples", "anne"], 1, "did you mean 'ann'?"),
+        (["plot", "out", "--contigs", "7"], 1, "no contig '7'"),
+        (["plot", "out", "-o", "notes.txt"], 1, "is a file"),
+        (["report", "out", "--sample-sheet", "notes.txt"], 1, "no column headed population"),
+        (["report", "out", "-o", "notes.txt"], 1, "is not a report"),
+        (["report", "out", "-o", "out/samples.tsv"], 1, "is not a report"),
+        (["report", "out", "-o", "out"], 2, "is a folder"),
+        (["report", "."], 1, "has no run.json"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(
+    make_folder, tmp_path, monkeypatch, capsys, words, status, message
+):
+    make_folder()
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("sample\tsex\nann\tfemale\n")
+
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    before = files()
+    assert main(words) == status
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert files() == before
+
+
+def test_the_next_fit_clears_away_what_described_the_last(make_folder):
+    folder = make_folder(segments=[])
+    written = [write_report(folder), write_report(folder, folder / "pages/other.html")]
+    written.append(write_plots(folder, folder / "plots", formats="svg", samples=[]) / "inbreeding.svg")
+    assert all(path.exists() for path in written)
+    make_folder()
+    assert not any(path.exists() for path in written)
+
+
+def test_a_result_in_memory_is_written_where_asked_and_the_same_each_time(make_folder, tmp_path):
+    result, path = replace(hbdseg.load(make_folder(segments=[])), folder=None), tmp_path / "elsewhere/page.html"
+    with pytest.raises(hbdseg.UsageError, match="no folder"):
+        write_report(result)
+    assert write_report(result, path).read_bytes() == write_report(result, path).read_bytes()
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_commands_start_without_heavy_libraries():
+    code = "import sys, hbdseg.cli.plot; assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
