@@ -1,8 +1,10 @@
 """The four stages as separate jobs, which hand their work on in folders."""
 
+import logging
 import os
 import pickle
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,20 +17,45 @@ from hbdseg.pipeline.fit import fit_batches
 from hbdseg.pipeline.merge import merge
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
+from hbdseg.pipeline.run import fit_to_folder, scratch_folder
 from hbdseg.pipeline.scan import scan
 from hbdseg.pipeline.store import Scan
 from hbdseg.results.folder import publishing
 from hbdseg.settings import Settings
 
+log = logging.getLogger(__name__)
 
-def scan_stage(path: str, folder: Path, settings: Settings, part: tuple[int, int]) -> None:
-    source = open_genotypes(path)
-    with publishing(folder, supersede=True) as staging, progress(f"Reading {source.name}") as report:
-        _save(scan(path, source, staging, settings, part, report), staging, "scan")
+
+def compile_stage(model: str) -> None:
+    """Fit a few made-up calls, which takes every stage through its kernels."""
+    samples, calls = 24, ("0/0:0,30,99", "0/1:30,0,30", "1/1:99,30,0")
+    header = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *map(str, range(samples))]
+    draw = random.Random(1).choices
+    records = [["1", f"{site}00000", *".AC...", "GT:PL", *draw(calls, (1, 2, 1), k=samples)] for site in range(1, 200)]
+    logging.disable(logging.WARNING)  # what it says of these calls concerns nobody
+    try:
+        with scratch_folder() as scratch:
+            lines = [["##fileformat=VCFv4.2"], header, *records]
+            (scratch / "calls.vcf").write_text("".join("\t".join(line) + "\n" for line in lines))
+            fit_to_folder([scratch / "calls.vcf"], scratch / "out", Settings(threads=1, model=model))
+    finally:
+        logging.disable(logging.NOTSET)
+    log.info("The compiled code is ready")
+
+
+def scan_stage(paths: Sequence[str], folder: Path, settings: Settings, part: tuple[int, int]) -> None:
+    scans = []
+    with publishing(folder, supersede=True) as staging:
+        for index, path in enumerate(paths):
+            store = staging / str(index)
+            store.mkdir()
+            with progress(f"Reading {path}") as report:
+                scans.append(scan(path, open_genotypes(path), store, settings, part, report))
+        _save(scans, staging, "scan")
 
 
 def decide_stage(scan_folders: Sequence[Path], folder: Path, settings: Settings) -> None:
-    scans: list[Scan] = [replace(_restore(path, "scan"), folder=path) for path in scan_folders]
+    scans = list(_restore_scans(scan_folders))
     for one in scans:
         if (one.settings.af_tag, one.settings.min_depth) != (settings.af_tag, settings.min_depth):
             raise UsageError(
@@ -40,6 +67,17 @@ def decide_stage(scan_folders: Sequence[Path], folder: Path, settings: Settings)
         one.folder = Path(os.path.relpath(one.folder.resolve(), folder.resolve()))
     with publishing(folder, supersede=True) as staging:
         _save(plan, staging, "decide")
+
+
+def _restore_scans(folders: Sequence[Path]) -> Iterator[Scan]:
+    """Scans of the same samples share one list of them, or a large cohort's plan would hold little else."""
+    last = None
+    for folder in folders:
+        for one in _restore(folder, "scan"):
+            one.folder = folder / one.folder.name
+            if last and (one.samples, one.sample_facts) == (last.samples, last.sample_facts):
+                one.samples, one.sample_facts = last.samples, last.sample_facts
+            yield (last := one)
 
 
 def _refuse_missing_parts(scans: Sequence[Scan]) -> None:

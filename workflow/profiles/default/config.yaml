@@ -1,0 +1,2 @@
+rerun-incomplete: true # go on after a kill
+show-failed-logs: true

@@ -1,0 +1,78 @@
+# What each rule needs: threads, and MB and minutes with room to spare.
+# Snakemake asks again once a job's input exists, so sizes on disk can be used.
+
+import math
+
+
+def scan_threads(wildcards):
+    return min(CONFIG["threads"], 1 + int(scan_job(wildcards).mb / 25))
+
+
+def fit_threads():
+    return min(CONFIG["threads"], math.ceil(JOBS.batches / JOBS.fits))
+
+
+def megabytes(files):
+    return sum(file.stat().st_size for file in files if file.exists()) / 1e6
+
+
+def scan_needs(wildcards, threads):
+    job = scan_job(wildcards)
+    return (
+        800 + threads * (100 + JOBS.samples / 2000),
+        10 + job.mb / 20 + len(job.paths) / 10,
+    )
+
+
+def decide_needs(wildcards, threads):
+    million_sites = (
+        megabytes(file for scan in SCANS for file in scan.glob("*/position")) / 4
+    )
+    side_mb = megabytes(map(Path, SIDE_FILES))
+    memory = 800 + million_sites * (200 + 12 * JOBS.populations) + JOBS.samples / 250
+    # Frequencies by population take a pass over all the calls.
+    calls = million_sites * JOBS.samples / JOBS.cohorts
+    return memory, 10 + million_sites / 2 + side_mb / 100 + calls / 2000
+
+
+def fit_needs(wildcards, threads):
+    plan_mb = megabytes(PLAN.glob("*"))
+    million_sites = plan_mb / 24 / JOBS.cohorts
+    per_site = 1500 if SETTINGS.model == "classic" else 150
+    memory = 600 + 3 * plan_mb + threads * (250 + per_site * million_sites)
+    slower = 1 if (SETTINGS.model, SETTINGS.optimizer) == ("default", "qnem") else 20
+    return (
+        memory,
+        10 + slower * JOBS.batches / JOBS.fits * (1 + million_sites) / 60 / threads,
+    )
+
+
+def merge_needs(wildcards, threads):
+    plan_mb = megabytes(PLAN.glob("*"))
+    return 600 + 3 * plan_mb + JOBS.fitted / 25, 10 + JOBS.fitted / 2000
+
+
+def result_needs(wildcards, threads):
+    posteriors_mb = megabytes([OUT / "posteriors.npz"])
+    return 1000 + 8 * posteriors_mb + JOBS.fitted / 50, 10 + JOBS.fitted / 2000
+
+
+def map_needs(wildcards, threads):
+    memory, minutes = result_needs(wildcards, threads)
+    permuting = JOBS.fitted * MAPPING.permutations / 500_000
+    return memory, minutes + permuting + megabytes(map(Path, MAP_FILES)) / 20
+
+
+def memory(needs):
+    """Each retry doubles it."""
+    return (
+        lambda wildcards, threads, attempt: int(needs(wildcards, threads)[0])
+        << attempt - 1
+    )
+
+
+def minutes(needs):
+    return (
+        lambda wildcards, threads, attempt: int(needs(wildcards, threads)[1])
+        << attempt - 1
+    )
