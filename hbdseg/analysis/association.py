@@ -13,6 +13,7 @@ from hbdseg.results.tables import significant
 
 LISTED = 10  # regions, even if fewer are significant
 _SUPPORT = 2 * np.log(10) * 2  # a region reaches as far as the likelihood is within 2 LOD of its peak
+_CASES_FOR_A_CURVE = 30
 _MOST_TERMS = 1000
 _MOST_STATUSES = 10**9  # samples times permutations, of which two float32 copies are held
 
@@ -76,6 +77,9 @@ def _has_both(status: np.ndarray, group: np.ndarray) -> bool:
 def _design(study: Study, group: np.ndarray) -> np.ndarray:
     """An intercept for each group, an indicator for each other category, and numbers scaled to variance 1."""
     numbers, categories = [study.f_realised], [group]
+    # Where unlabelled populations differ in both inbreeding and prevalence, risk is no straight line in f.
+    if min(study.affected.sum(), (1 - study.affected).sum()) >= _CASES_FOR_A_CURVE:
+        numbers.append(np.sqrt(study.f_realised))
     for _, column in study.covariates.items():
         if column.dtype.kind == "f":
             numbers.append(column.to_numpy())
@@ -85,14 +89,15 @@ def _design(study: Study, group: np.ndarray) -> np.ndarray:
     if terms > min(_MOST_TERMS, max(len(group) // 2, 4)):
         raise DataError(
             f"the populations, strata and covariates make {terms:,} terms for {len(group):,} samples, where at most "
-            f"half as many, up to {_MOST_TERMS:,}, can be fitted; use fewer or broader ones"
+            f"half as many, up to {_MOST_TERMS:,}, can be fitted; use fewer or broader ones, or --ignore-population"
         )
     indicators = [category[:, None] == np.arange(category.max() + 1) for category in categories]
     return np.column_stack([*indicators, *((x - x.mean()) / x.std() if np.ptp(x) else 0 * x for x in numbers)])
 
 
 def _regions(table: pd.DataFrame, limit: float) -> pd.DataFrame:
-    z, found = table["z"].to_numpy(), []
+    z = table["z"].to_numpy()
+    found: list[tuple[int, int, int]] = []
     for peak, hill in hills(z, stretches(table)):
         if len(found) >= LISTED and z[peak] <= limit:
             break

@@ -188,7 +188,7 @@ def _with_variants(
     from hbdseg.analysis.variants import Search, search_variants  # the decoders load numba
 
     searches = []
-    for place, posterior in zip(regions.to_numpy(object)[:, :4], at_peaks, strict=True):
+    for (chrom, start, end, name), posterior in zip(regions.to_numpy(object)[:, :4], at_peaks, strict=True):
         affected, unaffected = (~np.isnan(posterior) & (study.affected == status) for status in (1, 0))
         carriers = affected & (posterior > HBD)
         count = int(carriers.sum())
@@ -196,7 +196,7 @@ def _with_variants(
             needed, strays = min(scan.facts["min_affected"], count), 0
         else:  # among many cases, some are HBD here by chance
             needed, strays = max((count + 1) // 2, min(int(affected.sum()), 2)), max(count - 1, 0) // 4
-        searches.append(Search(place[3], *place[:3], affected, carriers, unaffected, needed, strays))
+        searches.append(Search(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
     paths = [settings.vcf] if isinstance(settings.vcf, str | PathLike) else settings.vcf or []
     haplotypes, candidates = search_variants(list(map(Path, paths)), study.name, searches)
     return pd.concat([regions, haplotypes], axis=1), candidates

@@ -10,7 +10,7 @@ from hbdseg.settings import option
 StrPath = str | PathLike[str]
 
 METHODS = ("family", "case-control", "islands")
-# The options that only some methods use. The first two kinds also choose the method.
+# The options that only some methods use. One that a single method uses also chooses it.
 USED_BY = {
     "min_affected": ("family",),
     "max_unaffected": ("family",),

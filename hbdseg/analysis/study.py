@@ -110,6 +110,8 @@ def read_study(
     )
     if sheet:
         study = study.without(~sheet.listed, "no row in the sample sheet")
+    if (study.affected == 1).any() and np.isnan(study.f[study.affected == 1]).all():
+        raise DataError("no affected sample has an estimate of f; the `note` column of samples.tsv says why")
     return study.without(np.isnan(study.f), "no estimate of f")
 
 

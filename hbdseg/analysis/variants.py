@@ -55,9 +55,9 @@ def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[Sea
     for path in paths:
         source = open_genotypes(path)
         in_block = partial(_search_block, searches, _columns(source, names, searches))
-        for seen, pieces in source.map_blocks(in_block, Reading(threads=available_cpus())):
+        for seen, by_region in source.map_blocks(in_block, Reading(threads=available_cpus())):
             contigs |= seen
-            for name, piece in pieces.items():
+            for name, piece in by_region.items():
                 found[name].append(piece)
     if absent := dict.fromkeys(search.chrom for search in searches if canonical(search.chrom) not in contigs):
         if not found:

@@ -69,7 +69,7 @@ def _outcome(found: "MappingResult") -> str:
     if summary["method"] != "family":
         line += " above the genome-wide 5% threshold"
     elif lost := summary["cm_excluded_by_unaffected"]:
-        line += f", after ruling out {lost:.1f} cM that unaffected samples have HBD too"
+        line += f", after ruling out {lost:.1f} cM that is HBD in unaffected samples too (see --max-unaffected)"
     if count:
         best = found.regions.iloc[0]
         line += f"; the best is {best['chrom']}:{best['start'] + 1:,}-{best['end']:,}"

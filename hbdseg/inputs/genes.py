@@ -61,11 +61,16 @@ def read_genes(path: Path, contigs: Iterable[str]) -> Genes:
 
 def _bed_genes(path: Path, text: Iterable[str]) -> Iterator[Gene]:
     lines = ["" if _NOT_DATA.match(line) else line for line in text]
-    start = find_start(lines, lambda cells: len(cells) > 2 and None not in map(parse_position, cells[1:3]))
+    start = find_start(lines, _is_row)
     for line, cells in read_rows(path, lines, start.separator, start.line) if start else ():
         if len(cells) < 4:
             raise DataError(f"{path}, line {line}: expected a contig, a start, an end and the gene's name")
         yield cells[0], *_span(path, line, cells[1:3]), cells[3]
+
+
+def _is_row(cells: list[str]) -> bool:
+    """Rather than a title or a header. A row with a mistyped position is still a row."""
+    return len(cells) > 2 and " " not in cells[0] and all(cell[:1].isdecimal() for cell in cells[1:3])
 
 
 def _gff_genes(path: Path, lines: Iterable[str]) -> Iterator[Gene]:

@@ -84,7 +84,7 @@ def _statistic(
         axes.legend(loc="upper right", borderaxespad=0, borderpad=0, fontsize=7)
         top = max(top, level)
     x = genome.x(regions["chrom"], regions["peak"].to_numpy(float))
-    axes.plot(x, regions[column], "o", color=ORANGE, markersize=3, clip_on=False)
+    axes.plot(x, regions[column], "o", color=ORANGE, markersize=3)
     for place, height, name in list(zip(x, regions[column], regions["name"], strict=True))[:_NUMBERED]:
         rank = name.removeprefix("region")
         axes.annotate(rank, (place, height), (0, 3), textcoords="offset points", ha="center", fontsize=7)

@@ -1,0 +1,105 @@
+"""Power, false loci and time of `hbdseg map`, on simulated cohorts, as Markdown tables.
+
+Each experiment simulates, fits and maps a cohort for every seed. `time` maps 2,000 samples with the whole command,
+plot included; run it on an idle machine.
+"""
+
+import resource
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import harness
+import pandas as pd
+from harness import HBDSEG, VCF, print_header, print_row, run
+
+import hbdseg
+from hbdseg.analysis.mapping import map_regions
+from hbdseg.results.tables import read_table
+from hbdseg.simulate import SCENARIOS, Simulation, simulate
+
+CASES = replace(SCENARIOS["case-control"], snps=30_000)
+EXPERIMENTS = {
+    "families": Simulation(samples=4, pedigrees=("1C",), cases=4, snps=100_000),
+    "siblings": Simulation(samples=4, siblings=4, pedigrees=("1C",), cases=4, snps=100_000),
+    "cases": CASES,
+    "null": replace(CASES, locus_share=0.0),
+    "stratified": replace(SCENARIOS["stratified"], snps=CASES.snps),
+}
+ANALYSES = {
+    "families": {"default": {}},
+    "siblings": {"default": {}},
+    "cases": {"default": {}, "--strata sex": {"strata": "sex"}},
+    "null": {"default": {}, "--method islands": {"method": "islands"}},
+    "stratified": {
+        "default": {},
+        "--ignore-population": {"ignore_population": True},
+        "--strata population": {"strata": "population"},
+    },
+}
+TIMED = replace(CASES, samples=2_000, cases=400, snps=100_000, pedigrees=CASES.pedigrees * 4)
+
+
+def outcomes(settings: Simulation, analyses: dict[str, dict]) -> list[dict]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = simulate(Path(scratch, "cohort"), settings)
+        result, locus = hbdseg.fit(folder / VCF), read_table(folder / "truth.locus.bed")
+        rows = []
+        for name, options in analyses.items():
+            found = map_regions(result, folder / "samples.tsv", **options)
+            hits = found.regions.merge(locus, on="chrom", suffixes=("", "_locus")).query("start <= start_locus < end")
+            row = {"analysis": name, "passes": bool(found.summary["significant"]), "method": found.summary["method"]}
+            rows.append(row | {"first": "region1" in set(hits["name"]), "listed": len(hits) > 0})
+        return rows
+
+
+def print_experiments(names: list[str], seeds: range, tiny: bool) -> None:
+    print(f"Cohorts out of {len(seeds)}, from seeds {seeds[0]} to {seeds[-1]}:\n")
+    print_header("Cohort", "Options", "Locus in the first region", "In any region", "A region passes 5%")
+    for name in names:
+        settings = shrink(EXPERIMENTS[name]) if tiny else EXPERIMENTS[name]
+        table = pd.DataFrame([row for seed in seeds for row in outcomes(replace(settings, seed=seed), ANALYSES[name])])
+        for analysis, rows in table.groupby("analysis", sort=False):
+            found = [str(rows[column].sum()) if settings.cases_from_locus else "" for column in ("first", "listed")]
+            print_row(name, str(analysis), *found, "" if "family" in set(rows["method"]) else str(rows["passes"].sum()))
+
+
+def print_times(work: Path, settings: Simulation) -> None:
+    folder = harness.cohort(work, settings)
+    print(f"\n{settings.samples:,} samples:\n")
+    print_header("Options", "Wall, s", "CPU, s")
+    with tempfile.TemporaryDirectory() as out:
+        run([*HBDSEG, "fit", VCF, "-o", out], folder)
+        for options in ("", "--strata population", "--method islands", "--method family"):
+            started, before = time.perf_counter(), cpu_seconds()
+            run([*HBDSEG, "map", out, "--sample-sheet", "samples.tsv", *options.split()], folder)
+            print_row(options or "default", f"{time.perf_counter() - started:.1f}", f"{cpu_seconds() - before:.1f}")
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def shrink(settings: Simulation) -> Simulation:
+    """Not so far that cases and controls would be mapped as a family."""
+    samples, cases = min(settings.samples, 60), min(settings.cases, 15)
+    return replace(settings, samples=samples, cases=cases, snps=2_000, chromosomes=("21", "22"))
+
+
+def main() -> None:
+    parser = harness.argument_parser(__doc__, [*EXPERIMENTS, "time"])
+    parser.add_argument("--first-seed", type=int, default=101, help="default: %(default)s")
+    parser.add_argument("--seeds", type=int, default=20, help="cohorts in each experiment (default: %(default)s)")
+    arguments = parser.parse_args()
+    rows = arguments.rows or [*EXPERIMENTS, "time"]
+    seeds = range(arguments.first_seed, arguments.first_seed + (1 if arguments.tiny else arguments.seeds))
+    if names := [row for row in rows if row in EXPERIMENTS]:
+        print_experiments(names, seeds, arguments.tiny)
+    if "time" in rows:
+        print_times(arguments.work, shrink(TIMED) if arguments.tiny else TIMED)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+import gzip
+
+import pytest
+
+from hbdseg import DataError
+from hbdseg.inputs.genes import read_genes
+
+# Each has ABC1 at bases 101 to 200, and XYZ at 151 to 900.
+FILES = {
+    "bed": "track name=genes\nchr1|100|200|ABC1|0|+\n\nchr1|150|900|XYZ|0|-\nchr2|0|999|FAR|0|+\n",
+    "bed12": "1|100|200|ABC1|0|+|100|200|0|1|100,|0,\n1|150|900|XYZ|0|+|150|900|0|1|750,|0,\n",
+    "csv": "\ufeffMy panel\r\nchrom,start,end,gene\r\n1,150,900,XYZ\r\n1,100,200,ABC1\r\n",
+    "gtf": '#!genome-build x\n1|e|gene|101|200|.|+|.|gene_id "G1"; gene_name "ABC1";\n'
+    '1|e|exon|101|120|.|+|.|gene_id "G1"; transcript_id "T1";\n1|e|gene|151|900|.|+|.|gene_id "XYZ";\n',
+    "gtf without genes": '1|u|exon|101|120|.|+|.|gene_id "ABC1"; transcript_id "T1";\n'
+    '1|u|exon|190|200|.|+|.|gene_id "ABC1"; transcript_id "T1";\n1|u|exon|151|900|.|+|.|gene_id XYZ;\n',
+    "gff3": "##gff-version 3\nNC_000001.11|r|region|1|9999|.|+|.|ID=1;Name=1\n"
+    "NC_000001.11|r|gene|101|200|.|+|.|ID=gene-1;Name=ABC%31;description=a gene of note\n"
+    "NC_000001.11|r|mRNA|101|200|.|+|.|ID=rna-1;Parent=gene-1;Name=NM_1\n"
+    "NC_000001.11|r|ncRNA_gene|151|900|.|+|.|ID=XYZ\n##FASTA\n>1\nACGT\n",
+}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("kind", FILES)
+def test_every_format_gives_the_same_genes(tmp_path, kind, pack):
+    (tmp_path / "genes").write_bytes(pack(FILES[kind].replace("|", "\t").encode()))
+    genes = read_genes(tmp_path / "genes", ["chr1", "chr3"])
+    expected = {(0, 100): [], (100, 101): ["ABC1"], (130, 151): ["ABC1", "XYZ"], (200, 900): ["XYZ"], (900, 999): []}
+    assert {span: genes.overlapping("chr1", *span) for span in expected} == expected
+    assert genes.overlapping("chr3", 0, 999) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "has no genes"),
+        ("1|100|200\n", "line 1: expected .* name"),
+        ("1|100|200|A\n1|300|x|B\n", "line 2: expected a start"),
+        ("1|1OO|200|A\n1|300|400|B\n", "line 1: expected a start"),
+        ("scaffold9|100|200|A\n", "same assembly"),
+        ("1|e|gene|1|2|.|+|.|ID=A\n1|e|gene|5\n", "line 2: has 4 of the 9"),
+    ],
+)
+def test_bad_files_are_named_with_the_cause(tmp_path, text, message):
+    (tmp_path / "genes").write_text(text.replace("|", "\t"))
+    with pytest.raises(DataError, match=message):
+        read_genes(tmp_path / "genes", ["1"])
