@@ -1,11 +1,13 @@
 """The `hbdseg` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -61,10 +63,26 @@ def main(words: Sequence[str]) -> int:
     return 0
 
 
+class _Terminated(SystemExit):
+    pass
+
+
+def _terminate(number: int, _: object) -> NoReturn:
+    raise _Terminated(number)
+
+
 def run() -> NoReturn:
     # An exception unwinds the stack, which removes scratch files and half-written results.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            signal.signal(number, _terminate)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
-    sys.exit(main(sys.argv[1:]))
+    gc.set_threshold(100_000)  # collecting while numba is imported is wasted time
+    try:
+        status = main(sys.argv[1:])
+    except _Terminated as stop:
+        status = 128 + stop.args[0]
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)  # spares the time of tearing numba down, and any thread that still waits on a pipe

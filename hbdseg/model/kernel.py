@@ -94,8 +94,8 @@ def forward_backward(
 
     `states` is any tuple of K + 1 numbers; its length is part of its type, so the loops over layers are unrolled.
     `evidence` is float32 (steps, LANES) and `distance` (steps,) the cM from the step before. `chains` holds each
-    chain's first step and the end of the last. `history` is room for K + 2 Lanes a step of the longest chain; if it is empty,
-    the forward pass alone is run, which gives the likelihood.
+    chain's first step and the end of the last. `history` is room for K + 2 Lanes a step of the longest chain;
+    if it is empty, the forward pass alone is run, which gives the likelihood.
     """
     layers, wanted = len(states) - 1, posterior.shape[1]
     state, predicted, later, emitted = registers(states), registers(states), registers(states), registers(states)

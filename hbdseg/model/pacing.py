@@ -6,7 +6,8 @@ Without it, a stretch that hardly recombines looks long, and its chance homozygo
 import numpy as np
 
 BIN_CM, LEAST_BIN_SITES = 0.035, 4
-_LEAST_CORRELATION = 0.4  # with less, the markers are too sparse or the calls too noisy to show recombination
+LEAST_SITES_PER_CM = 50
+_LEAST_CORRELATION = 0.3  # with less, the markers are too sparse or the calls too noisy to show recombination
 _UNIFORM_SHARE = 0.1
 _GAP = 8  # times the median distance between bins: a correlation cannot tell how long such a gap is
 

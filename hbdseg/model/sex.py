@@ -16,7 +16,8 @@ _LEAST_EXPECTED_HETS = 8
 _HET_FREE = 0.2  # of the hets expected
 _AGREEMENT = 0.9
 _CANDIDATES = 200
-_LEAST_GENOME_SHARE = 0.01
+_LEAST_GENOME_SHARE = 0.015
+_INDEPENDENT_BP = 5e6
 
 
 def het_share(counts: np.ndarray) -> np.ndarray:
@@ -74,9 +75,9 @@ def find_sex_contigs(counts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarra
     if not _LEAST_GROUP <= group.sum() < samples:
         return none, none
     x_like = agreeing(group)
-    if lengths[x_like].sum() < _LEAST_GENOME_SHARE * lengths.sum() or _could_be_hbd(
-        het_free[telling], x_like[telling], group
-    ):
+    if lengths[x_like].sum() < _LEAST_GENOME_SHARE * lengths.sum():
+        return none, none
+    if _could_be_hbd(het_free[telling][:, group], x_like[telling], lengths[telling], math.comb(samples, group.sum())):
         return none, none
 
     call_rate = calls / np.maximum(calls.sum(axis=0), 1)
@@ -84,12 +85,14 @@ def find_sex_contigs(counts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarra
     return x_like, others_absent & ~x_like
 
 
-def _could_be_hbd(het_free: np.ndarray, x_like: np.ndarray, group: np.ndarray) -> bool:
-    """Whether so many contigs could lack hets in some group of this size by chance."""
-    rest = het_free[~x_like][:, group]
+def _could_be_hbd(het_free: np.ndarray, x_like: np.ndarray, lengths: np.ndarray, groups: int) -> bool:
+    """Whether one of `groups` such groups could lack hets on so many contigs by chance."""
+    # One long HBD segment covers many scaffolds, so they count as a fraction of a trial each.
+    trials = np.minimum(lengths / _INDEPENDENT_BP, 1)
+    elsewhere = (trials[~x_like] @ het_free[~x_like] + 0.2) / (trials[~x_like].sum() + 1)
     members_free = np.ones(1)
-    for chance in (rest.sum(axis=0) + 1) / (len(rest) + 2):
+    for chance in elsewhere:
         members_free = np.convolve(members_free, [1 - chance, chance])
-    expected = len(het_free) * members_free[math.ceil(_AGREEMENT * group.sum()) :].sum()
-    found, groups = x_like.sum(), math.comb(len(group), int(group.sum()))
-    return bool(found < 3 * expected or found * np.log(np.e * expected / found) + math.log(groups) > -3)
+    expected = trials.sum() * members_free[math.ceil(_AGREEMENT * len(elsewhere)) :].sum()
+    found = trials[x_like].sum()
+    return bool(found < 10 * expected or found * np.log(np.e * expected / found) + math.log(groups) > -3)

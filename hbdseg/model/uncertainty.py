@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_HALF_CHI_SQUARE_95 = 1.9207
+HALF_CHI_SQUARE_95 = 1.9207
 _LOGITS = np.linspace(-12, 12, 481)
 
 # The inbreeding coefficient and the meioses in a loop. Unrelated parents still leave the odd segment.
@@ -27,7 +27,7 @@ def f_interval(f: float, a: float, cm: float, chains: int, a_bounds: tuple[float
     rate = np.clip(switches / exposure, *a_bounds)
     entries, exits = switches / 2 + chains * f, switches / 2 + chains * (1 - f)
     profile = entries * np.log(grid) + exits * np.log1p(-grid) + switches * np.log(rate) - rate * exposure
-    excess = profile - profile.max() + _HALF_CHI_SQUARE_95
+    excess = profile - profile.max() + HALF_CHI_SQUARE_95
     peak = int(profile.argmax())
     low = np.interp(0, excess[: peak + 1], grid[: peak + 1], left=0)
     high = np.interp(0, excess[peak:][::-1], grid[peak:][::-1], left=1)

@@ -36,12 +36,12 @@ def choose_frequencies(
     alleles = np.full(1, 2 * samples, np.float32) if fill_hom_ref else sites.pick(sites.stored("alleles"))
     population, fallback = np.zeros(samples, np.int64), "each sample's own genotype shares"
 
+    expected = _expected_shares(alt_alleles, alleles)
     own, why = None, f"{SAMPLES_FOR_FREQUENCIES} samples are needed to count them; see --frequencies"
     if samples >= SAMPLES_FOR_FREQUENCIES:
         own, why = _frequency(alt_alleles, alleles), f"{samples:,} samples"
-        every = slice(None, None, 1 + markers // _SITES_TO_JUDGE_BY)
-        expected_hets = markers * np.mean(2 * own[every] * (1 - own[every]), dtype=float)
-        if genotype_counts[HET] > _FAMILY_HET_EXCESS * expected_hets and not fill_hom_ref and not sites.has_plane(1):
+        too_heterozygous = genotype_counts[HET] > _FAMILY_HET_EXCESS * markers * expected[HET]
+        if too_heterozygous and not fill_hom_ref and not sites.has_plane(1):
             own, why = None, "the samples are more heterozygous than their alleles suggest, as one family is"
     if own is not None:
         fallback = "the cohort's"
@@ -60,9 +60,14 @@ def choose_frequencies(
     else:
         account.choose("frequencies", fallback if own is not None else f"none, but {fallback}", why)
         table, listed_by = (np.full(markers, np.nan, np.float32) if own is None else own)[None], 0
-    return Frequencies(
-        ratios_from_frequency(table, listed_by), population, 1 - np.isnan(table).mean(axis=1), fill_hom_ref
-    )
+    known = 1 - np.isnan(table).mean(axis=1)
+    return Frequencies(ratios_from_frequency(table, listed_by), population, known, expected, fill_hom_ref)
+
+
+def _expected_shares(alt_alleles: np.ndarray, alleles: np.ndarray) -> np.ndarray:
+    every = slice(None, None, 1 + len(alt_alleles) // _SITES_TO_JUDGE_BY)
+    alt = np.minimum(alt_alleles[every] / np.maximum(alleles[every], 1), 1, dtype=float)
+    return np.mean([(1 - alt) ** 2, 2 * alt * (1 - alt), alt**2], axis=1)
 
 
 def _frequency(alt_alleles: np.ndarray, alleles: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from hbdseg.model.sex import X_STRETCHES, has_two_copies, het_share
 from hbdseg.pipeline.decide import LEAST_CM, LEAST_MARKERS
 from hbdseg.pipeline.plan import Cohort, Plan
 
+_INBRED_LINE = 0.15  # of the expected hets: such a sample has too little outside HBD to go by, so the others serve
 _UNCOVERED_RUN = 10  # times a sample's mean distance between calls, in sites
 
 
@@ -57,6 +58,8 @@ def load_batch(plan: Plan, cohort: Cohort, index: int) -> Batch:
         unusable = None
         if known < 1:
             shares = flat.genotype_shares(calls, lane, counts)
+            if counts.sum() > 0 and shares[HET] < _INBRED_LINE * frequencies.expected_shares[HET]:
+                shares = frequencies.expected_shares
             markers.flat[:, lane] = flat.flat_model(shares)
             unusable = flat.why_unusable(shares) if known < 0.5 else None
         if not autosomal:

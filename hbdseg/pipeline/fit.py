@@ -11,7 +11,7 @@ import numpy as np
 
 from hbdseg.model.fitting import Data, Fit, fit_model
 from hbdseg.model.models import LEAST_A, LEAST_SHARE, TYPICAL_A, generations_reached
-from hbdseg.model.uncertainty import f_interval, mating_parameters, p_inbred
+from hbdseg.model.uncertainty import HALF_CHI_SQUARE_95, f_interval, mating_parameters, p_inbred
 from hbdseg.model.windows import WINDOW_CM
 from hbdseg.pipeline.batch import Batch, load_batch
 from hbdseg.pipeline.plan import Cohort, Plan
@@ -100,15 +100,16 @@ def _samples(plan: Plan, cohort: Cohort, batch: Batch, fit: Fit, autosomal: np.n
         [f_interval(*pair, steps.cm + WINDOW_CM, len(steps.chains) - 1, a_bounds) for pair in zip(f, a, strict=True)]
     )
     loglik = -fit.solution.objective
+    gain = loglik - fit.loglik_with(0.0, TYPICAL_A)
     at_zero = f < 2 * LEAST_SHARE * model.hbd_layers
     estimates = {
         "f": np.where(at_zero, 0, f),
-        "f_low": np.where(at_zero, 0, intervals[:, 0]),
+        "f_low": np.where(gain < HALF_CHI_SQUARE_95, 0, intervals[:, 0]),
         "f_high": intervals[:, 1],
         "a": a,
         "epsilon": fit.reported_epsilon,
         "f_realised": np.array([(row * weights).sum(dtype=float) for row in autosomal]),
-        "p_inbred": p_inbred(loglik - fit.loglik_with(0.0, TYPICAL_A)),
+        "p_inbred": p_inbred(gain),
         "loglik": loglik,
     }
     if model.windowed:

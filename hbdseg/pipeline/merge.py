@@ -23,8 +23,8 @@ from hbdseg.results.writing import write_multiqc, write_per_sample, write_poster
 
 log = logging.getLogger(__name__)
 
-UPD_BP = 10e6  # of HBD on one chromosome, with at most OTHER_SHARE as much on all the others
-_OTHER_SHARE = 0.25
+_UPD_BP, _UPD_CM = 10e6, 10  # of HBD on one chromosome
+_OTHER_SHARE = 0.2  # of that, on all the others
 _DELETION_DEPTH = 0.7
 
 
@@ -79,7 +79,7 @@ def _segments(plan: Plan, found: Columns) -> Columns:
     row = np.cumsum(plan.wanted)[found["sample"]] - 1
     hints = {
         "gap": found["widest_gap"] >= LONG_GAP_BP,
-        "upd?": _upd_like(plan, found, row),
+        "upd?": _upd_like(plan, found, row, cm),
         "deletion?": found["depth_ratio"] < _DELETION_DEPTH,
     }
     spellings = [",".join(name for bit, name in enumerate(hints) if code >> bit & 1) or "." for code in range(8)]
@@ -96,6 +96,8 @@ def _segments(plan: Plan, found: Columns) -> Columns:
         "posterior": found["posterior"].round(4),
         "lod": found["lod"].round(2),
         "flags": np.array(spellings, object)[sum(hint * 2**bit for bit, hint in enumerate(hints.values()))],
+        # With exactly twelve columns, bedtools would take the file for BED12 and refuse it.
+        "mb": (found["end"] - found["start"]) / 1e6,
         **({"generations": found["generations"]} if "generations" in found else {}),
         "contig": found["contig"],
         "row": row,
@@ -103,15 +105,14 @@ def _segments(plan: Plan, found: Columns) -> Columns:
     return {name: column[cm >= plan.settings.min_cm] for name, column in table.items()}
 
 
-def _upd_like(plan: Plan, found: Columns, row: np.ndarray) -> np.ndarray:
+def _upd_like(plan: Plan, found: Columns, row: np.ndarray, cm: np.ndarray) -> np.ndarray:
     """Long segments on the one chromosome that holds nearly all of a sample's HBD."""
     bp = found["end"] - found["start"]
     _, chromosome = np.unique(row * len(plan.contigs) + found["contig"], return_inverse=True)
-    here = np.bincount(chromosome, bp)[chromosome]
+    here, here_cm = (np.bincount(chromosome, length)[chromosome] for length in (bp, cm))
+    long = (here >= _UPD_BP) & (here_cm >= _UPD_CM) & (bp >= _UPD_BP / 2)
     others_seen = plan.autosomes - (found["contig"] < plan.autosomes) >= 3
-    return (
-        (here >= UPD_BP) & (bp >= UPD_BP / 2) & (np.bincount(row, bp)[row] - here <= _OTHER_SHARE * here) & others_seen
-    )
+    return long & others_seen & (np.bincount(row, bp)[row] - here <= _OTHER_SHARE * here)
 
 
 def _samples(plan: Plan, fits: Columns, segments: Columns) -> Columns:

@@ -87,6 +87,7 @@ class Frequencies(NamedTuple):
     ratios: np.ndarray  # as in `Markers`
     population: np.ndarray  # int64, for each sample
     known: np.ndarray  # for each population, the share of markers with a frequency
+    expected_shares: np.ndarray  # of hom-ref, het and hom-alt, if the samples' alleles were paired at random
     fill_hom_ref: bool  # missing calls stand for hom-ref
 
 

@@ -5,11 +5,12 @@ import numpy as np
 from hbdseg.inputs.genetic_map import ContigMap
 from hbdseg.model.calls import HET, LANES
 from hbdseg.model.counting import count_genotypes
-from hbdseg.model.pacing import BIN_CM, LEAST_BIN_SITES, paced_distances
+from hbdseg.model.pacing import BIN_CM, LEAST_BIN_SITES, LEAST_SITES_PER_CM, paced_distances
 from hbdseg.pipeline.plan import Account, Sites
 from hbdseg.pipeline.scan import SAMPLES_FOR_FREQUENCIES
 
 _BATCHES = 4
+_LEAST_PACED_CM = 50
 
 
 def _batches(sites: Sites) -> np.ndarray:
@@ -36,9 +37,10 @@ def pace_by_linkage(sites: Sites, maps: list[ContigMap], account: Account) -> li
     counts = np.diff(sites.first_site)
     firsts, ends = sites.first_site[:-1][counts > 0], sites.first_site[1:][counts > 0]
     total_cm = maps[0].to_cm(sites.position[ends - 1] - sites.position[firsts]).sum()
-    size = round(len(sites.position) * BIN_CM / max(total_cm, 1))
-    if len(sites.samples) < SAMPLES_FOR_FREQUENCIES or size < LEAST_BIN_SITES or len(sites.position) < 100 * size:
+    density = len(sites.position) / max(total_cm, 1)
+    if len(sites.samples) < SAMPLES_FOR_FREQUENCIES or density < LEAST_SITES_PER_CM or total_cm < _LEAST_PACED_CM:
         return maps
+    size = max(round(density * BIN_CM), LEAST_BIN_SITES)
     bounds = np.arange(0, len(sites.position) + 1, size)
     middles = bounds[:-1] + size // 2
     first_bin, bp = np.searchsorted(middles, sites.first_site), sites.position[middles].astype(float)

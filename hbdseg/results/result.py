@@ -27,12 +27,16 @@ class Posteriors:
     sex_contigs_decoded: np.ndarray  # bool (samples,); where False, the other windows are unknown rather than 0
 
     @classmethod
-    def read(cls, path: Path) -> "Posteriors":
+    def read(cls, path: Path, samples: list[str]) -> "Posteriors":
         import pandas as pd
         from scipy.sparse import csr_array
 
         with np.load(path) as stored:
+            if stored["samples"].tolist() != samples:
+                raise ValueError("the rows of samples.tsv have been changed or reordered")
             contig, offsets = stored["window_contig"], stored["indptr"]
+            if offsets[-1] < 2**31:
+                offsets = offsets.astype(np.int32)  # or scipy would widen the indices
             columns = {name: stored[f"window_{name}"] for name in ("start", "end", "cm")}
             windows = pd.DataFrame({"chrom": stored["contigs"][contig], **columns})
             windows["autosomal"] = stored["autosomal"][contig]
@@ -65,10 +69,11 @@ def load(folder: str | os.PathLike[str]) -> Result:
         if run["format_version"] > FORMAT_VERSION:
             raise DataError(f"{folder}: was written by hbdseg {run['version']}; upgrade hbdseg to open it")
         optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")}
+        samples = read_table(folder / "samples.tsv")
         return Result(
             segments=read_table(folder / "segments.bed"),
-            samples=read_table(folder / "samples.tsv"),
-            posteriors=Posteriors.read(folder / "posteriors.npz"),
+            samples=samples,
+            posteriors=Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist()),
             run=run,
             folder=folder,
             **{name: read_table(path) for name, path in optional.items() if path.exists()},

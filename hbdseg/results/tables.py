@@ -33,6 +33,7 @@ def _cells(values: Any) -> list[str]:
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         return MISSING if value is None or value != value else str(value)
+    value = re.sub(r"[\t\r\n]+", " ", value)  # a spreadsheet cell can hold these
     return f"'{value}" if re.match(_FORMULA_START, value) else value
 
 
