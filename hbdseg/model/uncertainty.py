@@ -3,6 +3,7 @@
 import numpy as np
 
 HALF_CHI_SQUARE_95 = 1.9207
+_DISPERSION = 1.15  # HBD from a pedigree comes in clusters, so its total varies more than a Markov chain's
 _LOGITS = np.linspace(-12, 12, 481)
 
 # The inbreeding coefficient and the meioses in a loop. Unrelated parents still leave the odd segment.
@@ -27,7 +28,7 @@ def f_interval(f: float, a: float, cm: float, chains: int, a_bounds: tuple[float
     rate = np.clip(switches / exposure, *a_bounds)
     entries, exits = switches / 2 + chains * f, switches / 2 + chains * (1 - f)
     profile = entries * np.log(grid) + exits * np.log1p(-grid) + switches * np.log(rate) - rate * exposure
-    excess = profile - profile.max() + HALF_CHI_SQUARE_95
+    excess = profile - profile.max() + _DISPERSION * HALF_CHI_SQUARE_95
     peak = int(profile.argmax())
     low = np.interp(0, excess[: peak + 1], grid[: peak + 1], left=0)
     high = np.interp(0, excess[peak:][::-1], grid[peak:][::-1], left=1)

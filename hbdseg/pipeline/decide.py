@@ -148,7 +148,7 @@ def _select(sites: Sites, contigs: list[str], side: SideFiles, settings: Setting
             sites = selection.apply_regions(sites, contigs, regions, inside, account)
             if unmatched := regions.unmatched(contigs):
                 account.choose(f"regions on {some(unmatched)}", "ignored", f"{given} names them, the genotypes do not")
-    return selection.drop_indels(selection.apply_filters(sites, settings.filters, account), account)
+    return selection.select_kinds(selection.apply_filters(sites, settings.filters, account), account)
 
 
 def _roles(groups: list[Sites], contigs: list[str], human: bool, settings: Settings, account: Account) -> list[Role]:

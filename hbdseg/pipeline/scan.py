@@ -23,6 +23,7 @@ from hbdseg.threads import available_cpus
 
 SAMPLES_FOR_FREQUENCIES = 20
 LAST_POSITION = 2**32 - 1
+NO_ALT_REASON = "no ALT allele"
 
 
 class _Scanned(NamedTuple):
@@ -74,14 +75,13 @@ def _scan_block(source: Source, min_depth: int, block: Block) -> _Scanned:
     _refuse(source, block, block.ploidy > 2, "a call has more than two alleles, but only diploids can be analysed")
     _refuse(source, block, block.position > LAST_POSITION, f"positions end at {LAST_POSITION:,}; split the contig")
     alleles = describe_alleles(block.allele_text, block.allele_end)
-    no_calls = block.ploidy == 0
-    for evidence in (block.phred, block.allele_depths):
-        if evidence is not None and no_calls.any():
-            no_calls &= (evidence < 0).all(axis=(1, 2))
+    no_alt = alleles.kind == NO_ALT
+    if len(source.samples) < SAMPLES_FOR_FREQUENCIES and no_alt.any():
+        no_alt &= ~_array_probes(block, no_alt)
     reasons = {
-        "no ALT allele": alleles.kind == NO_ALT,
+        NO_ALT_REASON: no_alt,
         "structural variant": alleles.kind == STRUCTURAL,
-        "no genotypes": no_calls,
+        "no genotypes": _without(block.ploidy == 0, block.phred, block.allele_depths),
         "no position": block.position < 1,
     }
     usable, skipped = np.ones(len(block.position), bool), {}
@@ -107,6 +107,23 @@ def _scan_block(source: Source, min_depth: int, block: Block) -> _Scanned:
     columns["alt_alleles"] = np.add(counts[:, 0], encoded.two_alts, dtype=np.float32)
     columns["alleles"] = counts[:, 1].copy()
     return _Scanned(list(block.contigs), list(block.filters), columns, encoded, skipped)
+
+
+def _without(records: np.ndarray, *fields: np.ndarray | None) -> np.ndarray:
+    """Those of the masked records that have no value in any of the fields."""
+    for field in fields:
+        if field is not None and records.any():
+            records = records & (field < 0).reshape(len(records), -1).all(axis=1)
+    return records
+
+
+def _array_probes(block: Block, no_alt: np.ndarray) -> np.ndarray:
+    """Records with ALT "." and no sign of reads: PLINK writes so every array marker where a few samples agree."""
+    bare = _without(no_alt, block.depth, block.phred, block.allele_depths)
+    if not bare.any():
+        return bare
+    commas = np.append(0, np.cumsum(block.allele_text == ord(",")))
+    return bare & (np.diff(commas[block.allele_end], prepend=0) == 0)
 
 
 def _refuse(source: Source, block: Block, records: np.ndarray, cause: str) -> None:

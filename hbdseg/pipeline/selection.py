@@ -8,10 +8,11 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.alleles import INDEL
+from hbdseg.inputs.alleles import INDEL, NO_ALT, SNP
 from hbdseg.inputs.contigs import canonical, some
 from hbdseg.inputs.regions import Regions
 from hbdseg.pipeline.plan import Account, Sites
+from hbdseg.pipeline.scan import NO_ALT_REASON
 from hbdseg.pipeline.store import Scan
 
 # Labels that say where a site lies or came from, and nothing about the quality of its calls.
@@ -19,6 +20,7 @@ _HARMLESS_FILTER = re.compile(
     r"pass|(off|on|not.?in|outside).?(target|bait|capture)s?|(geno)?typed(.only)?|imputed", re.I
 )
 _SHARED_POSITIONS = 0.2  # files that overlap more than this are not parts of one genome
+_INVARIANT_PER_VARIANT = 30  # an array has fewer, and a genome hundreds
 _NONE = np.zeros(0, np.int64)
 
 
@@ -124,12 +126,16 @@ def apply_filters(sites: Sites, accepted: Sequence[str] | None, account: Account
     return keep(sites, sites.pick(kept), "failed FILTER", account)
 
 
-def drop_indels(sites: Sites, account: Account) -> Sites:
-    indel = sites.pick(sites.stored("kind")) == INDEL
-    if 2 * np.count_nonzero(indel) > len(indel):
+def select_kinds(sites: Sites, account: Account) -> Sites:
+    """Leave out indels, whose calls are often wrong, and the invariant sites of a file that lists every base."""
+    kind = sites.pick(sites.stored("kind"))
+    snps, indels, invariant = (np.count_nonzero(kind == one) for one in (SNP, INDEL, NO_ALT))
+    if invariant > _INVARIANT_PER_VARIANT * (snps + indels):
+        sites, kind = keep(sites, kind != NO_ALT, NO_ALT_REASON, account), kind[kind != NO_ALT]
+    if indels > snps:
         account.choose("indels", "used", "they outnumber the SNPs")
         return sites
-    return keep(sites, ~indel, "indel", account)
+    return keep(sites, kind != INDEL, "indel", account)
 
 
 def apply_regions(sites: Sites, contigs: list[str], regions: Regions, inside: bool, account: Account) -> Sites:

@@ -142,7 +142,7 @@ def test_tracks_and_awkward_names(tmp_path):
 def test_bedtools_and_tabix_take_the_files(vcf, tmp_path):
     fit(vcf, "-o", tmp_path / "out", "--posteriors")
     script = """bedtools merge -i segments.bed | wc -l; bgzip segments.bed
-    for file in segments posteriors; do tabix -p bed $file.bed.gz; tabix $file.bed.gz 10:5000000-5000001 | cut -f4; done"""
+    for file in *.bed.gz; do tabix -p bed $file; tabix $file 10:5000000-5000001 | cut -f4; done"""
     run = subprocess.run(["bash", "-e", "-c", script], cwd=tmp_path / "out", capture_output=True, text=True, check=True)
     assert (run.stdout.split(), run.stderr) == (["2", "s33", "s33"], "")
 

@@ -68,9 +68,16 @@ def test_population_af_typed_as_string_and_sometimes_absent(one, vcf):
 def test_gvcf_and_all_sites_equal_the_variants_alone(one, vcf, alt, block):
     plain = hbdseg.fit(one.write(vcf, keep=one.carried()))
     info = [f"END={position + 100}" if ref else "." for position, ref in zip(one.position, ~one.carried(), strict=True)]
-    result = hbdseg.fit(one.write(vcf, ALT=np.where(one.carried(), alt, block), INFO=info))
+    calls = CALLS[one.genotypes] + ":30"
+    result = hbdseg.fit(one.write(vcf, calls=calls, ALT=np.where(one.carried(), alt, block), INFO=info, FORMAT="GT:DP"))
     assert_same(result, plain)
     assert result.run["records"]["skipped"] == {"no ALT allele": (~one.carried()).sum()}
+
+
+def test_one_array_as_plink_writes_it(one, vcf):
+    """Knowing one allele only, PLINK makes it REF, so that no call is 1/1."""
+    het = one.genotypes == 1
+    assert_segments(hbdseg.fit(one.write(vcf, calls=CALLS[het * 1], ALT=np.where(het[:, 0], "G", "."))), SEGMENT)
 
 
 def test_the_reference_individual_does_not_pass_for_outbred(one, vcf):
@@ -271,7 +278,7 @@ def test_classic_loglik_without_hbd_is_that_of_hardy_weinberg(vcf):
 
 
 def test_frequencies_by_population(vcf, tmp_path):
-    """One population is fixed over a stretch where the other varies. That is no evidence against its own frequencies."""
+    """One population is fixed over a stretch where the other varies. By its own frequencies, that is no HBD."""
     genome = Genome.draw(48).plant(range(24, 48), "b", 10, 14).plant(0, *SEGMENT[1:])
     sheet = tmp_path / "sheet.csv"
     sheet.write_text("Sample,Population\n" + "".join(f"s{index},{'PQ'[index // 24]}\n" for index in range(48)))
