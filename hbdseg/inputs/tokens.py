@@ -74,11 +74,14 @@ def decimal(text: np.ndarray, start: int) -> tuple[float, int]:
     """A number in any notation, and its end. "." is NaN; so is anything else, but that ends where it starts."""
     sign = -1.0 if get(text, start) == MINUS else 1.0
     at = start + (sign < 0 or get(text, start) == PLUS)
-    first, point, digits = at, -1, 0.0
+    first, point, digits, dropped = at, -1, 0.0, 0
     while True:
         byte = get(text, at)
         if (byte - ZERO) & 0xFF < 10:
-            digits = digits * 10 + (byte - ZERO)
+            if digits < 1e18:
+                digits = digits * 10 + (byte - ZERO)
+            else:
+                dropped += 1
         elif byte == DOT and point < 0:
             point = at
         else:
@@ -91,7 +94,7 @@ def decimal(text: np.ndarray, start: int) -> tuple[float, int]:
         return np.nan, at + 3 if letters & 0xFFFFFF == NAN else start
     if point == first and at == first + 1:
         return np.nan, at if first == start else start
-    exponent = 0 if point < 0 else point + 1 - at
+    exponent = dropped + (0 if point < 0 else point + 1 - at)
     if byte | 0x20 == ord("e"):
         after = get(text, at + 1)
         first = at + 1 + ((after == MINUS) | (after == PLUS))

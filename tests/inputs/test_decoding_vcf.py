@@ -77,6 +77,7 @@ def refusal(path, **options):
         ("GT:GL 0/1:-1.26,0,-inf 1:-2e0,nan", {"phred": [[13, 0, 32767], [20, -1, -1]]}),
         ("GT:GL:PL 0/1:-9,0,-9:1,0,2 0/1:-9,0,-9:3.6,0,4", {"phred": [[1, 0, 2], [4, 0, 4]]}),
         ("GT:DP 0/1: 0/1:" + "9" * 30, {"depth": [-1, 32767]}),
+        pytest.param(f"GT:DP 0/1:.{'9' * 400} 0/1:7{'0' * 400}e-400", {"depth": [1, 7]}, id="400 digits"),
     ],
 )
 def test_calls_need_no_declaration(write, calls, expected):
