@@ -58,12 +58,12 @@ done
 [[ $(sinfo --noheader --format=%T) == idle ]] || { echo "Slurm did not start"; exit 1; }
 
 # This cluster keeps no accounts, so the jobs' states come from squeue.
-hbdseg workflow "$data/calls.vcf.gz" --sample-sheet "$data/samples.tsv" -o "by slurm" \
+hbdseg workflow "$data/calls.vcf.gz" --sample-sheet "$data/samples.tsv" -o "slurm's result" \
     --slurm --threads 2 --scan-mb 0.6 --batch-size 32 -- \
     --slurm-status-command squeue --slurm-init-seconds-before-status-checks 5 --retries 0
 squeue --states=all --sort=i --Format=JobID:6,State:11,NumCPUs:6,MinMemory:12,TimeLimit:12,TimeUsed:6,Comment:60
 
 hbdseg fit "$data/calls.vcf.gz" --sample-sheet "$data/samples.tsv" -o direct
-cmp "by slurm/segments.bed" direct/segments.bed
-cmp "by slurm/samples.tsv" direct/samples.tsv
+cmp "slurm's result/segments.bed" direct/segments.bed
+cmp "slurm's result/samples.tsv" direct/samples.tsv
 echo "Slurm's result is that of hbdseg fit"

@@ -63,7 +63,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _config(arguments: argparse.Namespace) -> dict[str, Any]:
     """Snakemake runs in the work folder, so every path is made absolute."""
-    from hbdseg.pipeline.jobs import list_genotypes, side_files
+    from hbdseg.pipeline.jobs import list_genotypes, side_files, split
+    from hbdseg.results.folder import check_destination
 
     settings = settings_from(arguments)
     for name in ("cores", "scan_mb", "batch_size"):
@@ -71,9 +72,13 @@ def _config(arguments: argparse.Namespace) -> dict[str, Any]:
             raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value:g}")
     fit = settings.changed() | {name: str(Path(path).absolute()) for name, path in side_files(settings).items()}
     paths = list_genotypes(arguments.genotypes, arguments.genotypes_file)
+    out = arguments.out or default_folder(paths[0])
+    # The workflow checks these again, but by then a slip of the keyboard would have left a work folder.
+    check_destination(out, set())
+    split(paths, settings)
     return {
         "genotypes": [str(Path(path).absolute()) for path in paths],
-        "out": str((arguments.out or default_folder(paths[0])).absolute()),
+        "out": str(out.absolute()),
         "work": ".",
         "sample_sheet": fit.pop("sample_sheet", None),
         "threads": fit.pop("threads", None),

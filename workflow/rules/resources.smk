@@ -1,4 +1,4 @@
-# What each rule needs: threads, and MB and minutes with room to spare.
+# Threads, MB and minutes for each job, with room to spare.
 # Snakemake asks again once a job's input exists, so sizes on disk can be used.
 
 import math
@@ -37,8 +37,8 @@ def decide_needs(wildcards, threads):
 
 def fit_needs(wildcards, threads):
     plan_mb = megabytes(PLAN.glob("*"))
-    million_sites = plan_mb / 24 / JOBS.cohorts
-    per_site = 1500 if SETTINGS.model == "classic" else 150
+    million_sites = plan_mb / 16 / JOBS.cohorts
+    per_site = 500 if SETTINGS.model == "classic" else 150
     memory = 600 + 3 * plan_mb + threads * (250 + per_site * million_sites)
     slower = 1 if (SETTINGS.model, SETTINGS.optimizer) == ("default", "qnem") else 20
     return (
@@ -54,7 +54,7 @@ def merge_needs(wildcards, threads):
 
 def result_needs(wildcards, threads):
     posteriors_mb = megabytes([OUT / "posteriors.npz"])
-    return 1000 + 8 * posteriors_mb + JOBS.fitted / 50, 10 + JOBS.fitted / 2000
+    return 1000 + 5 * posteriors_mb + JOBS.fitted / 50, 10 + JOBS.fitted / 2000
 
 
 def map_needs(wildcards, threads):
