@@ -27,7 +27,7 @@ MOST_CLASSES = 20
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/options.md explains each. A list may also be given as one comma-separated string."""
+    """docs/guide.md explains each. A list may also be given as one comma-separated string."""
 
     threads: int | None = None
     # What is read

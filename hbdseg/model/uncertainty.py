@@ -53,7 +53,7 @@ def mating_probabilities(logliks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     One imagined sample of each mating steadies the prior, so that a lone sample is judged with a nearly flat one.
     """
-    likelihoods = np.exp(logliks - logliks.max(axis=1, keepdims=True))
+    likelihoods = np.exp((logliks - logliks.max(axis=1, keepdims=True)) / _DISPERSION)
     prior = np.full(len(MATINGS), 1 / len(MATINGS))
     for _ in range(1000):
         probabilities = likelihoods * prior
