@@ -26,11 +26,13 @@ EXPERIMENTS = {
     "cases": CASES,
     "null": replace(CASES, locus_share=0.0),
     "stratified": replace(SCENARIOS["stratified"], snps=CASES.snps),
+    "breed": replace(SCENARIOS["breed"], snps=CASES.snps),
 }
 ANALYSES = {
     "families": {"default": {}},
     "siblings": {"default": {}},
-    "cases": {"default": {}, "--strata sex": {"strata": "sex"}},
+    "breed": {"default": {}},
+    "cases": {"default": {}},
     "null": {"default": {}, "--method islands": {"method": "islands"}},
     "stratified": {
         "default": {},
@@ -90,7 +92,7 @@ def shrink(settings: Simulation) -> Simulation:
 
 def main() -> None:
     parser = harness.argument_parser(__doc__, [*EXPERIMENTS, "time"])
-    parser.add_argument("--first-seed", type=int, default=101, help="default: %(default)s")
+    parser.add_argument("--first-seed", type=int, default=201, help="default: %(default)s")
     parser.add_argument("--seeds", type=int, default=20, help="cohorts in each experiment (default: %(default)s)")
     arguments = parser.parse_args()
     rows = arguments.rows or [*EXPERIMENTS, "time"]

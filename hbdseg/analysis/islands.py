@@ -19,7 +19,7 @@ def find_islands(study: Study, parts: list[Part], windows: pd.DataFrame, rotatio
     """Each population has its own threshold, from turning each sample's genome by a random amount, as a ring."""
     population = population_names(study)
     calls = [(part.posterior > HBD).T.tocsr() for part in parts]
-    stretch, tables, found, limits = stretches(windows), [], [], {}
+    stretch, tables, found, limits, inflations = stretches(windows), [], [], {}, {}
     for name in dict.fromkeys(population):
         rng = np.random.default_rng(seed)  # anew, so that one population's threshold does not depend on another
         decoded, count = np.zeros((2, len(windows)), int)
@@ -37,6 +37,9 @@ def find_islands(study: Study, parts: list[Part], windows: pd.DataFrame, rotatio
                 )
                 z[part.windows] = z_of_count[count[part.windows]]
                 maxima = np.maximum(maxima, z_of_count[_rotated_maxima(own, rotations, rng)])
+        # Relatives are HBD in the same places, which rotation hides but the spread of z along the genome shows.
+        inflations[name] = round(max(1.0, float(np.nanstd(np.minimum(z, threshold(maxima))))), 3)
+        maxima = (maxima * inflations[name]).round(4)
         limits[name] = threshold(maxima)
         columns = {"population": name, "samples": decoded, "hbd": count, "expected": expected.round(3), "z": z}
         table = pd.DataFrame(columns).assign(minus_log10_p=minus_log10_p(z))
@@ -47,7 +50,8 @@ def find_islands(study: Study, parts: list[Part], windows: pd.DataFrame, rotatio
     for frame in (table, regions):
         frame["p_genome"] = significant(frame["p_genome"].to_numpy(), 4)
     regions = regions.sort_values("z", ascending=False, kind="stable", ignore_index=True)
-    return Scan(table, regions, {"statistic": "z", "threshold": limits, "permutations": rotations, "seed": seed})
+    facts = {"statistic": "z", "threshold": limits, "inflation": inflations, "permutations": rotations, "seed": seed}
+    return Scan(table, regions, facts)
 
 
 def population_names(study: Study) -> np.ndarray:

@@ -115,7 +115,7 @@ def _choose(study: Study, settings: MapOptions) -> tuple[str, str]:
     elif telling:
         method, why = USED_BY[telling[0]][0], f"{option(telling[0])} was given"
     elif not affected:
-        method, why = "islands", "no sample is marked as affected"
+        method, why = "islands", "no phenotype column marks any sample as affected"
     elif affected >= MANY_AFFECTED and unaffected >= MANY_UNAFFECTED:
         method, why = "case-control", f"there are {counts} (--method overrides this)"
     else:

@@ -58,8 +58,10 @@ def run(arguments: argparse.Namespace) -> None:
     options = {field.name: getattr(arguments, field.name) for field in fields(MapOptions)}
     found = map_regions(arguments.folder, arguments.sample_sheet, **options)
     found.write(out, draw=lambda staging: save(manhattan(staging), staging / "manhattan.png"))
+    if covariates := found.summary.get("covariates"):
+        log.info("Allowed for %s; --covariates names other columns", ", ".join(covariates))
     log.info("%s", _outcome(found))
-    log.info("Results are in %s", out / "regions.bed")
+    log.info("Results are in %s", out)
 
 
 def _outcome(found: "MappingResult") -> str:

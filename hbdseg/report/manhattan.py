@@ -28,6 +28,8 @@ def manhattan(folder: Path) -> Figure:
         for axes in figure.axes:
             genome.decorate(axes)
             axes.label_outer()
+        if summary["threshold"] is not None:
+            figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower right", fontsize=7)
     return figure
 
 
@@ -57,14 +59,15 @@ def _cases(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame) 
 
 def _islands(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame) -> tuple[Figure, GenomeAxis]:
     thresholds = summary["threshold"]
-    names = list(dict.fromkeys([*regions["population"], *thresholds]))[:_MOST_PANELS]
+    names = list(table.groupby("population", sort=False)["p_genome"].min().sort_values(kind="stable").index)
+    names = names[:_MOST_PANELS]
     figure, genome = new_figure(WIDTH, 1.4 + 1.2 * len(names)), GenomeAxis(table)
     for axes, name in zip(figure.subplots(len(names), squeeze=False)[:, 0], names, strict=True):
         own = table[table["population"] == name]
         _statistic(axes, genome, own, regions[regions["population"] == name], "minus_log10_p", thresholds[name])
         axes.set(ylabel=_P_LABEL, title=f"HBD islands: {literal(name)} (n = {own['samples'].max():,})")
     if len(names) < len(thresholds):
-        figure.suptitle(f"{len(names)} of {len(thresholds):,} populations, those with the strongest islands first")
+        figure.suptitle(f"{len(names)} of {len(thresholds):,} populations: those with the strongest peaks")
     return figure, genome
 
 
@@ -81,14 +84,13 @@ def _statistic(
     if z is not None:
         level = float(minus_log10_p(z))
         axes.axhline(level, color=ORANGE, linewidth=0.7, linestyle="--", label="Genome-wide 5% threshold")
-        axes.legend(loc="upper right", borderaxespad=0, borderpad=0, fontsize=7)
         top = max(top, level)
     x = genome.x(regions["chrom"], regions["peak"].to_numpy(float))
     axes.plot(x, regions[column], "o", color=ORANGE, markersize=3)
     for place, height, name in list(zip(x, regions[column], regions["name"], strict=True))[:_NUMBERED]:
         rank = name.removeprefix("region")
         axes.annotate(rank, (place, height), (0, 3), textcoords="offset points", ha="center", fontsize=7)
-    axes.set_ylim(0, 1.25 * top)
+    axes.set_ylim(0, 1.15 * top)
 
 
 def _steps(axes: Axes, genome: GenomeAxis, table: pd.DataFrame, values: pd.Series, colour: str) -> None:

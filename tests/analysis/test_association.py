@@ -145,3 +145,11 @@ def test_the_islands_threshold_is_calibrated_when_f_varies(result_of, random_hbd
     p = np.array([map_regions(cohort, permutations=99).mapping["p_genome"].min() for cohort in cohorts])
     assert np.sum(p <= 0.05) <= 4
     assert 0.4 < p.mean() < 0.8  # counts tie, which raises p
+
+
+def test_relatives_raise_the_islands_threshold(result_of, random_hbd):
+    """Four copies of each genome double the spread of z."""
+    found = map_regions(result_of(np.tile(random_hbd(np.random.default_rng(12), [0.3] * 30, 6000), (4, 1))))
+    assert found.summary["inflation"]["all"] == pytest.approx(2, abs=0.25)
+    assert found.mapping["z"].max() > 4.5
+    assert found.regions.empty
