@@ -5,8 +5,8 @@ import struct
 import zlib
 
 import numpy as np
+from htslib_reference import BcfSource
 
-from hbdseg.inputs.bcf import BcfSource
 from hbdseg.inputs.block import Reading
 from hbdseg.inputs.vcf_header import parse_header
 

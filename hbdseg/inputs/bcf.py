@@ -1,208 +1,120 @@
-"""Decoding through cyvcf2: the reader of BCF, and the tests' reference for what a text record means."""
+"""The decoder of BCF."""
 
 import io
-import math
-import os
-import weakref
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, nullcontext, suppress
-from pathlib import Path
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing
 
 import numpy as np
-from cyvcf2 import VCF
-from cyvcf2.cyvcf2 import set_htslib_log_level
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, unlisted_allele
-from hbdseg.inputs.streams import Stream, reading_errors
+from hbdseg.inputs import bcf_kernel
+from hbdseg.inputs.block import Block, Output, Reading, unlisted_allele
+from hbdseg.inputs.lines import MAX_LINE, Carry, Chunk, Relay
+from hbdseg.inputs.records import Columns
+from hbdseg.inputs.streams import Stream, read_again, reading_errors
 from hbdseg.inputs.vcf_header import Header, parse_header
-from hbdseg.threads import ordered_map
 
-BLOCK_CALLS = 1 << 19
-BLOCK_RECORDS = 1 << 13
-END_OF_LIST = np.iinfo(np.int32).min + 1  # how htslib pads a shorter list; one less is its "."
-
-
-def open_bcf(stream: Stream, path: Path | None) -> "BcfSource":
-    """Read the header. Without a `path`, the source keeps the stream's file for its records."""
-    start = bytearray()
-    while len(start) < 9 + int.from_bytes(start[5:9], "little") and (piece := stream.read()):
-        start += piece
-    text = start[9 : 9 + int.from_bytes(start[5:9], "little")]
-    return BcfSource(stream.name, path or stream.file, parse_header(stream.name, io.BytesIO(text)))
+MAGIC = b"BCF\2\2"
 
 
 class BcfSource:
-    """A file that htslib reads. It cannot be split, so the first part holds every record.
+    """Nothing marks where a record starts, so a BCF cannot be split: the first part holds every record."""
 
-    Text must not come here unchecked: htslib passes over several kinds of damage to it, and crashes on one.
-    """
-
-    def __init__(self, name: str, file: Path | BinaryIO, header: Header) -> None:
-        self.name = name
-        self.samples = header.samples
-        self.contig_lengths = header.contig_lengths
+    def __init__(self, stream: Stream, reopen: Callable[[], Stream] | None) -> None:
+        text, rest = _split_header(stream)
+        self._header = parse_header(stream.name, io.BytesIO(text))
+        self.name = stream.name
+        self.samples = self._header.samples
+        self.contig_lengths = self._header.contig_lengths
         self.sample_facts: dict[str, list[str]] = {}
-        self._file = file
-        if not isinstance(file, Path):
-            weakref.finalize(self, file.close)
+        self._reopen = reopen
+        self._unread = None if reopen else (stream, rest)
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
-        if reading.part[0] == 0:
-            with reading_errors(self.name):
-                opened = self._file.open("rb") if isinstance(self._file, Path) else nullcontext(self._file)
-            with opened as file:
-                batches = self._batches(file.fileno(), reading)
-                with closing(batches):
-                    yield from ordered_map(lambda records: function(records.block(self.name)), batches, reading.threads)
-        if reading.progress:
-            reading.progress(1.0)
+        if reading.part[0]:
+            return
+        stream, rest = self._records()
+        decoder = _Decoder(self.name, self._header, reading.info_tag)
+        relay = _RecordRelay(stream, rest, lambda chunk: [function(block) for block in decoder.decode(chunk)])
+        with stream.file, closing(relay.run(reading.threads)) as results:
+            for outputs in results:
+                yield from outputs
+                if reading.progress and stream.size:
+                    reading.progress(stream.offset / stream.size)
+        if any(relay.carry.result()):
+            raise DataError(f"{self.name}: the last record is cut short or damaged; copy or write the file again")
 
-    def _batches(self, descriptor: int, reading: Reading) -> Generator["_Records", None, None]:
-        set_htslib_log_level(0)
-        size = max(1, min(BLOCK_RECORDS, BLOCK_CALLS // len(self.samples)))
-        place = "the header"
-        os.lseek(descriptor, 0, os.SEEK_SET)
-        try:
-            reader = VCF(descriptor)
-        except Exception as error:  # cyvcf2 has no class of its own
-            raise DataError(f"{self.name}: the header is damaged; copy or write the file again") from error
-        with closing(reader):
-            while True:
-                records = _Records(len(self.samples), reading.info_tag)
-                try:
-                    records.read(reader, size)
-                except Exception as error:
-                    place = "{}:{}".format(*records.sites[-1]) if records.sites else place
-                    raise DataError(
-                        f"{self.name}: the record after {place} is cut short or damaged; copy or write the file again"
-                    ) from error
-                if not records.sites:
-                    return
-                yield records
-                place = "{}:{}".format(*records.sites[-1])
-                if reading.progress:
-                    reading.progress(os.lseek(descriptor, 0, os.SEEK_CUR) / os.fstat(descriptor).st_size)
+    def _records(self) -> tuple[Stream, bytes]:
+        if self._reopen:
+            stream = self._reopen()
+            return stream, _split_header(stream)[1]
+        if self._unread is None:
+            raise read_again(self.name)
+        unread, self._unread = self._unread, None
+        return unread
 
 
-class _Records:
-    """Gathers what cyvcf2 gives for each record. All arithmetic waits for the whole block."""
-
-    def __init__(self, samples: int, info_tag: str | None) -> None:
-        self.samples = samples
-        self.info_tag = info_tag
-        self.sites: list[tuple[str, int, str, list[str], str | None]] = []
-        self.info: list[Any] = []
-        self.fields: dict[str, dict[int, np.ndarray]] = {key: {} for key in ("GT", "PL", "GL", "AD", "DP")}
-
-    def read(self, reader: Any, size: int) -> None:
-        sites, fields, calls, info_tag = self.sites, self.fields, self.fields["GT"], self.info_tag
-        for row, record in zip(range(size), reader, strict=False):
-            for key in record.FORMAT:
-                if key == "GT":
-                    calls[row] = record.format("GT", int)  # htslib's own codes, thrice as quick as `genotype`
-                elif key in fields:
-                    fields[key][row] = record.format(key)
-            if info_tag:
-                self.info.append(record.INFO.get(info_tag))
-            sites.append((record.CHROM, record.start + 1, record.REF, record.ALT, record.FILTER))
-
-    def block(self, name: str) -> Block:
-        contigs, positions, references, alternates, filters = zip(*self.sites, strict=True)
-        genotypes = np.full((len(contigs), self.samples, 2), MISSING, np.int8)
-        ploidy = np.zeros(len(contigs), np.uint8)
-        highest = np.fromiter(map(len, alternates), np.int64)
-        for rows, codes in _stacks(self.fields["GT"]):
-            width = codes.shape[2]
-            # A code is twice the allele, plus two, plus the phase.
-            for row in rows[codes.reshape(len(rows), -1).max(axis=1) // 2 - 1 > highest[rows]]:
-                raise unlisted_allele(name, contigs[row], positions[row])
-            alleles = codes.clip(0, 2 * MAX_ALLELE + 2)
-            alleles >>= 1
-            alleles = alleles.astype(np.int8) - 1
-            alleles[codes == END_OF_LIST] = NO_ALLELE
-            genotypes[rows, :, :width], ploidy[rows] = alleles[:, :, :2], min(width, 255)
-            genotypes[rows, :, width:] = NO_ALLELE
-        with np.errstate(invalid="ignore"):  # htslib's "." is a signalling NaN
-            from_logs = {row: -10 * _numbers(values).astype(float) for row, values in self.fields["GL"].items()}
-        depth = self._counts(self.fields["DP"], 1)
-        return Block(
-            **_site_columns(
-                contigs,
-                positions,
-                [",".join((reference, *others)) for reference, others in zip(references, alternates, strict=True)],
-                [text or "PASS" for text in filters],
-            ),
-            ploidy=ploidy,
-            genotypes=genotypes,
-            info=np.array([_total(value) for value in self.info], np.float32) if self.info_tag else None,
-            phred=self._counts(from_logs | self.fields["PL"], 3),
-            allele_depths=self._counts(self.fields["AD"], 2),
-            depth=None if depth is None else depth[:, :, 0],
-        )
-
-    def _counts(self, by_row: dict[int, np.ndarray], width: int) -> np.ndarray | None:
-        if not by_row:
-            return None
-        column = np.full((len(self.sites), self.samples, width), MISSING, np.int16)
-        for rows, values in _stacks({row: _numbers(values) for row, values in by_row.items()}):
-            values = values[:, :, :width]
-            if values.dtype.kind == "i":
-                absent = values <= END_OF_LIST
-            else:
-                absent = np.isnan(values)
-                values = np.floor(np.where(absent, 0, values) + 0.5)
-            column[rows, :, : values.shape[2]] = np.where(absent, MISSING, values.clip(0, MAX_COUNT))
-        return column
+def _split_header(stream: Stream) -> tuple[bytes, bytes]:
+    """The header's text, and the bytes that were read beyond it."""
+    start, end = bytearray(), 9
+    with reading_errors(stream.name):
+        while len(start) < end <= MAX_LINE and (piece := stream.read()):
+            start += piece
+            end = 9 + int.from_bytes(start[5:9], "little")
+    if not start.startswith(MAGIC) or len(start) < end:
+        raise DataError(f"{stream.name}: the header is damaged or not that of BCF 2.2; write the file again")
+    return bytes(start[9:end]), bytes(start[end:])
 
 
-def _stacks(by_row: dict[int, np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Rows and their (rows, samples, values) array, for each kind of array among them."""
-    groups: dict[tuple[int, np.dtype], list[int]] = {}
-    for row, values in by_row.items():
-        groups.setdefault((values.size, values.dtype), []).append(row)
-    for rows in groups.values():
-        yield np.array(rows), np.array([by_row[row] for row in rows])
+class _RecordRelay(Relay[Output]):
+    def _join(self, length: int, before: Future[Carry], after: Future[Carry]) -> Chunk | None:
+        buffer = self._buffer
+        start, stop = buffer.prepend(before.result()), buffer.room + length
+        end = bcf_kernel.whole_records(np.frombuffer(buffer.text, np.uint8), start, stop)
+        rest = bytes(memoryview(buffer.text)[end:stop])
+        if sum(int.from_bytes(rest[at : at + 4], "little") for at in (0, 4)) > MAX_LINE:
+            raise DataError(f"{self._stream.name}: a record is damaged or longer than {MAX_LINE >> 20} MB")
+        after.set_result([rest])
+        return Chunk(buffer.text, start, end) if end > start else None
 
 
-def _numbers(values: np.ndarray) -> np.ndarray:
-    """A (samples, values) array, also of a field that the header types as String or leaves out."""
-    if values.dtype.kind in "if":
-        return values
-    lists = [[*map(_number, text.split(",")), math.nan, math.nan] for text in values.astype(str).ravel()]
-    return np.array([numbers[:3] for numbers in lists], np.float32)
+class _Decoder(Columns):
+    def __init__(self, name: str, header: Header, info_tag: str | None) -> None:
+        super().__init__(header.samples, info_tag, bcf_kernel.FIXED + len(header.samples))
+        self._name, self._header = name, header
+        numbers = {key: number for number, key in header.keys.items()}
+        self._keys = np.array([numbers.get(key, -1) for key in (info_tag or "", "GT", "PL", "GL", "AD", "DP")])
+        self._scratch = np.zeros(256, np.uint8)
 
+    def decode(self, chunk: Chunk) -> Iterator[Block]:
+        at = chunk.start
+        while at < chunk.stop:
+            filled = self._prepare(chunk)
+            problem, at, rows = bcf_kernel.unpack(
+                *(np.frombuffer(chunk.text, np.uint8), at, chunk.stop, self._keys, len(self._samples), self._scratch),
+                *(self._contig, self._contig_names, self._position, self._allele_text, self._allele_end, self._filter),
+                *(self._filter_names, self._info, self._ploidy, self._genotypes, self._counts, filled),
+            )
+            if problem:
+                contig = self._contig_name(chunk.text[at + 8 : at + 12])
+                position = int.from_bytes(chunk.text[at + 12 : at + 16], "little", signed=True) + 1
+                if problem == bcf_kernel.UNLISTED_ALLELE:
+                    raise unlisted_allele(self._name, contig, position)
+                raise DataError(f"{self._name}, at {contig}:{position}: the record is damaged; write the file again")
+            yield self._block(chunk, rows, filled, None)
 
-def _number(text: str) -> float:
-    with suppress(ValueError):
-        return float(np.float32(text))
-    return math.nan
+    def _contig_name(self, raw: bytearray) -> str:
+        return self._look_up(self._header.contigs, raw)
 
+    def _filter_name(self, raw: bytearray) -> str:
+        size = 1 << max(0, (raw[0] & 15) - 1)
+        first = 1 if raw[0] >> 4 < 15 else 2 + (1 << (raw[1] & 15) - 1)
+        names = (self._look_up(self._header.keys, raw[at : at + size]) for at in range(first, len(raw), size))
+        return ";".join(names) or "PASS"
 
-def _total(value: Any) -> float:
-    if value is None or isinstance(value, float):
-        return math.nan if value is None else value
-    if isinstance(value, str):
-        value = tuple(map(_number, value.split(",")))
-    values = value if isinstance(value, tuple) else (value,)
-    known = [number for number in values if type(number) in (int, float) and not math.isnan(number)]
-    return sum(known) if known else math.nan
-
-
-def _site_columns(
-    contigs: Sequence[str], positions: Sequence[int], alleles: Sequence[str], filters: Sequence[str]
-) -> dict[str, Any]:
-    """A block's columns from `contigs` to `filter`, out of one Python value a record."""
-    text = np.frombuffer("\0".join((*alleles, "")).encode(), np.uint8)
-    separator = text == 0
-    columns: dict[str, Any] = {
-        "position": np.array(positions, np.int64),
-        "allele_text": text[~separator],
-        "allele_end": np.flatnonzero(separator) - np.arange(len(alleles)),
-    }
-    for column, values in (("contig", contigs), ("filter", filters)):
-        index = {value: number for number, value in enumerate(dict.fromkeys(values))}
-        columns[f"{column}s"] = list(index)
-        columns[column] = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
-    return columns
+    def _look_up(self, names: dict[int, str], raw: bytearray) -> str:
+        number = int.from_bytes(raw, "little")
+        if number not in names:
+            raise DataError(f"{self._name}: a record names a contig or filter that the header lacks, so it is damaged")
+        return names[number]

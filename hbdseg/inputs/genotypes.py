@@ -2,9 +2,8 @@
 
 import io
 import os
-import shutil
-import tempfile
 import zlib
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -41,31 +40,27 @@ def open_genotypes(path: str | Path) -> Source:
             file = io.BufferedReader(Rejoined(start, file))
         else:
             file.seek(0)
-        if content.startswith(b"BCF"):
-            return _open_bcf(name, None if piped else path, file, start)
-
-        from hbdseg.inputs.vcf import VcfSource
-
-        source = VcfSource(open_stream(name, file, start), None if piped else partial(_reopen, name, path, start))
+        source = _decoder(content)(
+            open_stream(name, file, start), None if piped else partial(_reopen, name, path, start)
+        )
         if piped:
             cleanup.pop_all()
         return source
 
 
+def _decoder(content: bytes) -> Callable[[Stream, Callable[[], Stream] | None], Source]:
+    if content.startswith(b"BCF"):
+        from hbdseg.inputs.bcf import BcfSource
+
+        return BcfSource
+    from hbdseg.inputs.vcf import VcfSource
+
+    return VcfSource
+
+
 def _reopen(name: str, path: Path, start: bytes) -> Stream:
     with reading_errors(name):
         return open_stream(name, path.open("rb"), start)
-
-
-def _open_bcf(name: str, path: Path | None, file: BinaryIO, start: bytes) -> Source:
-    from hbdseg.inputs.bcf import open_bcf
-
-    if path is None:
-        # htslib wants the bytes that were taken from the pipe. The copy has no name, so it cannot be left behind.
-        pipe, file = file, tempfile.TemporaryFile()  # noqa: SIM115
-        shutil.copyfileobj(pipe, file)
-        file.seek(0)
-    return open_bcf(open_stream(name, file, start), path)
 
 
 def _open_plink(genotypes: Path) -> Source:

@@ -47,6 +47,7 @@ class _Buffer(threading.local):
         return memoryview(self.text)[self.room :]
 
     def prepend(self, carry: Carry) -> int:
+        self.space()
         length = sum(map(len, carry))
         if length > self.room:
             self.room, self.text = 2 * length, bytearray(2 * length) + memoryview(self.text)[self.room :]
@@ -97,7 +98,7 @@ class Lines:
             self._text, self._at = b"", 0
             if not stream.splittable or not next(self, b"").endswith(b"\n"):
                 return
-        relay = _Relay(stream, self._text[self._at :], function)
+        relay = Relay(stream, self._text[self._at :], function)
         with closing(relay.run(reading.threads)) as outputs:
             for output in outputs:
                 yield output
@@ -112,7 +113,7 @@ class Lines:
             yield function(Chunk.of(rest[end:] + b"\n", unterminated=True))
 
 
-class _Relay(Generic[Output]):
+class Relay(Generic[Output]):
     """Threads take a stream's chunks in turn, and each hands the start of its last line on to the next.
 
     A job takes its turn only once it runs. So no job can wait for one that an error or an interrupt has cancelled.

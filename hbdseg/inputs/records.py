@@ -1,7 +1,7 @@
 """Running the tokenizer on a chunk: its buffers, its output as a block, and its complaints in words."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,17 +41,11 @@ class Fault:
         return DataError(f"{name}, {place}: {self.cause}")
 
 
-class Decoder(threading.local):
-    """Decodes chunks of one table. Each thread reuses its own columns, since fresh memory costs page faults."""
+class Columns(threading.local):
+    """What a kernel writes into. Each thread reuses its own, since fresh memory costs page faults."""
 
-    def __init__(self, columns: Sequence[str], samples: Sequence[str], info_tag: str | None, no_alt: str = ".") -> None:
-        self._samples, self._info_tag = samples, info_tag
-        self._expected = len(columns) + len(samples)
-        wanted = ("#CHROM", "POS", "REF", "ALT", "FILTER", "INFO" if info_tag else None, "CM")
-        places = [columns.index(column) if column in columns else -1 for column in wanted]
-        self._layout = np.array([*places, len(columns), ord(no_alt)])
-        self._tag = np.frombuffer(bytearray(f"{info_tag}=".encode() + bytes(8)), np.uint8)
-        self._starts = np.empty(len(columns) + 1, np.int64)
+    def __init__(self, samples: Sequence[str], info_tag: str | None, shortest_record: int) -> None:
+        self._samples, self._info_tag, self._expected = samples, info_tag, shortest_record
         self._length = 0
 
     def _reserve(self, length: int) -> None:
@@ -66,12 +60,63 @@ class Decoder(threading.local):
         self._info, self._cm = np.empty(rows, np.float32), np.empty(rows, np.float64)
         self._genotypes, self._counts = np.empty(2 * calls + WIDTH, np.int8), np.empty(6 * calls, np.int16)
 
-    def decode(self, chunk: Chunk) -> tuple[int, Block | None] | Fault:
-        """The count of lines and their records, if any. The thread's next call overwrites the block."""
+    def _prepare(self, chunk: Chunk) -> np.ndarray:
+        """Empty the columns, and return the kernel's `filled`."""
         if chunk.stop - chunk.start > self._length:
             self._reserve((chunk.stop - chunk.start) * 5 // 4)
         self._contig_names[:FIRST_NAME] = self._filter_names[:FIRST_NAME] = 0
-        samples, filled = len(self._samples), np.zeros(3, np.int64)
+        return np.zeros(3, np.int64)
+
+    def _contig_name(self, raw: bytearray) -> str:
+        return _text(raw)
+
+    def _filter_name(self, raw: bytearray) -> str:
+        return "PASS" if raw in (b"", b".") else _text(raw)
+
+    def _block(self, chunk: Chunk, rows: int, filled: np.ndarray, cm: np.ndarray | None) -> Block:
+        samples = len(self._samples)
+
+        def counts(column: int, offset: int, *shape: int) -> np.ndarray | None:
+            if not filled[column]:
+                return None
+            values = self._counts[offset * (len(self._counts) // 6) :][: rows * samples * (3 - column)]
+            values[filled[column] :] = MISSING
+            return values.reshape(rows, samples, *shape)
+
+        contigs, contig = _names(chunk.text, self._contig_names, self._contig[:rows], self._contig_name)
+        filters, filter_ = _names(chunk.text, self._filter_names, self._filter[:rows], self._filter_name)
+        return Block(
+            contigs=contigs,
+            contig=contig,
+            position=self._position[:rows],
+            allele_text=self._allele_text[: self._allele_end[rows - 1]],
+            allele_end=self._allele_end[:rows],
+            filters=filters,
+            filter=filter_,
+            ploidy=self._ploidy[:rows],
+            genotypes=self._genotypes[: rows * samples * 2].reshape(rows, samples, 2),
+            info=self._info[:rows] if self._info_tag else None,
+            cm=cm,
+            phred=counts(0, 0, 3),
+            allele_depths=counts(1, 3, 2),
+            depth=counts(2, 5),
+        )
+
+
+class Decoder(Columns):
+    """Decodes chunks of one text table."""
+
+    def __init__(self, columns: Sequence[str], samples: Sequence[str], info_tag: str | None, no_alt: str = ".") -> None:
+        super().__init__(samples, info_tag, len(columns) + len(samples))
+        wanted = ("#CHROM", "POS", "REF", "ALT", "FILTER", "INFO" if info_tag else None, "CM")
+        places = [columns.index(column) if column in columns else -1 for column in wanted]
+        self._layout = np.array([*places, len(columns), ord(no_alt)])
+        self._tag = np.frombuffer(bytearray(f"{info_tag}=".encode() + bytes(8)), np.uint8)
+        self._starts = np.empty(len(columns) + 1, np.int64)
+
+    def decode(self, chunk: Chunk) -> tuple[int, Block | None] | Fault:
+        """The count of lines and their records, if any. The thread's next call overwrites the block."""
+        samples, filled = len(self._samples), self._prepare(chunk)
         problem, line, sample, lines, rows = tokenizer.tokenize(
             *(np.frombuffer(chunk.text, np.uint8), chunk.start, chunk.stop, self._layout, samples, self._tag),
             *(self._starts, self._contig, self._contig_names, self._position, self._allele_text, self._allele_end),
@@ -83,33 +128,9 @@ class Decoder(threading.local):
         if not rows:
             return lines, None
 
-        def counts(column: int, offset: int, *shape: int) -> np.ndarray | None:
-            if not filled[column]:
-                return None
-            values = self._counts[offset * (len(self._counts) // 6) :][: rows * samples * (3 - column)]
-            values[filled[column] :] = MISSING
-            return values.reshape(rows, samples, *shape)
-
         if self._info_tag and self._layout[tokenizer.INFO] < 0:
             self._info[:rows] = np.nan
-        contigs, contig = _names(chunk.text, self._contig_names, self._contig[:rows], {})
-        filters, filter_ = _names(chunk.text, self._filter_names, self._filter[:rows], {".": "PASS", "": "PASS"})
-        return lines, Block(
-            contigs=contigs,
-            contig=contig,
-            position=self._position[:rows],
-            allele_text=self._allele_text[: self._allele_end[rows - 1]],
-            allele_end=self._allele_end[:rows],
-            filters=filters,
-            filter=filter_,
-            ploidy=self._ploidy[:rows],
-            genotypes=self._genotypes[: rows * samples * 2].reshape(rows, samples, 2),
-            info=self._info[:rows] if self._info_tag else None,
-            cm=self._cm[:rows] if self._layout[tokenizer.CM] >= 0 else None,
-            phred=counts(0, 0, 3),
-            allele_depths=counts(1, 3, 2),
-            depth=counts(2, 5),
-        )
+        return lines, self._block(chunk, rows, filled, self._cm[:rows] if self._layout[tokenizer.CM] >= 0 else None)
 
     def _fault(self, problem: int, line: bytearray, sample: int, lines: int) -> Fault:
         fields = _text(line).rstrip("\r").split("\t")
@@ -131,11 +152,11 @@ def _text(raw: bytearray) -> str:
 
 
 def _names(
-    text: bytearray, table: np.ndarray, numbers: np.ndarray, synonyms: dict[str, str]
+    text: bytearray, table: np.ndarray, numbers: np.ndarray, spell: Callable[[bytearray], str]
 ) -> tuple[list[str], np.ndarray]:
     """The distinct names of a tokenizer's table, and each record's index among them."""
     entries = table[FIRST_NAME:][: 3 * table[0]].reshape(-1, 3).tolist()
-    names = (_text(text[start : start + length]) for start, length, _ in entries)
+    names = (spell(text[start : start + length]) for start, length, _ in entries)
     distinct: dict[str, int] = {}
-    index = [distinct.setdefault(synonyms.get(name, name), len(distinct)) for name in names]
+    index = [distinct.setdefault(name, len(distinct)) for name in names]
     return list(distinct), numbers if len(distinct) == len(index) else np.array(index, np.int32)[numbers]

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import deflate
 from isal import igzip, isal_zlib
 
-from hbdseg.errors import DataError
+from hbdseg.errors import DataError, UsageError
 
 GZIP_MAGIC = b"\x1f\x8b"
 END_OF_FILE = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -34,6 +34,10 @@ def reading_errors(name: str) -> Iterator[None]:
         raise DataError(f"{name}: the compressed data is damaged ({error}); copy or write the file again") from error
     except OSError as error:
         raise DataError(f"{name}: cannot be read: {error.strerror or error}") from error
+
+
+def read_again(name: str) -> UsageError:
+    return UsageError(f"{name} is a pipe and can be read only once; save it to a file first")
 
 
 class Rejoined(io.RawIOBase):

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from hbdseg.errors import UsageError
 from hbdseg.inputs.block import Block, Output, Reading
 from hbdseg.inputs.lines import Chunk, Lines
 from hbdseg.inputs.records import Decoder, Fault
-from hbdseg.inputs.streams import Stream
+from hbdseg.inputs.streams import Stream, read_again
 from hbdseg.inputs.vcf_header import FIXED_COLUMNS, parse_header
 
 
@@ -57,7 +56,7 @@ class VcfSource:
                 next(lines, None)
             return lines
         if self._unread is None:
-            raise UsageError(f"{self.name} is a pipe and can be read only once; save it to a file first")
+            raise read_again(self.name)
         lines, self._unread = self._unread, None
         return lines
 

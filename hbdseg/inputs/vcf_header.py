@@ -16,25 +16,36 @@ class Header:
     samples: list[str]
     contig_lengths: dict[str, int]
     lines: int
+    contigs: dict[int, str]  # by the numbers that stand for them in a BCF
+    keys: dict[int, str]  # likewise, those of FILTER, INFO and FORMAT
 
 
 def parse_header(name: str, lines: Iterable[bytes]) -> Header:
     """Consume `lines` up to the one that names the columns, and no further."""
     contig_lengths: dict[str, int] = {}
+    contigs: dict[str, int] = {}
+    keys = {"PASS": 0}
     for number, raw in enumerate(lines, 1):
         line = raw.decode("utf-8-sig", "backslashreplace").rstrip("\r\n")
-        if line.startswith("##contig=<"):
-            attributes = dict(_ATTRIBUTE.findall(line.rstrip()[10:-1]))
-            length = attributes.get("length", "")
+        if line.startswith(("##contig=<", "##FILTER=<", "##INFO=<", "##FORMAT=<")):
+            attributes = dict(_ATTRIBUTE.findall(line.rstrip()[line.index("<") + 1 : -1]))
+            numbers = contigs if line.startswith("##contig") else keys
             if "ID" in attributes:
-                contig_lengths.setdefault(attributes["ID"], int(length) if re.fullmatch(r"\d{1,18}", length) else 0)
+                numbers.setdefault(attributes["ID"], _whole(attributes.get("IDX", ""), len(numbers)))
+                if numbers is contigs:
+                    contig_lengths.setdefault(attributes["ID"], _whole(attributes.get("length", ""), 0))
         elif line.startswith("#CHROM"):
             if not raw.endswith(b"\n"):
                 break
-            return Header(_samples(f"{name}, line {number}", line), contig_lengths, number)
+            by_number = [{index: key for key, index in numbers.items()} for numbers in (contigs, keys)]
+            return Header(_samples(f"{name}, line {number}", line), contig_lengths, number, *by_number)
         elif line and not line.startswith("#"):
             raise DataError(f"{name}, line {number}: expected a VCF header line; give a VCF, BCF or PLINK file")
     raise DataError(f"{name}: the file is empty or ends inside its header; copy or write it again")
+
+
+def _whole(text: str, default: int) -> int:
+    return int(text) if re.fullmatch(r"\d{1,18}", text) else default
 
 
 def _samples(place: str, line: str) -> list[str]:

@@ -39,8 +39,10 @@ def test_text_reads_as_htslib_reads_it(folder, seed, packing, block, chunk, thre
 
 
 @pytest.mark.parametrize("mode", ["wb", "wbu"])
-@pytest.mark.parametrize("seed", range(8))
-def test_bcf_reads_as_its_text_does(tmp_path, seed, mode):
+@pytest.mark.parametrize("seed", range(40))
+def test_bcf_reads_as_its_text_does(tmp_path, monkeypatch, seed, mode):
+    monkeypatch.setattr(lines, "CHUNK", [50, 700, 1 << 22][seed % 3])
+    monkeypatch.setattr(streams, "SIP", 40)
     (tmp_path / "text").write_bytes(random_vcf(Random(seed)))
     reader = cyvcf2.VCF(str(tmp_path / "text"))
     writer = cyvcf2.Writer(str(tmp_path / "binary"), reader, mode=mode)

@@ -246,7 +246,7 @@ def test_line_past_the_limit(write, monkeypatch):
 def test_damaged_bcf(write, bcf, capfd):
     assert "cut short" in refusal(write(bcf[:-28]))
     assert "damaged" in refusal(write(bcf[:-100] + bytes(4) + bcf[-96:]))
-    assert "after 1:2999 is cut short" in refusal(write(gzip.decompress(bcf)[:-3]))
+    assert "last record is cut short" in refusal(write(gzip.decompress(bcf)[:-3]))
     assert capfd.readouterr().err == ""
 
 
