@@ -72,9 +72,9 @@ def _outcome(found: "MappingResult") -> str:
         line += " above the genome-wide 5% threshold"
     elif lost := summary["cm_excluded_by_unaffected"]:
         line += f", after ruling out {lost:.1f} cM that is HBD in unaffected samples too (see --max-unaffected)"
-    if count:
+    if summary["regions"]:
         best = found.regions.iloc[0]
-        line += f"; the best is {best['chrom']}:{best['start'] + 1:,}-{best['end']:,}"
+        line += f"; the best peak is in {best['chrom']}:{best['start'] + 1:,}-{best['end']:,}"
         line += f" (HFLOD {best['hflod']:.2f})" if "hflod" in best else f" (genome-wide p {best['p_genome']:.2g})"
     if summary["candidates"] is not None:
         line += f"; {summary['candidates']:,} candidate variant{'s' * (summary['candidates'] != 1)} in all"
