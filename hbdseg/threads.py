@@ -1,6 +1,7 @@
 """Running GIL-free work on several threads, in order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+interrupted = threading.Event()  # set by the command on a signal, which only the main thread would otherwise notice
 
 
 def available_cpus() -> int:

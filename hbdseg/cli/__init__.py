@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from hbdseg import __version__
 from hbdseg.errors import HbdsegError
+from hbdseg.threads import interrupted
 
 COMMANDS = {
     "fit": "find each sample's HBD segments and inbreeding",
@@ -55,34 +56,28 @@ def main(words: Sequence[str]) -> int:
     except OSError as error:
         log.error("hbdseg: error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         log.error("hbdseg: interrupted")
-        return 128 + signal.SIGINT
+        return 128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)
     finally:
         log.removeHandler(handler)
     return 0
 
 
-class _Terminated(SystemExit):
-    pass
-
-
-def _terminate(number: int, _: object) -> NoReturn:
-    raise _Terminated(number)
+def _stop(number: int, _: object) -> NoReturn:
+    """An exception unwinds the stack, which removes scratch files and half-written results."""
+    interrupted.set()
+    raise KeyboardInterrupt(number)
 
 
 def run() -> NoReturn:
-    # An exception unwinds the stack, which removes scratch files and half-written results.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, _terminate)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
     gc.set_threshold(100_000)  # collecting while numba is imported is wasted time
-    try:
-        status = main(sys.argv[1:])
-    except _Terminated as stop:
-        status = 128 + stop.args[0]
+    status = main(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    os._exit(status)  # spares the time of tearing numba down, and any thread that still waits on a pipe
+    os._exit(status)  # tearing numba down takes a tenth of a small run

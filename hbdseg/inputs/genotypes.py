@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from hbdseg.errors import DataError
 from hbdseg.inputs.block import Source
-from hbdseg.inputs.streams import GZIP_MAGIC, PIECE, Rejoined, Stream, open_stream, reading_errors
+from hbdseg.inputs.streams import GZIP_MAGIC, PIECE, Pipe, Rejoined, Stream, open_stream, reading_errors
 
 PLINK_MAGIC = b"\x6c\x1b"
 PLINK_TABLES = (".bim", ".fam", ".pvar", ".psam")
@@ -25,9 +25,11 @@ def open_genotypes(path: str | Path) -> Source:
     with reading_errors(name), ExitStack() as cleanup:
         if not piped and (genotypes := _plink_genotypes(path)):
             return _open_plink(genotypes)
-        file: BinaryIO = cleanup.enter_context(os.fdopen(os.dup(0), "rb") if piped else path.open("rb"))
+        if piped or not (path.is_file() or path.is_dir()):
+            piped, descriptor = True, os.dup(0) if piped else os.open(path, os.O_RDONLY)
+        file: BinaryIO = io.BufferedReader(Pipe(descriptor)) if piped else path.open("rb")
+        cleanup.enter_context(file)
         start = file.read(PIECE)
-        piped = piped or not path.is_file()
         if start.startswith(PLINK_MAGIC):
             if piped:
                 raise DataError(f"{name}: a PLINK set cannot be piped; give its .bed or .pgen file")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import select
 import struct
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ import deflate
 from isal import igzip, isal_zlib
 
 from hbdseg.errors import DataError, UsageError
+from hbdseg.threads import interrupted
 
 GZIP_MAGIC = b"\x1f\x8b"
 END_OF_FILE = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -38,6 +40,26 @@ def reading_errors(name: str) -> Iterator[None]:
 
 def read_again(name: str) -> UsageError:
     return UsageError(f"{name} is a pipe and can be read only once; save it to a file first")
+
+
+class Pipe(io.RawIOBase):
+    """A pipe that stops waiting for a stalled writer once the run is interrupted."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._file = io.FileIO(descriptor)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        while not select.select([self._file], [], [], 0.2)[0]:
+            if interrupted.is_set():
+                raise OSError("interrupted")
+        return self._file.readinto(buffer)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
 class Rejoined(io.RawIOBase):
