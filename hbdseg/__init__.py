@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING, Any
 from hbdseg.errors import DataError, HbdsegError, UsageError
 
 if TYPE_CHECKING:
+    from hbdseg.analysis.mapping import map_regions
     from hbdseg.pipeline.run import fit
     from hbdseg.results.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "HbdsegError", "Result", "UsageError", "fit", "load"]
+__all__ = ["DataError", "HbdsegError", "Result", "UsageError", "fit", "load", "map_regions"]
 
 # Imported on first use, so that `hbdseg --help` loads neither numpy nor numba.
-_HOMES = {"fit": "pipeline.run", "Result": "results.result", "load": "results.result"}
+_HOMES = {
+    "map_regions": "analysis.mapping",
+    "fit": "pipeline.run",
+    "Result": "results.result",
+    "load": "results.result",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from hbdseg.compiled import kernel
 from hbdseg.model.calls import ALL_LANES, HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, Calls
 from hbdseg.model.lanes import count_bits, spread, store, where_bit
 
-_EM_ROUNDS, _EM_TOLERANCE = 30, 2e-3
+_EM_ROUNDS, _EM_TOLERANCE = 30, 5e-3
 
 
 def count_alleles(calls: Calls, members: np.ndarray) -> np.ndarray:
@@ -34,17 +34,19 @@ def _count_alleles(genotypes: np.ndarray, likelihoods: np.ndarray, masks: np.nda
             alts[site] += count_bits(low & ~high) + 2 * count_bits(high & ~low)
             calls[site] += count_bits(mask & ~(low & high))
 
-    times, present = np.zeros(256, np.int64), np.zeros(257, np.int64)
+    times, present = np.zeros(256, np.int64), np.zeros(257, np.uint8)
     for site in range(sites):
         certain, alleles, kinds = alts[site], 2 * calls[site], 0
         for batch in range(len(genotypes) if uncertain else 0):
             word = genotypes[batch, site]
-            for lane in range(likelihoods.shape[2]):
-                code = likelihoods[batch, site, lane] * ((masks[batch] >> lane) & 1)
-                present[kinds] = code
+            unsure = 0
+            for lane in range(np.uint64(likelihoods.shape[2])):
+                code = np.uint8(likelihoods[batch, site, lane] * ((masks[batch] >> np.int64(lane)) & 1))
+                present[np.uint64(kinds)] = code
                 kinds += (code > 0) & (times[code] == 0)
                 times[code] += 1
-                certain -= (code > 0) * (((word >> lane) & 1) + 2 * ((word >> (LANES + lane)) & 1))
+                unsure |= int(code > 0) << int(np.int64(lane))
+            certain -= count_bits(word & unsure) + 2 * count_bits((word >> LANES) & unsure)
         expected = float(alts[site])
         for _ in range(_EM_ROUNDS if kinds else 0):
             before, p = expected, (expected + 0.5) / (alleles + 1)

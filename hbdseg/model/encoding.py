@@ -1,6 +1,7 @@
 """From a block's alleles, likelihoods and depths to `Calls`: what each call is taken to mean."""
 
 import numpy as np
+from numpy import uint64 as unsigned  # such an index spares numba's slow check for a negative one
 
 from hbdseg.compiled import helper, kernel
 from hbdseg.inputs.block import NO_ALLELE, Block
@@ -19,15 +20,50 @@ from hbdseg.model.calls import (
 
 READ_ERROR = 0.005  # turns allele depths into likelihoods
 
-_HALF_PHRED, _WRONG_PHRED, _RIGHT_PHRED = -10 * np.log10([0.5, READ_ERROR, 1 - READ_ERROR])
-_TOP_PHRED = 63
-_HET_LEVEL, _OPPOSITE_LEVEL, _HOM_LEVEL = (
-    np.abs(np.arange(_TOP_PHRED + 1)[:, None] - levels).argmin(axis=1)
-    for levels in (HET_LEVELS, OPPOSITE_LEVELS, HOM_LEVELS)
-)
-_OPPOSITES, _HOMS = len(OPPOSITE_LEVELS), len(HOM_LEVELS)
-_HOM_CODES = len(HET_LEVELS) * _OPPOSITES
-_ABSENT = np.zeros((0, 0, 0), np.int16)
+_TOP_PHRED, _TOP_DEPTH = 31, 4064
+
+
+def _tabulate() -> np.ndarray:
+    """By the phred values of hom-ref, het and hom-alt, the least of them 0: the likeliest genotype and the code.
+
+    The genotype is NO_CALL if all are alike, and the code is 0 if the genotype is clear.
+    """
+    ref, het, alt = np.indices((_TOP_PHRED + 1,) * 3, np.int16)
+    het_level, opposite_level, hom_level = (
+        np.abs(np.append(np.arange(_TOP_PHRED), 99)[:, None] - levels).argmin(axis=1)
+        for levels in (HET_LEVELS, OPPOSITE_LEVELS, HOM_LEVELS)
+    )
+    homozygous, opposite, hom_codes = (
+        np.minimum(ref, alt) == 0,
+        np.maximum(ref, alt),
+        HET_LEVELS.size * OPPOSITE_LEVELS.size,
+    )
+    as_homozygote = (ref > 0) * hom_codes + het_level[het] * OPPOSITE_LEVELS.size + opposite_level[opposite]
+    as_het = 2 * hom_codes + hom_level[ref] * HOM_LEVELS.size + hom_level[alt]
+    runner_up = np.where(homozygous, np.minimum(het, opposite), np.minimum(ref, alt))
+    best = np.where(homozygous, np.where(ref > 0, HOM_ALT, HOM_REF), HET)
+    code = (1 + np.where(homozygous, as_homozygote, as_het)) * (runner_up < CONFIDENT_PHRED)
+    table = np.stack([best, code], axis=-1).astype(np.uint8)
+    table[0, 0, 0] = NO_CALL, 0
+    return table
+
+
+def _tabulate_mending() -> np.ndarray:
+    """The genotype to keep, by whether any sample has a GT, whether the call is uncertain, its likeliest, and its GT.
+
+    A confident call that a filter set to missing stays missing.
+    """
+    any_called, uncertain, best, given = np.indices((2, 2, 4, 4))
+    replaced = (best == NO_CALL) | ((given == NO_CALL) & ((uncertain == 1) | (any_called == 0)))
+    return np.where(replaced, best, given).astype(np.uint8)
+
+
+# Tables rather than tests, since at low depth a processor cannot predict their outcome.
+_BY_PHRED, _MENDED = _tabulate(), _tabulate_mending()
+_CAPPED = np.minimum(np.arange(4096), _TOP_PHRED).astype(np.uint8)
+_READ_PHRED = -10 * np.log10([1 - READ_ERROR, 0.5, READ_ERROR])  # of a REF read, for each genotype
+_DEPTH_CODES = np.rint(4 * np.sqrt(np.arange(_TOP_DEPTH + 1))).astype(np.uint8)
+_ABSENT = np.zeros(0, np.int16)
 
 
 class Encoded:
@@ -37,7 +73,7 @@ class Encoded:
         samples = block.genotypes.shape[1]
         shape = (-(-samples // LANES), len(rows))
         phred, reads, depth = (
-            _ABSENT if column is None else column.reshape(*block.genotypes.shape[:2], -1)
+            _ABSENT if column is None else column.reshape(-1)
             for column in (block.phred, block.allele_depths, block.depth)
         )
         likelihoods, depths = (
@@ -59,25 +95,64 @@ class Encoded:
 
 
 @helper
-def _likelihood_code(ref: float, het: float, alt: float) -> tuple[int, int]:
-    """The likeliest genotype, or NO_CALL if all are alike, and the code of the likelihoods, or 0 if it is clear."""
-    least = min(ref, het, alt)
-    to_ref, to_het = int(min(ref - least + 0.5, _TOP_PHRED)), int(min(het - least + 0.5, _TOP_PHRED))
-    to_alt = int(min(alt - least + 0.5, _TOP_PHRED))
-    if to_ref + to_het + to_alt == 0:
-        return NO_CALL, 0
-    if to_ref == 0 or to_alt == 0:
-        best, opposite = (HOM_REF if to_ref == 0 else HOM_ALT), to_ref + to_alt
-        code = 1 + (best == HOM_ALT) * _HOM_CODES + _HET_LEVEL[to_het] * _OPPOSITES + _OPPOSITE_LEVEL[opposite]
-        return best, code * (min(to_het, opposite) < CONFIDENT_PHRED)
-    code = 1 + 2 * _HOM_CODES + _HOM_LEVEL[to_ref] * _HOMS + _HOM_LEVEL[to_alt]
-    return HET, code * (min(to_ref, to_alt) < CONFIDENT_PHRED)
+def _capped(phred: int) -> int:
+    return _CAPPED[unsigned(min(phred, len(_CAPPED) - 1))]
 
 
 @helper
-def _bit_of_each_byte(eight: np.uint64, bit: int) -> np.uint64:
-    ones = (eight >> np.uint64(bit)) & np.uint64(0x0101010101010101)
-    return (ones * np.uint64(0x0102040810204080)) >> np.uint64(56)
+def _from_reads(ref_reads: int, alt_reads: int, genotype: int) -> int:
+    return int(ref_reads * _READ_PHRED[genotype] + alt_reads * _READ_PHRED[HOM_ALT - genotype] + 0.5)
+
+
+@helper
+def _add_likelihoods(
+    phred: np.ndarray, reads: np.ndarray, first: int, samples: int, any_called: bool, codes: np.ndarray, out: np.ndarray
+) -> None:
+    """Code the likelihoods of the calls from `first` on, and let them mend the genotypes in `codes`."""
+    for sample in range(unsigned(samples)):
+        call = unsigned(first) + sample
+        ref = het = alt = -1
+        if len(phred):
+            ref, het, alt = (
+                phred[unsigned(3) * call],
+                phred[unsigned(3) * call + unsigned(1)],
+                phred[unsigned(3) * call + unsigned(2)],
+            )
+        if (ref | het | alt) < 0:
+            ref_reads, alt_reads = (
+                (reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]) if len(reads) else (-1, -1)
+            )
+            if (ref_reads | alt_reads) < 0:
+                out[sample] = 0
+                continue
+            ref, alt = _from_reads(ref_reads, alt_reads, HOM_REF), _from_reads(ref_reads, alt_reads, HOM_ALT)
+            het = _from_reads(ref_reads, alt_reads, HET)
+        least = min(ref, het, alt)
+        to_ref, to_het, to_alt = _capped(ref - least), _capped(het - least), _capped(alt - least)
+        best, out[sample] = _BY_PHRED[to_ref, to_het, to_alt, 0], _BY_PHRED[to_ref, to_het, to_alt, 1]
+        codes[sample] = _MENDED[unsigned(any_called), unsigned(out[sample] > 0), best, codes[sample]]
+
+
+@helper
+def _depth_of(depth: np.ndarray, reads: np.ndarray, call: unsigned, biallelic: bool) -> int:
+    """DP, else the sum of AD, else -1."""
+    total = depth[call] if len(depth) else -1
+    if total < 0 and biallelic and len(reads):
+        ref_reads, alt_reads = reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]
+        return ref_reads + alt_reads if (ref_reads | alt_reads) >= 0 else -1
+    return total
+
+
+@helper
+def _deal_out(values: np.ndarray, plane: np.ndarray, site: int) -> None:
+    for batch in range(unsigned(len(plane))):
+        for lane in range(unsigned(plane.shape[2])):
+            plane[batch, unsigned(site), lane] = values[batch * unsigned(LANES) + lane]
+
+
+@helper
+def _bit_of_each_byte(eight: unsigned, bit: int) -> unsigned:
+    return (((eight >> unsigned(bit)) & unsigned(0x0101010101010101)) * unsigned(0x0102040810204080)) >> unsigned(56)
 
 
 @kernel
@@ -94,13 +169,13 @@ def _encode(
 ) -> int:
     """`alleles` holds a call's two alleles in 16 bits. Returns how many calls were under `min_depth`."""
     (phred, reads, depth), (rows, contig, real_alts, star) = evidence, records
-    samples, shallow = alleles.shape[1], 0
-    codes = np.full(len(genotypes) * LANES, NO_CALL, np.uint8)
-    eights = codes.view(np.uint64)
+    samples, shallow, lanes = alleles.shape[1], 0, len(genotypes) * LANES
+    codes, uncertain, deep = np.full(lanes, NO_CALL, np.uint8), np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8)
+    eights = codes.view(unsigned)
     for site in range(len(rows)):
-        row = np.uint64(rows[site])
+        row = unsigned(rows[site])
         any_haploid, any_called = False, False
-        for sample in range(np.uint64(samples)):
+        for sample in range(unsigned(samples)):
             one, other = np.uint8(alleles[row, sample]), np.uint8(alleles[row, sample] >> 8)
             called = np.uint8(one | other) < 128
             code = np.uint8(HET) if one != other else np.uint8(HOM_ALT) if one else np.uint8(HOM_REF)
@@ -108,52 +183,31 @@ def _encode(
             any_haploid |= other == np.uint8(NO_ALLELE & 0xFF)
             any_called |= bool(called)
 
-        simple = real_alts[row] <= 1 and star[row] == 0
-        if any_haploid or not simple or len(phred) or len(reads) or len(depth):
-            for sample in range(samples):
-                first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
-                if second == NO_ALLELE and first >= 0:
-                    haploid[contig[row], sample] += 1
-                    continue
-                if star[row] and (first == star[row] or second == star[row]):  # one copy is deleted
-                    codes[sample] = NO_CALL
-                two_alts[site] += codes[sample] == HET and first > 0 and second > 0
-
-                ref_reads, alt_reads = (reads[row, sample, 0], reads[row, sample, 1]) if len(reads) else (-1, -1)
-                has_reads = ref_reads >= 0 and alt_reads >= 0
-                total = depth[row, sample, 0] if len(depth) else -1
-                if total < 0 and has_reads and simple:
-                    total = ref_reads + alt_reads
-                if total > 0:
-                    depths[sample // LANES, site, sample % LANES] = min(4 * np.sqrt(total) + 0.5, 255)
-                if 0 <= total < min_depth:
+        biallelic = real_alts[row] <= 1 and star[row] == 0
+        weighed = biallelic and likelihoods.shape[1] > 0
+        if weighed:
+            _add_likelihoods(phred, reads, rows[site] * samples, samples, any_called, codes, uncertain)
+        for sample in range(unsigned(samples if any_haploid or not biallelic else 0)):
+            first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
+            is_haploid = second == NO_ALLELE and first >= 0
+            haploid[contig[row], sample] += is_haploid
+            if is_haploid or (star[row] and (first == star[row] or second == star[row])):
+                codes[sample], uncertain[sample] = NO_CALL, 0
+            two_alts[site] += codes[sample] == HET and first > 0 and second > 0
+        if depths.shape[1]:
+            for sample in range(unsigned(samples)):
+                total = _depth_of(depth, reads, row * unsigned(samples) + sample, biallelic)
+                deep[sample] = _DEPTH_CODES[unsigned(min(max(total, 0), _TOP_DEPTH))]
+                if unsigned(total) < unsigned(min_depth):
                     shallow += codes[sample] != NO_CALL
-                    codes[sample] = NO_CALL
-                    continue
+                    codes[sample], uncertain[sample] = NO_CALL, 0
+            _deal_out(deep, depths, site)
+        if weighed:
+            _deal_out(uncertain, likelihoods, site)
 
-                if not simple:
-                    continue
-                if len(phred) and min(phred[row, sample, 0], phred[row, sample, 1], phred[row, sample, 2]) >= 0:
-                    ref, het, alt = (
-                        phred[row, sample, 0] + 0.0,
-                        phred[row, sample, 1] + 0.0,
-                        phred[row, sample, 2] + 0.0,
-                    )
-                elif has_reads:
-                    ref = ref_reads * _RIGHT_PHRED + alt_reads * _WRONG_PHRED
-                    het = (ref_reads + alt_reads) * _HALF_PHRED
-                    alt = ref_reads * _WRONG_PHRED + alt_reads * _RIGHT_PHRED
-                else:
-                    continue
-                best, likelihood = _likelihood_code(ref, het, alt)
-                likelihoods[sample // LANES, site, sample % LANES] = likelihood
-                # A confident call that a filter set to missing stays missing.
-                if best == NO_CALL or (codes[sample] == NO_CALL and (likelihood or not any_called)):
-                    codes[sample] = best
-
-        for batch in range(np.uint64(len(genotypes))):
-            left, right = eights[np.uint64(2) * batch], eights[np.uint64(2) * batch + np.uint64(1)]
-            low = _bit_of_each_byte(left, 0) | (_bit_of_each_byte(right, 0) << np.uint64(8))
-            high = _bit_of_each_byte(left, 1) | (_bit_of_each_byte(right, 1) << np.uint64(8))
-            genotypes[batch, np.uint64(site)] = low | (high << np.uint64(LANES))
+        for batch in range(unsigned(len(genotypes))):
+            left, right = eights[unsigned(2) * batch], eights[unsigned(2) * batch + unsigned(1)]
+            low = _bit_of_each_byte(left, 0) | (_bit_of_each_byte(right, 0) << unsigned(8))
+            high = _bit_of_each_byte(left, 1) | (_bit_of_each_byte(right, 1) << unsigned(8))
+            genotypes[batch, unsigned(site)] = low | (high << unsigned(LANES))
     return shallow

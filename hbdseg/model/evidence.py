@@ -50,18 +50,21 @@ def _site_model(markers: Markers, site: int, lane: int) -> tuple[float, float, f
 
 @helper
 def _code_at(markers: Markers, site: int, lane: int) -> int:
-    return markers.likelihoods[site, lane] if len(markers.likelihoods) and lane < markers.likelihoods.shape[1] else 0
+    return markers.likelihoods[site, lane] if len(markers.likelihoods) else 0
 
 
 @helper
 def ratio_at(markers: Markers, site: int, lane: int) -> float:
     ref, alt, as_ref, as_het, as_alt = _site_model(markers, site, lane)
-    code = _code_at(markers, site, lane)
-    if code:
-        as_ref, as_alt = as_ref * LIKELIHOODS[code, HOM_REF], as_alt * LIKELIHOODS[code, HOM_ALT]
-        return (as_ref * ref + as_alt * alt) / (as_ref + as_het * LIKELIHOODS[code, HET] + as_alt)
+    # Products with 0 or 1 stand in for branches, which a processor cannot predict here.
     genotype = genotype_at(markers.genotypes[site], lane)
-    return ref if genotype == HOM_REF else alt if genotype == HOM_ALT else 1.0 * (genotype == NO_CALL)
+    ratio = (genotype == HOM_REF) * ref + (genotype == HOM_ALT) * alt + (genotype == NO_CALL)
+    if not len(markers.likelihoods):
+        return ratio
+    code = _code_at(markers, site, lane)
+    as_ref, as_alt = as_ref * LIKELIHOODS[code, HOM_REF], as_alt * LIKELIHOODS[code, HOM_ALT]
+    averaged = (as_ref * ref + as_alt * alt) / (as_ref + as_het * LIKELIHOODS[code, HET] + as_alt)
+    return (code == 0) * ratio + (code != 0) * averaged
 
 
 @kernel
@@ -85,7 +88,9 @@ def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: n
                     ref, alt = flat_ref, flat_alt
                 low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
                 ratio = where_bit(low, where_bit(high, 1.0, 0.0), where_bit(high, alt, ref))
-            product = clip(product * (ratio + error * (1.0 - ratio)), 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
+            product *= ratio + error * (1.0 - ratio)
+            if site % 16 == 0:
+                product = clip(product, 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
         store(out, step, clip(product, 1 / _STEP_LIMIT, _STEP_LIMIT))
 
 
@@ -122,7 +127,7 @@ def estimate_epsilon(
     """
     errors = exposure = calls = 0.0
     for step in range(1, len(bounds) - 2):
-        if min(posterior[step - 1], posterior[step], posterior[step + 1]) < _CONFIDENT:
+        if posterior[step] < _CONFIDENT or min(posterior[step - 1], posterior[step + 1]) < _CONFIDENT:
             continue
         clean = (1 - artefact) * evidence[step, lane]
         weight = posterior[step] * clean / (clean + artefact)

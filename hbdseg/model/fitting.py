@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -89,34 +90,38 @@ class Fit:
         return self.problem.loglik(theta)
 
 
-def pose(model: Model, data: Data, fixed_epsilon: float | None) -> tuple[HbdProblem, np.ndarray, np.ndarray]:
-    """The problem to optimise, where to start, and the error rate in its evidence.
+class Posed(NamedTuple):
+    problem: HbdProblem
+    start: np.ndarray
+    epsilon: np.ndarray  # in the problem's evidence, for each lane
+    epsilon_told: np.ndarray  # bool, for each sample: whether that is more than the prior
 
-    The windowed models take these from a first decoding, which needs no fit: long segments show under any parameters.
-    """
-    track = data.track.for_fitting
+
+def pose(model: Model, data: Data, fixed_epsilon: float | None) -> Posed:
+    """The windowed models begin with a decoding that needs no fit, since long segments show under any parameters."""
+    track, told = data.track.for_fitting, np.ones(data.samples, bool)
     epsilon = np.full(LANES, 0.0 if not model.windowed else EPSILON_START if fixed_epsilon is None else fixed_epsilon)
     problem = HbdProblem(model, track.steps, data.evidence(track, epsilon))
     start = np.tile(model.values("start"), (data.samples, 1))
     if not model.windowed:
         sites = int(track.bounds[-1])
         problem.constant = np.array([outbred_loglik(data.markers, lane, sites) for lane in range(data.samples)])
-        return problem, start, epsilon
+        return Posed(problem, start, epsilon, told)
 
-    posterior = _hbd(problem.posterior(start, model.hbd_layers), model, data.samples)
+    layers, em_step = problem.decode(start, model.hbd_layers)
+    posterior = _hbd(layers, model, data.samples)
     if model.fits_a:
         share = np.count_nonzero(posterior > 0.5, axis=1) / max(posterior.shape[1], 1)
         problem.upper = np.tile(problem.upper, (data.samples, 1))
         problem.upper[:, 1] = np.minimum(problem.upper[:, 1], highest_a(share))
-        start[:, 0] = np.clip(share, 0.002, 0.99)
     if fixed_epsilon is None:
-        epsilon[: data.samples] = _epsilon(problem, data, start, posterior, epsilon)[0]
+        epsilon[: data.samples], told = _epsilon(problem, data, start, posterior)
         problem.evidence = data.evidence(track, epsilon)
-    return problem, start, epsilon
+    return Posed(problem, em_step, epsilon, told)
 
 
 def fit_model(model: Model, data: Data, fixed_epsilon: float | None, optimizer: str) -> Fit:
-    problem, start, epsilon = pose(model, data, fixed_epsilon)
+    problem, start, epsilon, told = pose(model, data, fixed_epsilon)
     # The paper's tolerance leaves the fifth digit of f open.
     solution = minimize(problem, start, optimizer, replace(model.stopping, relative=model.stopping.relative / 100))
     decoded = solution.theta.copy()
@@ -124,17 +129,14 @@ def fit_model(model: Model, data: Data, fixed_epsilon: float | None, optimizer: 
         decoded[decoded[:, 0] < LEAST_DECODED_F, :2] = LEAST_DECODED_F, TYPICAL_A
 
     evidence = _on_all_steps(data, problem.evidence, epsilon)
-    layers = HbdProblem(model, data.track.steps, evidence).posterior(decoded, len(model.rates))
+    layers, _ = HbdProblem(model, data.track.steps, evidence).decode(decoded, len(model.rates))
     posterior = _hbd(layers, model, data.samples)
-    if fixed_epsilon is not None:
-        reported = np.full(data.samples, fixed_epsilon)
-    else:
-        at = epsilon if model.windowed else np.full(data.samples, EPSILON_START)
-        reported, told = _epsilon(problem, data, solution.theta, posterior.take(data.track.fitted_steps, axis=1), at)
-        if not model.windowed:
-            reported = np.where(solution.theta[:, 2] > 2 * LEAST_SHARE, solution.theta[:, 2], 0)
-        reported = np.where(told, reported, np.nan)
-    return Fit(problem, solution, decoded, epsilon, reported, evidence, layers, posterior)
+    reported = epsilon[: data.samples]
+    if not model.windowed:
+        reported = problem.parameters(solution.theta)[ARTEFACT]
+        if fixed_epsilon is None:
+            reported, told = reported * (reported > 2 * LEAST_SHARE), _epsilon(problem, data, decoded, posterior)[1]
+    return Fit(problem, solution, decoded, epsilon, np.where(told, reported, np.nan), evidence, layers, posterior)
 
 
 def _on_all_steps(data: Data, fitted: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
@@ -156,11 +158,11 @@ def _hbd(layers: np.ndarray, model: Model, samples: int) -> np.ndarray:
 
 
 def _epsilon(
-    problem: HbdProblem, data: Data, theta: np.ndarray, posterior: np.ndarray, epsilon: np.ndarray
+    problem: HbdProblem, data: Data, theta: np.ndarray, posterior: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    bounds, artefact = data.track.for_fitting.bounds, problem.parameters(theta)[ARTEFACT] + 1e-30
+    bounds, artefact = data.track.for_fitting.bounds, problem.parameters(theta)[ARTEFACT]
     estimates = [
-        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior[lane], artefact[lane], epsilon[lane])
+        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior[lane], artefact[lane], EPSILON_START)
         for lane in range(data.samples)
     ]
     values, told = zip(*estimates, strict=True)

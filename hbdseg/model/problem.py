@@ -73,9 +73,11 @@ class HbdProblem:
     def loglik(self, theta: np.ndarray) -> np.ndarray:
         return self._loglik(self._sums(self.parameters(theta), np.ones(len(theta), bool), backward=False))
 
-    def posterior(self, theta: np.ndarray, layers: int) -> np.ndarray:
-        """float32 (steps, layers, LANES) for the first layers, and at most LANES rows of theta."""
-        return self._pass(self.parameters(theta), layers, backward=True)[1]
+    def decode(self, theta: np.ndarray, layers: int) -> tuple[np.ndarray, np.ndarray]:
+        """The first layers' posteriors, float32 (steps, layers, LANES), and EM's step, for up to LANES rows."""
+        parameters = self.parameters(theta)
+        sums, posterior = self._pass(parameters, layers, backward=True)
+        return posterior, self._update(parameters, sums[:, : len(theta)])[1].T
 
     def parameters(self, theta: np.ndarray) -> np.ndarray:
         """The kernel's parameters, shape (rows, fits)."""

@@ -213,7 +213,7 @@ def _cohort(
         haploid += sum(calls for name, calls in scan.haploid.items() if canonical(name) in on_x)
     typical_depth = None
     if sites.has_plane(2) and len(sites.samples) >= _SAMPLES_FOR_TYPICAL_DEPTH:
-        typical_depth = sites.read(0, depths=True).depths.mean(axis=1, dtype=np.float32)
+        typical_depth = np.einsum("sl->s", sites.read(0, depths=True).depths, dtype=np.uint16)
     return Cohort(
         sites,
         first_sample,

@@ -104,7 +104,7 @@ class Cohort:
     contig_of_span: np.ndarray  # for each chain of the layout
     autosomal_sites: int
     haploid_on_x: np.ndarray  # each sample's count of such calls
-    typical_depth: np.ndarray | None  # at each site, as a depth code
+    typical_depth: np.ndarray | None  # at each site, the sum of the first batch's depth codes
     autosomes_suffice: bool
     sex_contigs_suffice: bool
 

@@ -24,7 +24,7 @@ def sample_problems(paths: Sequence[StrPath], settings: Settings) -> Iterator[It
 def _problems(plan: Plan) -> Iterator[tuple[str, HbdProblem]]:
     for cohort, index in plan.batches():
         batch = load_batch(plan, cohort, index)
-        together, _, _ = pose(plan.model, batch_data(cohort, batch), plan.settings.epsilon)
+        together = pose(plan.model, batch_data(cohort, batch), plan.settings.epsilon).problem
         constants = np.broadcast_to(together.constant, len(batch.samples))
         for lane in np.flatnonzero(plan.wanted[batch.samples] & batch.fittable):
             alone = HbdProblem(plan.model, together.steps, together.evidence[:, lane], constants[lane])

@@ -75,7 +75,7 @@ def test_likelihood_and_posteriors_match_enumeration(name, seed, length):
     total = marginals[0].sum()
 
     assert -evaluate(problem, theta).objective[0] == pytest.approx(np.log(total), abs=1e-8)
-    posterior = problem.posterior(theta, emissions.shape[1] - 1)[..., 0]
+    posterior = problem.decode(theta, emissions.shape[1] - 1)[0][..., 0]
     np.testing.assert_allclose(posterior, marginals[:, :-1] / total, rtol=1e-5, atol=1e-12)
 
 
