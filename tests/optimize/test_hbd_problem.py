@@ -34,7 +34,7 @@ def fit(problem, method, first=None):
 
 
 def hbd_share(problem, solution):
-    return problem.posterior(solution.theta, problem.model.hbd_layers)[:, :, 0].sum(axis=1).mean()
+    return problem.decode(solution.theta, problem.model.hbd_layers)[0][:, :, 0].sum(axis=1).mean()
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 1])
