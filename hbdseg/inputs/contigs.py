@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Literal
 
 Role = Literal["autosome", "X", "Y", "mitochondrial", "unplaced"]
@@ -23,6 +24,7 @@ _PLINK_HUMAN_CODES: dict[str, Role] = {"23": "X", "24": "Y", "25": "Y", "26": "m
 _BINS = ("0", "UN", "UNKNOWN")  # unrelated sequences under one name, so that positions mean nothing
 
 
+@cache
 def canonical(name: str) -> str:
     """A key under which chr1, Chr1, CHR01, NC_000001.10 and 1 are all "1", and M and chrM are "MT"."""
     key = _PREFIX.sub("", name.strip().upper())

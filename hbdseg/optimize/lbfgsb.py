@@ -1,4 +1,10 @@
-"""SciPy's L-BFGS-B on the exact gradient. SciPy drives the evaluations, so the fits run one after another."""
+"""SciPy's L-BFGS-B on the exact gradient.
+
+SciPy drives the evaluations of a fit, so each fit has a thread, and the threads' requests are evaluated together.
+"""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from scipy import optimize
@@ -7,13 +13,60 @@ from hbdseg.optimize.problem import Outcome, Problem, Solution, Stopping
 
 CAUTIOUS_STEP = 0.1  # of a parameter's range, or of 1 if that is less
 STEEP = 0.5  # the objective's change over that range
+_FITS_AT_ONCE = 16
 
 
 def solve(problem: Problem, start: np.ndarray, stopping: Stopping) -> Solution:
     solution = Solution.before_any_pass(start)
-    for row in range(len(start)):
-        solution.outcome[row] = _Fit(problem, stopping, solution, row).solve()
+
+    def fit(turnstile: _Turnstile, row: int) -> None:
+        try:
+            solution.outcome[row] = _Fit(turnstile, stopping, solution, row).solve()
+        finally:
+            turnstile.leave()
+
+    with ThreadPoolExecutor(_FITS_AT_ONCE) as pool:
+        for first in range(0, len(start), _FITS_AT_ONCE):
+            rows = range(len(start))[first : first + _FITS_AT_ONCE]
+            list(pool.map(fit, [_Turnstile(problem, start, len(rows))] * len(rows), rows))
     return solution
+
+
+class _Turnstile:
+    """Holds each fit's request until all fits that are still running have made one."""
+
+    def __init__(self, problem: Problem, start: np.ndarray, fits: int) -> None:
+        self.problem, self.forward_only = problem, getattr(problem, "evaluate_forward", None)
+        self._trials, self._fits, self._lock = start.copy(), fits, threading.Lock()
+        self._waiting: dict[int, Future[tuple[float, np.ndarray]]] = {}
+
+    def evaluate(self, row: int, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        with self._lock:
+            self._trials[row] = theta
+            answer = self._waiting[row] = Future()
+            self._open_if_full()
+        return answer.result()
+
+    def leave(self) -> None:
+        with self._lock:
+            self._fits -= 1
+            self._open_if_full()
+
+    def _open_if_full(self) -> None:
+        if not 0 < len(self._waiting) == self._fits:
+            return
+        waiting, self._waiting = self._waiting, {}
+        running = np.zeros(len(self._trials), bool)
+        running[list(waiting)] = True
+        try:
+            found = (self.forward_only or self.problem.evaluate)(self._trials, running)
+            answers = [(found[0][row], found[1][row].copy()) for row in waiting]
+        except Exception as error:
+            for answer in waiting.values():
+                answer.set_exception(error)
+        else:
+            for answer, values in zip(waiting.values(), answers, strict=True):
+                answer.set_result(values)
 
 
 class _CannotStart(Exception):
@@ -23,11 +76,10 @@ class _CannotStart(Exception):
 class _Fit:
     """One row, whose best point and counts it keeps in `solution`."""
 
-    def __init__(self, problem: Problem, stopping: Stopping, solution: Solution, row: int) -> None:
-        self.problem, self.stopping, self.solution, self.row = problem, stopping, solution, row
-        self.trials, self.running = solution.theta.copy(), np.arange(len(solution.theta)) == row
-        self.lower = np.broadcast_to(problem.lower, self.trials.shape)[row]
-        self.upper = np.broadcast_to(problem.upper, self.trials.shape)[row]
+    def __init__(self, turnstile: _Turnstile, stopping: Stopping, solution: Solution, row: int) -> None:
+        self.turnstile, self.stopping, self.solution, self.row = turnstile, stopping, solution, row
+        self.lower = np.broadcast_to(turnstile.problem.lower, solution.theta.shape)[row]
+        self.upper = np.broadcast_to(turnstile.problem.upper, solution.theta.shape)[row]
         self.gradient = np.zeros(len(self.lower))  # at the best point
         self.history: list[float] = []  # the objective at the start and after each iteration
         self.outcome: Outcome | None = None
@@ -59,12 +111,10 @@ class _Fit:
         ).success
 
     def _evaluate(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        solution, row, forward_only = self.solution, self.row, getattr(self.problem, "evaluate_forward", None)
-        self.trials[row] = np.clip(theta, self.lower, self.upper)
-        found = (forward_only or self.problem.evaluate)(self.trials, self.running)
-        objective, gradient = found[0][row], found[1][row].copy()
+        solution, row, theta = self.solution, self.row, np.clip(theta, self.lower, self.upper)
+        objective, gradient = self.turnstile.evaluate(row, theta)
         solution.forward_passes[row] += 1
-        solution.backward_passes[row] += forward_only is None
+        solution.backward_passes[row] += self.turnstile.forward_only is None
         if not np.isfinite(objective + gradient.sum()):
             if not self.history:
                 raise _CannotStart
@@ -72,7 +122,7 @@ class _Fit:
             return self.history[0] + 1 + abs(self.history[0]), np.zeros_like(theta)
         self.history = self.history or [objective]
         if objective < solution.objective[row]:
-            solution.theta[row], solution.objective[row], self.gradient = self.trials[row], objective, gradient
+            solution.theta[row], solution.objective[row], self.gradient = theta, objective, gradient
         return objective, gradient
 
     def _after_iteration(self, _: np.ndarray) -> None:

@@ -95,8 +95,10 @@ def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
 
     model = _model(settings)
     maps, uniform = genome.choose_maps(groups, contigs, build, settings, account)
+    spans = genome.find_spans(groups, contigs, side.regions, side.excluded)
+    genome.refuse_overlong(spans, maps, groups[0].name)
     pacing = subset.pace_by_linkage(_largest(groups), maps, account) if uniform and model.windowed else maps
-    grid = Grid.over(genome.find_spans(groups, contigs, side.regions, side.excluded), maps, pacing)
+    grid = Grid.over(spans, maps, pacing)
     cohorts, first_sample = [], 0
     for sites in groups:
         populations = side.sheet.population and side.sheet.population[first_sample:][: len(sites.samples)]

@@ -14,6 +14,8 @@ from hbdseg.model.windows import LONG_GAP_BP, Span
 from hbdseg.pipeline.plan import Account, Sites
 from hbdseg.settings import Settings
 
+LONGEST_MAP_CM = 100_000
+
 
 def contig_lengths(cohorts: list[Sites]) -> dict[str, int]:
     lengths: dict[str, int] = {}
@@ -117,3 +119,9 @@ def find_spans(
         bounds = np.unique([0, len(position), *np.searchsorted(position, np.concatenate(cuts), "right")])
         spans += [Span(contig, int(position[first]) - 1, int(position[end - 1])) for first, end in pairwise(bounds)]
     return spans
+
+
+def refuse_overlong(spans: list[Span], maps: list[ContigMap], name: str) -> None:
+    ends = (maps[span.contig].to_cm(span[1:]) for span in spans)
+    if (cm := sum(last - first for first, last in ends)) > LONGEST_MAP_CM:
+        raise DataError(f"{name}: its map has {cm:,.0f} cM, past the limit of {LONGEST_MAP_CM:,}; check --cm-per-mb")

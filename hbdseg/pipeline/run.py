@@ -1,5 +1,6 @@
 """`fit`: the four stages in one process."""
 
+import errno
 import logging
 import os
 import tempfile
@@ -75,4 +76,9 @@ def scan_and_decide(paths: Sequence[StrPath], settings: Settings, scratch: Path)
 def scratch_folder() -> Iterator[Path]:
     """Under TMPDIR, readable by its owner alone, and removed however the run ends."""
     with tempfile.TemporaryDirectory(prefix="hbdseg-") as name:
-        yield Path(name)
+        try:
+            yield Path(name)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                error.strerror = f"{error.strerror}; make room for the output, and in TMPDIR ({Path(name).parent})"
+            raise

@@ -4,17 +4,18 @@ import struct
 
 import deflate
 
-_BLOCK_BYTES = 0xFF00
-_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
-BGZF_END = _HEADER + bytes.fromhex("1b0003000000000000000000")
+from hbdseg.inputs.streams import END_OF_FILE
+
+_BLOCK_BYTES, _LEVEL = 0xFF00, 4
+_HEADER = END_OF_FILE[:16]
 
 
-def bgzf(text: bytes, level: int = 4) -> bytes:
-    """Whole blocks. A file is any number of these, then BGZF_END."""
+def bgzf(text: bytes) -> bytes:
+    """Whole blocks. A file is any number of these, then END_OF_FILE."""
     blocks: list[bytes | bytearray] = []
     for start in range(0, len(text), _BLOCK_BYTES):
         piece = text[start : start + _BLOCK_BYTES]
-        packed = deflate.deflate_compress(piece, level)
+        packed = deflate.deflate_compress(piece, _LEVEL)
         blocks += [
             _HEADER,
             struct.pack("<H", len(packed) + 25),

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,20 +14,24 @@ if TYPE_CHECKING:
 Columns = dict[str, np.ndarray]
 
 MISSING = "NA"
+_FLOAT = "%.9g"
+_ROWS_AT_ONCE = 20_000
 # A spreadsheet runs text that starts like a formula, unless an apostrophe precedes it.
 _FORMULA_START = "'*[=+@\"-]"
 _NAMES = ("chrom", "sample")  # never missing, so a sample may be called NA
 _TEXT = (*_NAMES, "strand", "flags", "sex", "population", "phenotype", "note")
 
 
-def _cells(values: Any) -> list[str]:
-    column = np.asarray(values)
-    if column.dtype.kind == "f":
-        return [MISSING if value != value else f"{value:.9g}" for value in column.tolist()]
+def _cells(column: np.ndarray) -> tuple[str, list[Any]]:
+    """A %-format, and the values for it."""
     if column.dtype.kind in "iub":
-        return list(map(str, column.tolist()))
-    spelling = {value: _text(value) for value in set(column.tolist())}
-    return [spelling.get(value, MISSING) for value in column.tolist()]
+        return "%s", column.tolist()
+    if column.dtype.kind == "f":
+        if np.isnan(column).any():
+            return "%s", [MISSING if value != value else _FLOAT % value for value in column.tolist()]
+        return _FLOAT, column.tolist()
+    values = column.tolist()
+    return "%s", list(map({value: _text(value) for value in set(values)}.__getitem__, values))
 
 
 def _text(value: Any) -> str:
@@ -42,15 +46,19 @@ def significant(values: np.ndarray, digits: int = 6) -> np.ndarray:
     return np.array([float(f"{value:.{digits}g}") for value in np.asarray(values, float).tolist()])
 
 
-def write_rows(file: TextIO, columns: Iterable[Any]) -> None:
-    file.writelines("\t".join(row) + "\n" for row in zip(*map(_cells, columns), strict=True))
+def format_rows(columns: Iterable[Any]) -> Iterator[str]:
+    """The lines of a table, some thousands at a time."""
+    arrays = [np.asarray(column) for column in columns]
+    for first in range(0, len(arrays[0]), _ROWS_AT_ONCE):
+        formats, cells = zip(*(_cells(array[first : first + _ROWS_AT_ONCE]) for array in arrays), strict=True)
+        yield "".join(map(("\t".join(formats) + "\n").__mod__, zip(*cells, strict=True)))
 
 
 def write_table(path: Path, table: "Mapping[str, Any] | pd.DataFrame") -> None:
     """Write columns under a header line, which is a comment in a BED file. NaN and None become NA."""
     with path.open("w", encoding="utf-8") as file:
-        file.write("#" * (path.suffix == ".bed") + "\t".join(_cells(list(table))) + "\n")
-        write_rows(file, (column for _, column in table.items()))
+        file.write("#" * (path.suffix == ".bed") + "\t".join(map(_text, table)) + "\n")
+        file.writelines(format_rows(column for _, column in table.items()))
 
 
 def read_table(path: Path) -> "pd.DataFrame":

@@ -1,6 +1,5 @@
 """The output files that are not plain tables: the posteriors, the tracks for a genome browser, and MultiQC's."""
 
-import io
 import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -8,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hbdseg.results.bgzf import BGZF_END, bgzf
+from hbdseg.inputs.streams import END_OF_FILE
+from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import file_name
-from hbdseg.results.tables import Columns, write_rows, write_table
+from hbdseg.results.tables import Columns, format_rows, write_table
 
 _STREAMED: dict[str, np.dtype] = {"indices": np.dtype("<i4"), "data": np.dtype("<f4")}
 _TRACK_LEVELS = 100  # tracks show posteriors to two decimals
-_ROWS_AT_ONCE = 100_000
 _MULTIQC_HEADER = """\
 # id: hbdseg
 # section_name: Homozygosity by descent
@@ -47,7 +46,7 @@ def write_multiqc(path: Path, samples: Columns) -> None:
     names = ("sample", "f", "f_realised", "segments", "hbd_mb", "longest_cm", "epsilon")
     with path.open("w", encoding="utf-8") as file:
         file.write(_MULTIQC_HEADER + "\t".join(names) + "\n")
-        write_rows(file, (samples[name] for name in names))
+        file.writelines(format_rows(samples[name] for name in names))
 
 
 def _runs(posteriors: Path) -> Iterator[Columns]:
@@ -90,11 +89,11 @@ def write_posterior_bed(path: Path, posteriors: Path) -> None:
     order = np.lexsort((end, start, contig))
     with path.open("wb") as file:
         file.write(bgzf(b"#chrom\tstart\tend\tsample\tposterior\n"))
-        for first in range(0, len(order), _ROWS_AT_ONCE):
-            rows, text = order[first : first + _ROWS_AT_ONCE], io.StringIO()
-            write_rows(text, (contigs[contig[rows]], start[rows], end[rows], samples[sample[rows]], value[rows]))
-            file.write(bgzf(text.getvalue().encode()))
-        file.write(BGZF_END)
+        for text in format_rows(
+            (contigs[contig[order]], start[order], end[order], samples[sample[order]], value[order])
+        ):
+            file.write(bgzf(text.encode()))
+        file.write(END_OF_FILE)
 
 
 def write_per_sample(folder: Path, segments: Columns, sample_of_segment: np.ndarray, posteriors: Path) -> None:
@@ -110,4 +109,4 @@ def write_per_sample(folder: Path, segments: Columns, sample_of_segment: np.ndar
         taken.add(name.casefold())
         write_table(folder / f"{name}.bed", {heading: column[rows] for heading, column in segments.items()})
         with (folder / f"{name}.bedGraph").open("w", encoding="utf-8") as file:
-            write_rows(file, (runs | {"chrom": contigs[runs["chrom"]]}).values())
+            file.writelines(format_rows((runs | {"chrom": contigs[runs["chrom"]]}).values()))

@@ -10,6 +10,8 @@ import numpy as np
 
 from hbdseg import __version__
 from hbdseg.errors import UsageError
+from hbdseg.inputs.streams import END_OF_FILE
+from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import check_destination, publishing
 from hbdseg.results.tables import Columns, significant, write_table
 from hbdseg.simulate import assay, descent, vcf
@@ -67,7 +69,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     log.info("Simulating %s sample%s", f"{settings.samples:,}", "s" * (settings.samples > 1))
     with publishing(out) as staging:
         with (staging / "calls.vcf.gz").open("wb") as file:
-            file.write(vcf.bgzf(vcf.header(genome, names, settings)))
+            file.write(bgzf(vcf.header(genome, names, settings)))
             for chromosome, count, stream in zip(genome, snps, rng.spawn(len(genome)), strict=True):
                 inherited = _inherit(cohort, chromosome, count, chromosome is causal, stream)
                 segments.append(descent.hbd_segments(inherited.pieces, chromosome))
@@ -77,7 +79,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
                 if inherited.locus is not None:
                     contig, start = chromosome.locate(inherited.panel.bp[[inherited.locus]])
                     write_table(staging / "truth.locus.bed", {"chrom": contig, "start": start, "end": start + 1})
-            file.write(vcf.END_OF_FILE)
+            file.write(END_OF_FILE)
         if causal is None:
             write_table(staging / "truth.locus.bed", {"chrom": [], "start": [], "end": []})
         _write_tables(staging, cohort, names, segments, lengths.sum())
@@ -120,7 +122,7 @@ def _blocks(
             calls[locus - first] = mutant[at_locus[:, [descent.MATERNAL, descent.PATERNAL]]].sum(axis=1)
             indel[locus - first] = False
         text, lines = vcf.records(inherited.chromosome, bp, indel, calls, haploid, settings, stream)
-        return vcf.bgzf(text), lines
+        return bgzf(text), lines
 
     return ordered_map(block, ((first, rng.spawn(1)[0]) for first in range(0, len(panel.bp), size)), threads)
 

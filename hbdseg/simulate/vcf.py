@@ -1,22 +1,16 @@
-"""Writing calls as BGZF-compressed VCF text.
+"""Writing calls as VCF text.
 
 Text is built as numpy byte strings, whose NUL padding is removed from a whole block of records at once.
 """
 
-import struct
 from functools import cache
 
-import deflate
 import numpy as np
 
 from hbdseg.simulate.assay import ALT_READ, MAX_READS, MISSING, draw_reads
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.settings import Simulation
 
-_BGZF_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
-_BGZF_TEXT = 0xFF00
-END_OF_FILE = _BGZF_HEADER + bytes.fromhex("1b000300") + bytes(8)
-_LEVEL = 4
 _GENOTYPES = (("0/0", "0/1", "1/1", "./."), ("0", ".", "1", "."))  # diploid and haploid
 _SNPS = np.array([b"A\tG", b"G\tA", b"C\tT", b"T\tC"] * 2 + [b"A\tC", b"C\tA", b"G\tT", b"T\tG"])
 _INDELS = np.array([b"A\tAT", b"CA\tC", b"G\tGAC", b"TTG\tT"])
@@ -40,16 +34,6 @@ _STATISTICS = {
     "VQSLOD": (8, 4),
 }
 _STATISTIC_VALUES = 1_000
-
-
-def bgzf(text: bytes) -> bytes:
-    blocks: list[bytes | bytearray] = []
-    for start in range(0, len(text), _BGZF_TEXT):
-        chunk = text[start : start + _BGZF_TEXT]
-        packed = deflate.deflate_compress(chunk, _LEVEL)
-        size = struct.pack("<H", len(packed) + 25)
-        blocks += [_BGZF_HEADER, size, packed, struct.pack("<II", deflate.crc32(chunk), len(chunk))]
-    return b"".join(blocks)
 
 
 def header(genome: list[Chromosome], names: np.ndarray, settings: Simulation) -> bytes:

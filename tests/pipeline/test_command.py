@@ -196,6 +196,15 @@ def test_an_interrupted_run_leaves_nothing(vcf, tmp_path, number):
     assert not list(scratch.iterdir()) and not (tmp_path / "out").exists()
 
 
+def test_no_room_is_one_line_and_leaves_nothing(vcf, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    command = ["bash", "-c", 'ulimit -f 20; exec "$@"', "-", *COMMAND, "fit", vcf, "-o", tmp_path / "out"]
+    run = subprocess.run(command, env=os.environ | {"TMPDIR": str(scratch)}, capture_output=True, text=True)
+    assert run.returncode == 1 and run.stderr.endswith(f"make room for the output, and in TMPDIR ({scratch})\n")
+    assert not list(scratch.iterdir()) and not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(
     "words",
     [["--epsilon", "2"], ["--threads", "0"], ["--min-posterior", "1"], ["--rates", "8,4"], ["--cm-per-mb", "nan"]],

@@ -127,6 +127,11 @@ def test_maps_set_the_lengths(genome, vcf, tmp_path):
     assert choice(result, "genetic map of b") == "1.88 cM/Mb"
 
 
+def test_an_absurd_map_is_refused(genome, vcf):
+    with pytest.raises(hbdseg.DataError, match="past the limit of 100,000"):
+        hbdseg.fit(genome.write(vcf), cm_per_mb=1000)
+
+
 def test_build_from_the_header(vcf):
     header = ["##contig=<ID=chr21,length=46709983>", "##contig=<ID=chr22,length=50818468>"]
     Genome.draw(contigs=("chr21", "chr22")).write(vcf, header=header)
