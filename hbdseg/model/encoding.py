@@ -65,6 +65,8 @@ _READ_PHRED = -10 * np.log10([1 - READ_ERROR, 0.5, READ_ERROR])  # of a REF read
 _DEPTH_CODES = np.rint(4 * np.sqrt(np.arange(_TOP_DEPTH + 1))).astype(np.uint8)
 _ABSENT = np.zeros(0, np.int16)
 
+Evidence = tuple[np.ndarray, np.ndarray, np.ndarray]  # a block's PL, AD and DP, flat; empty if absent
+
 
 class Encoded:
     """The chosen records of a block as calls of shape (batches, records, ...), with what the codes leave out."""
@@ -78,7 +80,7 @@ class Encoded:
         )
         likelihoods, depths = (
             np.zeros((shape[0], shape[1] * bool(needed), min(samples, LANES)), np.uint8)
-            for needed in (len(phred) + len(reads), len(depth) + len(reads))
+            for needed in (len(phred) + len(reads) + len(depth), len(depth) + len(reads))
         )
         self.calls = Calls(np.empty(shape, np.uint32), likelihoods, depths)
         self.two_alts = np.zeros(len(rows), np.int32)  # calls such as 1/2, which hold one more ALT than their code says
@@ -92,6 +94,8 @@ class Encoded:
             self.two_alts,
             self.haploid,
         )
+        if not likelihoods.any():
+            self.calls = self.calls._replace(likelihoods=likelihoods[:, :0].copy())
 
 
 @helper
@@ -106,9 +110,10 @@ def _from_reads(ref_reads: int, alt_reads: int, genotype: int) -> int:
 
 @helper
 def _add_likelihoods(
-    phred: np.ndarray, reads: np.ndarray, first: int, samples: int, any_called: bool, codes: np.ndarray, out: np.ndarray
+    evidence: Evidence, first: int, samples: int, any_called: bool, codes: np.ndarray, out: np.ndarray
 ) -> None:
     """Code the likelihoods of the calls from `first` on, and let them mend the genotypes in `codes`."""
+    phred, reads, depth = evidence
     for sample in range(unsigned(samples)):
         call = unsigned(first) + sample
         ref = het = alt = -1
@@ -122,6 +127,9 @@ def _add_likelihoods(
             ref_reads, alt_reads = (
                 (reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]) if len(reads) else (-1, -1)
             )
+            if (ref_reads | alt_reads) < 0 and len(depth) and depth[call] > 0 and codes[sample] in (HOM_REF, HOM_ALT):
+                # All that DP tells: a homozygous call from few reads may have missed the other allele.
+                ref_reads, alt_reads = (depth[call], 0) if codes[sample] == HOM_REF else (0, depth[call])
             if (ref_reads | alt_reads) < 0:
                 out[sample] = 0
                 continue
@@ -158,7 +166,7 @@ def _bit_of_each_byte(eight: unsigned, bit: int) -> unsigned:
 @kernel
 def _encode(
     alleles: np.ndarray,
-    evidence: tuple[np.ndarray, np.ndarray, np.ndarray],
+    evidence: Evidence,
     records: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     min_depth: int,
     genotypes: np.ndarray,
@@ -168,7 +176,7 @@ def _encode(
     haploid: np.ndarray,
 ) -> int:
     """`alleles` holds a call's two alleles in 16 bits. Returns how many calls were under `min_depth`."""
-    (phred, reads, depth), (rows, contig, real_alts, star) = evidence, records
+    (_, reads, depth), (rows, contig, real_alts, star) = evidence, records
     samples, shallow, lanes = alleles.shape[1], 0, len(genotypes) * LANES
     codes, uncertain, deep = np.full(lanes, NO_CALL, np.uint8), np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8)
     eights = codes.view(unsigned)
@@ -186,7 +194,7 @@ def _encode(
         biallelic = real_alts[row] <= 1 and star[row] == 0
         weighed = biallelic and likelihoods.shape[1] > 0
         if weighed:
-            _add_likelihoods(phred, reads, rows[site] * samples, samples, any_called, codes, uncertain)
+            _add_likelihoods(evidence, rows[site] * samples, samples, any_called, codes, uncertain)
         for sample in range(unsigned(samples if any_haploid or not biallelic else 0)):
             first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
             is_haploid = second == NO_ALLELE and first >= 0

@@ -27,7 +27,8 @@ def genotype_shares(calls: Calls, lane: int, counts: np.ndarray) -> np.ndarray:
     if not len(calls.likelihoods) or not certain.any():
         return certain / max(certain.sum(), 1)
     blocks = np.flatnonzero(ordinary)[:: 1 + ordinary.sum() * BLOCK_SITES // _ENOUGH_SITES]
-    sites = np.minimum((blocks[:, None] * BLOCK_SITES + np.arange(BLOCK_SITES)).ravel(), len(calls.genotypes) - 1)
+    sites = (blocks[:, None] * BLOCK_SITES + np.arange(BLOCK_SITES)).ravel()
+    sites = sites[sites < len(calls.genotypes)]
     codes = calls.likelihoods[sites, lane]
     words = calls.genotypes[sites[codes == 0]]
     certain = np.array([np.count_nonzero(lanes_with(words, genotype) >> lane & 1) for genotype in range(NO_CALL)])

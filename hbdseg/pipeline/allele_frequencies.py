@@ -41,7 +41,7 @@ def choose_frequencies(
     if samples >= SAMPLES_FOR_FREQUENCIES:
         own, why = _frequency(alt_alleles, alleles), f"{samples:,} samples"
         too_heterozygous = genotype_counts[HET] > _FAMILY_HET_EXCESS * markers * expected[HET]
-        if too_heterozygous and not fill_hom_ref and not sites.has_plane(1):
+        if too_heterozygous:
             own, why = None, "the samples are more heterozygous than their alleles suggest, as one family is"
     if own is not None:
         fallback = "the cohort's"

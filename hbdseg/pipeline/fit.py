@@ -20,6 +20,7 @@ from hbdseg.results.tables import Columns
 from hbdseg.threads import available_cpus, ordered_map
 
 LEAST_POSTERIOR = 1e-5
+_DOUBTFUL_EPSILON = 0.08
 
 
 @dataclass
@@ -121,6 +122,8 @@ def _samples(plan: Plan, cohort: Cohort, batch: Batch, fit: Fit, autosomal: np.n
             estimates["classes"] = layers
     if plan.settings.mating_types:
         estimates["matings"] = np.stack([fit.loglik_with(*pair) for pair in mating_parameters()], axis=1)
+    for lane in np.flatnonzero((fit.reported_epsilon > _DOUBTFUL_EPSILON) & (f > 0.25)):
+        batch.notes[lane].append("HBD holds many heterozygous calls; if depth is low, f is wrong without PL, AD or DP")
     for column in estimates.values():
         column[~batch.fittable] = np.nan
     return estimates | {

@@ -151,7 +151,7 @@ def test_files_that_do_not_belong_together(tmp_path, samples, contigs, message):
 
 
 @pytest.mark.parametrize("samples", [3, 24])
-@pytest.mark.parametrize("field", ["PL", "GL", "AD"])
+@pytest.mark.parametrize("field", ["PL", "GL", "AD", "DP"])
 def test_low_depth(vcf, samples, field):
     """At depth 2, GT alone calls most heterozygotes homozygous."""
     genome = Genome.draw(samples, mb=20, spacing=4000).plant(0, "a", 5, 15)
@@ -160,11 +160,13 @@ def test_low_depth(vcf, samples, field):
     cells = np.empty((reads.max() + 1,) * 2, object)
     for refs, alts in np.ndindex(cells.shape):
         logs = refs * np.log10([0.995, 0.5, 0.005]) + alts * np.log10([0.005, 0.5, 0.995])
-        values = {"PL": np.rint(10 * (logs.max() - logs)).astype(int), "GL": logs.round(2), "AD": [refs, alts]}[field]
+        phred = np.rint(10 * (logs.max() - logs)).astype(int)
+        values = {"PL": phred, "GL": logs.round(2), "AD": [refs, alts], "DP": [refs + alts]}[field]
         cells[refs, alts] = f"{CALLS[logs.argmax() if refs + alts else 3]}:{','.join(map(str, values))}"
     result = hbdseg.fit(genome.write(vcf, calls=cells[reads - alt, alt], FORMAT=f"GT:{field}"))
     assert_segments(result, ("s0", "a", 5, 15))
-    assert result.samples.epsilon[0] < 0.02
+    # DP cannot show that a heterozygous call rests on one wrong read.
+    assert result.samples.epsilon[0] < (0.05 if field == "DP" else 0.02)
 
 
 @pytest.mark.parametrize(
