@@ -2,24 +2,20 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.contigs import Role, canonical, role, some
-from hbdseg.inputs.regions import Regions, parse_regions, read_bed
-from hbdseg.inputs.sample_names import read_sample_names, select_samples
-from hbdseg.inputs.sample_sheet import SampleSheet, read_sample_sheet, sheet_from_facts
+from hbdseg.inputs.contigs import canonical, some
 from hbdseg.model.fitting import Track
 from hbdseg.model.models import Model, ages_model, classic_model, default_model
-from hbdseg.model.sex import find_sex_contigs, het_share
 from hbdseg.model.windows import LONG_GAP_BP, WINDOW_CM, Grid
 from hbdseg.pipeline import genome, selection, subset
 from hbdseg.pipeline.allele_frequencies import choose_frequencies
+from hbdseg.pipeline.contig_roles import assign_roles, sex_with_two_copies
 from hbdseg.pipeline.layout import Laid, lay_out
 from hbdseg.pipeline.plan import Account, Cohort, Plan, Sites
+from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.pipeline.store import Scan
 from hbdseg.settings import Settings
 
@@ -27,42 +23,6 @@ LEAST_CM, LEAST_MARKERS = 5.0, 50  # with less, nothing can be said
 
 _SAMPLES_FOR_TYPICAL_DEPTH = 10
 _SKIPPED_ROLES = {"Y": "Y, W or pseudoautosomal", "mitochondrial": "organelle", "unplaced": "unplaced contig"}
-
-
-@dataclass(frozen=True)
-class SideFiles:
-    """What the user's other files say. They are read before the genotypes, so that a slip in one shows at once."""
-
-    samples: list[str]
-    wanted: np.ndarray
-    sheet: SampleSheet
-    regions: Regions | None
-    excluded: Regions | None
-
-    @classmethod
-    def read(cls, files: Sequence[selection.HasSamples], settings: Settings) -> "SideFiles":
-        firsts = [group[0] for group in selection.group_by_samples(files)]
-        samples = [sample for file in firsts for sample in file.samples]
-        for path in (settings.frequencies, None if settings.genetic_map == "uniform" else settings.genetic_map):
-            if path is not None and not Path(path).exists():
-                raise DataError(f"{path}: no such file; check the path")
-        names = settings.samples if settings.samples_file is None else read_sample_names(Path(settings.samples_file))
-        wanted = np.full(len(samples), names is None)
-        if names is not None:
-            wanted[select_samples(names, samples)] = True
-        if settings.sample_sheet is not None:
-            sheet = read_sample_sheet(Path(settings.sample_sheet), samples)
-        else:
-            columns = dict.fromkeys(column for file in firsts for column in file.sample_facts)
-            facts = {
-                column: [cell for file in firsts for cell in file.sample_facts.get(column, ["NA"] * len(file.samples))]
-                for column in columns
-            }
-            sheet = sheet_from_facts(facts, samples)
-        regions = None if settings.regions is None else parse_regions(str(settings.regions))
-        return cls(
-            samples, wanted, sheet, regions, None if settings.exclude is None else read_bed(Path(settings.exclude))
-        )
 
 
 def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
@@ -77,7 +37,7 @@ def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
     build, human = genome.choose_build(groups, contigs, settings, account)
 
     groups = [_select(sites, contigs, side, settings, account) for sites in groups]
-    roles = _roles(groups, contigs, human, settings, account)
+    roles = assign_roles(groups, contigs, human, settings, account)
     counts = np.sum([np.diff(sites.first_site) for sites in groups], axis=0)
     for kind, count in zip(roles, counts.tolist(), strict=True):
         if kind in _SKIPPED_ROLES and count:
@@ -97,7 +57,7 @@ def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
     maps, uniform = genome.choose_maps(groups, contigs, build, settings, account)
     spans = genome.find_spans(groups, contigs, side.regions, side.excluded)
     genome.refuse_overlong(spans, maps, groups[0].name)
-    pacing = subset.pace_by_linkage(_largest(groups), maps, account) if uniform and model.windowed else maps
+    pacing = subset.pace_by_linkage(subset.largest(groups), maps, account) if uniform and model.windowed else maps
     grid = Grid.over(spans, maps, pacing)
     cohorts, first_sample = [], 0
     for sites in groups:
@@ -105,7 +65,7 @@ def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
         laid = lay_out(sites, grid, pacing, model.windowed)
         cohorts.append(_cohort(sites, first_sample, laid, contigs, len(autosomes), populations, settings, account))
         first_sample += len(sites.samples)
-    sex_with_two = _sex_with_two(groups[0], contigs, len(autosomes), side.sheet, human, account)
+    sex_with_two = sex_with_two_copies(groups[0], contigs, len(autosomes), side.sheet, human, account)
     return Plan(
         settings,
         model,
@@ -129,10 +89,6 @@ def _model(settings: Settings) -> Model:
     return ages_model(settings.rates) if settings.model == "ages" else default_model()
 
 
-def _largest(groups: list[Sites]) -> Sites:
-    return max(groups, key=lambda sites: len(sites.samples))
-
-
 def _refuse_unrelated_files(groups: list[Sites]) -> None:
     """Files for different chromosomes whose sample names differ are a mistake, not two cohorts."""
     first = np.diff(groups[0].first_site) > 0
@@ -151,49 +107,6 @@ def _select(sites: Sites, contigs: list[str], side: SideFiles, settings: Setting
             if unmatched := regions.unmatched(contigs):
                 account.choose(f"regions on {some(unmatched)}", "ignored", f"{given} names them, the genotypes do not")
     return selection.select_kinds(selection.apply_filters(sites, settings.filters, account), account)
-
-
-def _roles(groups: list[Sites], contigs: list[str], human: bool, settings: Settings, account: Account) -> list[Role]:
-    names = {*contigs, *genome.contig_lengths(groups)}
-    roles = [role(name, human, names) for name in contigs]
-    if settings.sex_contigs is not None:
-        named = {canonical(name): name for name in settings.sex_contigs}
-        if unknown := named.keys() - set(map(canonical, names)):
-            raise DataError(
-                f"{groups[0].name}: has no contig {some(named[key] for key in sorted(unknown))}; check --sex-contigs"
-            )
-        return [
-            "X" if canonical(name) in named and kind != "Y" else kind for name, kind in zip(contigs, roles, strict=True)
-        ]
-    if not human:
-        sites = _largest(groups)
-        reach = genome.extents([sites], contigs)
-        judged = np.array([kind in ("autosome", "X") for kind in roles], bool)
-        lengths = np.array([np.ptp(reach.get(name, (0, 0))) for name in contigs])
-        found = find_sex_contigs(subset.genotype_counts(sites, sites.first_site)[judged], lengths[judged])
-        traits: dict[Role, str] = {"X": "lacks heterozygotes there", "Y": "has no calls there"}
-        for mask, (kind, trait) in zip(found, traits.items(), strict=True):
-            if new := [contig for contig in np.flatnonzero(judged)[mask] if roles[contig] == "autosome"]:
-                account.choose(f"contigs like {kind}", some(contigs[c] for c in new), f"one group of samples {trait}")
-                for contig in new:
-                    roles[contig] = kind
-    return roles
-
-
-def _sex_with_two(
-    sites: Sites, contigs: list[str], autosomes: int, sheet: SampleSheet, human: bool, account: Account
-) -> str:
-    letters = {canonical(name)[-1:] for name in contigs[autosomes:]} & {"X", "Z"}
-    if human or letters or autosomes == len(contigs):
-        return "male" if letters == {"Z"} else "female"
-    counts = subset.genotype_counts(sites, sites.first_site[[autosomes, -1]])
-    sex = np.array(sheet.sex, object)[subset.members(sites)]
-    males, females = (het_share(counts[0, sex == name].sum(axis=0)) for name in ("male", "female"))
-    if {"male", "female"} <= set(sex):
-        account.choose("sex chromosomes", "ZW" if males > females else "XY", "from the sheet's sexes and their hets")
-        return "male" if males > females else "female"
-    account.choose("sex chromosomes", "XY", "assumed; it decides only whether two copies are reported as female")
-    return "female"
 
 
 def _cohort(

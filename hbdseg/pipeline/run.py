@@ -12,12 +12,13 @@ from typing import Any
 
 from hbdseg.errors import UsageError
 from hbdseg.inputs.genotypes import open_genotypes
-from hbdseg.pipeline.decide import SideFiles, decide
+from hbdseg.pipeline.decide import decide
 from hbdseg.pipeline.fit import fit_batches
 from hbdseg.pipeline.merge import check_output_folder, merge
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.scan import scan
+from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.results.result import Result, load
 from hbdseg.settings import Settings
 

@@ -12,13 +12,14 @@ from typing import Any
 from hbdseg import __version__
 from hbdseg.errors import DataError, UsageError
 from hbdseg.inputs.genotypes import open_genotypes
-from hbdseg.pipeline.decide import SideFiles, decide
+from hbdseg.pipeline.decide import decide
 from hbdseg.pipeline.fit import fit_batches
 from hbdseg.pipeline.merge import merge
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.run import fit_to_folder, scratch_folder
 from hbdseg.pipeline.scan import scan
+from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.pipeline.store import Scan
 from hbdseg.results.folder import publishing
 from hbdseg.settings import Settings

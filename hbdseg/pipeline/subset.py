@@ -13,6 +13,10 @@ _BATCHES = 4
 _LEAST_PACED_CM = 50
 
 
+def largest(cohorts: list[Sites]) -> Sites:
+    return max(cohorts, key=lambda sites: len(sites.samples))
+
+
 def _batches(sites: Sites) -> np.ndarray:
     batches = sites.scans[0].batches
     return np.linspace(0, batches - 1, min(batches, _BATCHES)).astype(int)

@@ -1,0 +1,48 @@
+"""The user's files besides the genotypes. They are read first, so that a slip in one shows at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hbdseg.errors import DataError
+from hbdseg.inputs.regions import Regions, parse_regions, read_bed
+from hbdseg.inputs.sample_names import read_sample_names, select_samples
+from hbdseg.inputs.sample_sheet import SampleSheet, read_sample_sheet, sheet_from_facts
+from hbdseg.pipeline import selection
+from hbdseg.settings import Settings
+
+
+@dataclass(frozen=True)
+class SideFiles:
+    samples: list[str]
+    wanted: np.ndarray
+    sheet: SampleSheet
+    regions: Regions | None
+    excluded: Regions | None
+
+    @classmethod
+    def read(cls, files: Sequence[selection.HasSamples], settings: Settings) -> "SideFiles":
+        firsts = [group[0] for group in selection.group_by_samples(files)]
+        samples = [sample for file in firsts for sample in file.samples]
+        for path in (settings.frequencies, None if settings.genetic_map == "uniform" else settings.genetic_map):
+            if path is not None and not Path(path).exists():
+                raise DataError(f"{path}: no such file; check the path")
+        names = settings.samples if settings.samples_file is None else read_sample_names(Path(settings.samples_file))
+        wanted = np.full(len(samples), names is None)
+        if names is not None:
+            wanted[select_samples(names, samples)] = True
+        if settings.sample_sheet is not None:
+            sheet = read_sample_sheet(Path(settings.sample_sheet), samples)
+        else:
+            columns = dict.fromkeys(column for file in firsts for column in file.sample_facts)
+            facts = {
+                column: [cell for file in firsts for cell in file.sample_facts.get(column, ["NA"] * len(file.samples))]
+                for column in columns
+            }
+            sheet = sheet_from_facts(facts, samples)
+        regions = None if settings.regions is None else parse_regions(str(settings.regions))
+        return cls(
+            samples, wanted, sheet, regions, None if settings.exclude is None else read_bed(Path(settings.exclude))
+        )
