@@ -100,7 +100,8 @@ class Posed(NamedTuple):
 def pose(model: Model, data: Data, fixed_epsilon: float | None) -> Posed:
     """The windowed models begin with a decoding that needs no fit, since long segments show under any parameters."""
     track, told = data.track.for_fitting, np.ones(data.samples, bool)
-    epsilon = np.full(LANES, 0.0 if not model.windowed else EPSILON_START if fixed_epsilon is None else fixed_epsilon)
+    first_epsilon = EPSILON_START if fixed_epsilon is None else float(fixed_epsilon)
+    epsilon = np.full(LANES, first_epsilon if model.windowed else 0.0)
     problem = HbdProblem(model, track.steps, data.evidence(track, epsilon))
     start = np.tile(model.values("start"), (data.samples, 1))
     if not model.windowed:

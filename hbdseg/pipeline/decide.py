@@ -65,6 +65,10 @@ def decide(scans: Sequence[Scan], side: SideFiles, settings: Settings) -> Plan:
         laid = lay_out(sites, grid, pacing, model.windowed)
         cohorts.append(_cohort(sites, first_sample, laid, contigs, len(autosomes), populations, settings, account))
         first_sample += len(sites.samples)
+    if len(sex_contigs) and None in side.sheet.sex:
+        account.choose(
+            "sex", f"from the calls on {some(contigs[len(autosomes) :])}", "no sample sheet gives it for all"
+        )
     sex_with_two = sex_with_two_copies(groups[0], contigs, len(autosomes), side.sheet, human, account)
     return Plan(
         settings,
@@ -122,6 +126,8 @@ def _cohort(
     autosomal_sites = int(sites.first_site[autosomes])
     counts = subset.genotype_counts(sites, np.array([0, len(sites.position)]))[0].mean(axis=0)
     frequencies = choose_frequencies(sites, contigs, counts, populations, settings, account)
+    if sites.has_plane(1):
+        account.choose("uncertain calls", "weighed by their likelihoods", "PL, GL, AD or DP leaves them in doubt")
     on_x = set(map(canonical, contigs[autosomes:]))
     haploid = np.zeros(len(sites.samples), np.int64)
     for scan in sites.scans:
