@@ -30,6 +30,7 @@ from hbdseg.model.windows import LONG_GAP_BP, WINDOW_CM
 
 _DOUBT, _MARGIN_STEPS = 0.02, 2  # an end is sought where the posterior is this far from 0 and 1, and a little beyond
 _SHORT_SHARE, _SHORT_RATE = 0.2, 30.0  # homozygous stretches outside HBD, at the scale of markers: share, rate per cM
+_DIP_STEPS, _DIP_EXPECTED_HETS, _DIP_HET_SHARE = 15, 100, 0.08
 _ARTEFACTS_PER_BP, _ARTEFACT_BP = 1e-7, 5e3  # clusters of false heterozygotes inside HBD
 
 
@@ -50,11 +51,33 @@ class Fitted(NamedTuple):
     epsilon: float
     artefact: float
     chance: float
+    hets_per_bp: float  # over its autosomes
 
 
 @helper
 def _called(markers: Markers, site: int, lane: int) -> bool:
     return genotype_at(markers.genotypes[site], lane) != NO_CALL
+
+
+@helper
+def _past_false_dip(
+    markers: Markers, layout: Layout, fit: Fitted, posterior: np.ndarray, threshold: float, begin: int, chain_end: int
+) -> int:
+    """The step at which a run goes on, if its dip at `begin` has far too few hets to be real, or else `begin`.
+
+    Where a haplotype is like the reference's, a file of variants holds little but errors. The evidence goes by the
+    share of hets among the calls, and misses how few they are.
+    """
+    end = begin
+    while end < min(begin + _DIP_STEPS, chain_end) and posterior[end] <= threshold:
+        end += 1
+    if end == chain_end or posterior[end] <= threshold or layout.bounds[begin] == layout.bounds[end]:
+        return begin
+    hets = 0
+    for site in range(layout.bounds[begin], layout.bounds[end]):
+        hets += genotype_at(markers.genotypes[site], fit.lane) == HET
+    expected = fit.hets_per_bp * (layout.position[layout.bounds[end] - 1] - layout.position[layout.bounds[begin]])
+    return end if expected > _DIP_EXPECTED_HETS and hets < _DIP_HET_SHARE * expected else begin
 
 
 @kernel
@@ -128,8 +151,12 @@ def find_segments(
                 begin += 1
             if begin == chain_end:
                 break
-            end, peak, total, lod = begin, 0.0, 0.0, 0.0
-            while end < chain_end and posterior[end] > threshold:
+            end, resumes, peak, total, lod = begin, begin, 0.0, 0.0, 0.0
+            while end < chain_end:
+                if posterior[end] <= threshold and end >= resumes:
+                    resumes = _past_false_dip(markers, layout, fit, posterior, threshold, end, chain_end)
+                    if not place_ends or resumes == end:
+                        break
                 ratio = np.float64(evidence[end, lane])
                 lod += np.log10(((1 - fit.artefact) * ratio + fit.artefact) / (1 - fit.chance + fit.chance * ratio))
                 peak, total, end = max(peak, posterior[end]), total + posterior[end], end + 1

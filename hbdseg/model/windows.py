@@ -45,6 +45,9 @@ class Grid:
             np.concatenate(lengths),
         )
 
+    def autosomal_bp(self, autosomes: int) -> int:
+        return int((self.end - self.start)[self.contig < autosomes].sum())
+
     def bp_at(self, place: np.ndarray) -> np.ndarray:
         """The base pair at each place, which is a window's index plus a share of that window's length."""
         window = np.minimum(place.astype(int), len(self.start) - 1)

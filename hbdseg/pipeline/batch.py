@@ -22,6 +22,7 @@ class Batch:
     calls: Calls
     markers: Markers
     called: np.ndarray  # autosomal calls
+    hets: np.ndarray  # among them
     fittable: np.ndarray  # bool
     decode_x: np.ndarray  # bool
     sex: list[str | None]
@@ -42,17 +43,14 @@ def load_batch(plan: Plan, cohort: Cohort, index: int) -> Batch:
     blocks = count_genotypes(
         calls.genotypes, np.append(np.arange(0, basis, flat.BLOCK_SITES if needs_shares else basis), basis)
     )
-    called = (blocks if basis == autosomal else count_genotypes(calls.genotypes, np.array([0, autosomal]))).sum(
-        axis=(0, 1)
-    )
+    totals = blocks if basis == autosomal else count_genotypes(calls.genotypes, np.array([0, autosomal]))
+    called, hets = totals.sum(axis=(0, 1)).astype(int)[: len(members)], totals[:, HET].sum(axis=0)
     x_counts = count_genotypes(calls.genotypes, _x_stretches(cohort))
 
     population = frequencies.population.take(np.arange(LANES) + members[0], mode="clip")
     markers = Markers(calls.genotypes, calls.likelihoods, frequencies.ratios, population, np.ones((5, LANES)))
     fittable, decode_x = np.zeros((2, len(members)), bool)
-    batch = Batch(
-        cohort.first_sample + members, calls, markers, called[: len(members)].astype(int), fittable, decode_x, [], []
-    )
+    batch = Batch(cohort.first_sample + members, calls, markers, called, hets, fittable, decode_x, [], [])
     for lane, member in enumerate(members):
         notes, counts, known = [], blocks[..., lane], frequencies.known[population[lane]]
         unusable = None

@@ -189,7 +189,7 @@ def _run_record(plan: Plan, parts: Sequence[Part], command: Sequence[str] | None
         },
         "analysed": {
             "cm": round(float(grid.cm[autosomal].sum()), 3),
-            "mb": int((grid.end - grid.start)[autosomal].sum()) / 1e6,
+            "mb": grid.autosomal_bp(plan.autosomes) / 1e6,
             "contigs": plan.autosomes,
         },
         "seconds": {stage: round(value, 3) for stage, value in seconds.items()},

@@ -13,9 +13,10 @@ from hbdseg.results.tables import Columns
 def batch_segments(plan: Plan, cohort: Cohort, batch: Batch, fit: Fit, lanes: np.ndarray) -> Columns:
     scratch = np.empty((fit.posterior.shape[1] // 2 + len(cohort.layout.chains), column.COLUMNS))
     (_, a), (artefact, chance) = fit.f_and_a, fit.mixtures
+    hets_per_bp = batch.hets / max(plan.grid.autosomal_bp(plan.autosomes), 1)
     threshold, by_lane = float(plan.settings.min_posterior), []
     for one in lanes.tolist():
-        fitted = Fitted(one, a[one], fit.epsilon[one], artefact[one], chance[one])
+        fitted = Fitted(one, a[one], fit.epsilon[one], artefact[one], chance[one], hets_per_bp[one])
         inputs = batch.markers, cohort.layout, fitted, fit.evidence, fit.posterior[one]
         by_lane.append(scratch[: find_segments(*inputs, threshold, plan.model.windowed, scratch)].copy())
     lane, found = np.repeat(lanes, list(map(len, by_lane))), np.concatenate(by_lane).T

@@ -86,6 +86,12 @@ def test_the_reference_individual_does_not_pass_for_outbred(one, vcf):
     assert "1/1" in row.note
 
 
+def test_errors_where_a_genome_is_like_the_reference_do_not_split_a_segment(vcf):
+    genome = Genome.draw(1, mb=20, spacing=1000).plant(0, "a", 5, 15)
+    genome.genotypes[genome.within("a", 10, 11), 0] = np.arange(1000) % 80 == 0
+    assert_segments(hbdseg.fit(genome.write(vcf, keep=genome.carried())), ("s0", "a", 5, 15))
+
+
 def test_one_highly_inbred_sample(vcf):
     genome = Genome.draw(1).plant(0, "a").plant(0, "b", 0, 33)
     assert_segments(hbdseg.fit(genome.write(vcf, keep=genome.carried())), ("s0", "a", 0, 40), ("s0", "b", 0, 33))

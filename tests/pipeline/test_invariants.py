@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from planted import CALLS, Genome
 
 import hbdseg
-from planted import CALLS, Genome
 
 
 def random_case(seed, folder):
