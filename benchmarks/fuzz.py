@@ -140,6 +140,7 @@ def fuzz_file(random: Random, path: Path, counts: Counter) -> None:
 
 
 def main() -> None:
+    sys.set_int_max_str_digits(0)  # the reference parser meets numbers with thousands of digits
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--seed", type=int, default=0, help="of the first file; the next ones count up from it")
