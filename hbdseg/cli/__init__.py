@@ -77,7 +77,8 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
     gc.set_threshold(100_000)  # collecting while numba is imported is wasted time
     status = main(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
+    if sys.argv[1:2] == ["fit"]:  # tearing numba down would take a tenth of a small run
         with suppress(OSError):
-            stream.flush()
-    os._exit(status)  # tearing numba down takes a tenth of a small run
+            sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
