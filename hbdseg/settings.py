@@ -1,12 +1,15 @@
 """The settings of a fit. They are the command's options, and the keywords of `hbdseg.fit`."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from hbdseg.errors import UsageError
+
+StrPath = str | os.PathLike[str]
 
 CHOICES = {
     "model": ("default", "classic", "ages"),

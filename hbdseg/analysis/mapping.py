@@ -15,15 +15,16 @@ from hbdseg import __version__
 from hbdseg.analysis.association import map_cases
 from hbdseg.analysis.family import MANY_UNAFFECTED, flod, map_families
 from hbdseg.analysis.islands import find_islands, population_names
-from hbdseg.analysis.options import USED_BY, MapOptions, StrPath
+from hbdseg.analysis.options import USED_BY, MapOptions
 from hbdseg.analysis.peaks import Scan
 from hbdseg.analysis.study import HBD, Study, read_study
 from hbdseg.errors import DataError, UsageError
 from hbdseg.inputs.genes import Genes, read_genes
+from hbdseg.inputs.sample_sheet import phenotype_words
 from hbdseg.results.folder import publishing
 from hbdseg.results.result import Posteriors, Result, load
 from hbdseg.results.tables import write_table
-from hbdseg.settings import option
+from hbdseg.settings import StrPath, option
 
 log = logging.getLogger(__name__)
 
@@ -170,7 +171,7 @@ def _flods(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd.Data
     if "population" in regions:
         shown = regions["population"].to_numpy(object)[:, None] == population_names(study)
     region, sample = np.nonzero(shown)
-    phenotype = np.array(["unaffected", "affected", None])[np.nan_to_num(study.affected, nan=2).astype(int)]
+    phenotype = phenotype_words(study.affected)
     columns = {
         "region": regions["name"].to_numpy()[region],
         "sample": study.name[sample],

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
 
 from hbdseg.errors import UsageError
-from hbdseg.settings import option
-
-StrPath = str | PathLike[str]
+from hbdseg.settings import StrPath, option
 
 METHODS = ("family", "case-control", "islands")
 # The options that only some methods use. One that a single method uses also chooses it.

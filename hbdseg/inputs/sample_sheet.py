@@ -126,6 +126,11 @@ def sheet_from_facts(facts: Mapping[str, list[str]], samples: Sequence[str]) -> 
     return _aligned(table, rows, unknown=0)
 
 
+def phenotype_words(affected: np.ndarray) -> np.ndarray:
+    """`SampleSheet.affected` as the tables spell it, with None for NaN."""
+    return np.array(["unaffected", "affected", None])[np.nan_to_num(affected, nan=2).astype(int)]
+
+
 def _aligned(table: _Table, row_of: list[int], unknown: int) -> SampleSheet:
     """Codes are interpreted over all rows, so that a subset of the samples cannot change what they mean."""
 

@@ -6,12 +6,13 @@ Arrays are contiguous and indexed flat, from zero up. Under NUMBA_BOUNDSCHECK ev
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
+
+from hbdseg.compiled import intrinsic
 
 WIDTH = 64  # the bytes that one operation may touch, hence the padding that a text needs after its end
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
-intrinsic: Any = extending.intrinsic  # callers leave out the first parameter, which its annotations do not say
 
 
 def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, items: int = 1, first: int = 0) -> Any:

@@ -74,11 +74,11 @@ def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """Row `row` of a C-ordered array of floats or bytes whose last axis has LANES entries. Bounds are not checked."""
+    """Row `row` of a C-ordered array of floats whose last axis has LANES entries. Bounds are not checked."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = builder.load(_row(context, builder, array, *arguments), align=1)
-        return builder.uitofp(vector, _FLOATS) if array.dtype == types.uint8 else builder.fpext(vector, _FLOATS)
+        return builder.fpext(vector, _FLOATS)
 
     return (_lanes(array, types.intp), generate) if array.layout == "C" else None
 

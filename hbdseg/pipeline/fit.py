@@ -60,10 +60,6 @@ def fit_batches(
     return part
 
 
-def stack(tables: Sequence[Columns]) -> Columns:
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
 def batch_data(cohort: Cohort, batch: Batch) -> Data:
     return Data(batch.markers, len(batch.samples), cohort.track)
 

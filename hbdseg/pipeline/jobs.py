@@ -22,10 +22,9 @@ from hbdseg.inputs.delimited import read_lines
 from hbdseg.inputs.genotypes import PLINK_TABLES, open_genotypes
 from hbdseg.inputs.streams import GZIP_MAGIC
 from hbdseg.model.calls import LANES
-from hbdseg.pipeline.run import StrPath
 from hbdseg.pipeline.selection import group_by_samples
 from hbdseg.pipeline.side_files import SideFiles
-from hbdseg.settings import Settings
+from hbdseg.settings import Settings, StrPath
 
 # Each job costs a few seconds and a place in the queue, so they are kept large and few.
 SCAN_MB, MOST_SCAN_PARTS = 500, 500

@@ -12,13 +12,14 @@ import numpy as np
 from hbdseg import __version__
 from hbdseg.errors import DataError
 from hbdseg.inputs.contigs import some
+from hbdseg.inputs.sample_sheet import phenotype_words
 from hbdseg.model.uncertainty import MATINGS, mating_probabilities
 from hbdseg.model.windows import LONG_GAP_BP
-from hbdseg.pipeline.fit import Part, stack
+from hbdseg.pipeline.fit import Part
 from hbdseg.pipeline.plan import Plan
 from hbdseg.results.folder import LEDGER, check_destination, publishing
 from hbdseg.results.result import FORMAT_VERSION
-from hbdseg.results.tables import Columns, significant, write_table
+from hbdseg.results.tables import Columns, significant, stack, write_table
 from hbdseg.results.writing import write_multiqc, write_per_sample, write_posterior_bed, write_posteriors
 
 log = logging.getLogger(__name__)
@@ -142,8 +143,7 @@ def _samples(plan: Plan, fits: Columns, segments: Columns) -> Columns:
     if plan.sheet.population is not None:
         table["population"] = np.array(plan.sheet.population, object)[fits["sample"]]
     if plan.sheet.affected is not None:
-        affected = plan.sheet.affected[fits["sample"]]
-        table["phenotype"] = np.array(["unaffected", "affected", None])[np.nan_to_num(affected, nan=2).astype(int)]
+        table["phenotype"] = phenotype_words(plan.sheet.affected[fits["sample"]])
     return table | {"note": fits["note"]}
 
 

@@ -10,8 +10,8 @@ from hbdseg.model.problem import HbdProblem
 from hbdseg.pipeline.batch import load_batch
 from hbdseg.pipeline.fit import batch_data
 from hbdseg.pipeline.plan import Plan
-from hbdseg.pipeline.run import StrPath, scan_and_decide, scratch_folder
-from hbdseg.settings import Settings
+from hbdseg.pipeline.run import scan_and_decide, scratch_folder
+from hbdseg.settings import Settings, StrPath
 
 
 @contextmanager

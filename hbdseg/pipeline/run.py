@@ -20,11 +20,9 @@ from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.scan import scan
 from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.results.result import Result, load
-from hbdseg.settings import Settings
+from hbdseg.settings import Settings, StrPath
 
 log = logging.getLogger(__name__)
-
-StrPath = str | os.PathLike[str]
 
 
 def fit(genotypes: StrPath | Sequence[StrPath], out: StrPath | None = None, **settings: Any) -> Result:

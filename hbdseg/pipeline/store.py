@@ -110,6 +110,7 @@ class ScanWriter:
 
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
+        (scan.folder / "calls").touch()  # a part without sites is read like any other
         self._columns: list[dict[str, np.ndarray]] = []
         self._calls: list[Calls] = []
         self._sites = self._bytes = 0
@@ -123,25 +124,27 @@ class ScanWriter:
             self.flush()
 
     def flush(self) -> None:
-        scan = self.scan
-        planes = tuple(any(array.size for array in plane) for plane in zip(*self._calls, strict=True))
-        offsets: list[int | None] = []
-        with (scan.folder / "calls").open("ab") as file:
-            if self._sites:
-                slab, first = scan.empty_calls((scan.batches, self._sites), planes), 0
-                for calls in self._calls:
-                    for whole, part in zip(slab, calls, strict=True):
-                        whole[:, first : first + part.shape[1]] = part
-                    first += calls.genotypes.shape[1]
-                for plane in slab:
-                    offsets.append(file.tell() if plane.size else None)
-                    file.write(plane.data)
-        for name in COLUMNS:
-            if self._sites and (scan.has_column(name) or any(name in columns for columns in self._columns)):
-                self._append_column(name)
         if self._sites:
-            scan.slabs.append(Slab(scan.sites, self._sites, tuple(offsets)))
+            offsets = self._append_calls()
+            for name in COLUMNS:
+                if self.scan.has_column(name) or any(name in columns for columns in self._columns):
+                    self._append_column(name)
+            self.scan.slabs.append(Slab(self.scan.sites, self._sites, offsets))
         self._columns, self._calls, self._sites, self._bytes = [], [], 0, 0
+
+    def _append_calls(self) -> tuple[int | None, ...]:
+        planes = tuple(any(array.size for array in plane) for plane in zip(*self._calls, strict=True))
+        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), planes), 0
+        for calls in self._calls:
+            for whole, part in zip(slab, calls, strict=True):
+                whole[:, first : first + part.shape[1]] = part
+            first += calls.genotypes.shape[1]
+        offsets = []
+        with (self.scan.folder / "calls").open("ab") as file:
+            for plane in slab:
+                offsets.append(file.tell() if plane.size else None)
+                file.write(plane.data)
+        return tuple(offsets)
 
     def _append_column(self, name: str) -> None:
         """A column that only some blocks have is NaN in the others."""

@@ -1,7 +1,6 @@
 """Writing the page and the figures, whole or not at all."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,10 +20,10 @@ from hbdseg.report.style import save
 from hbdseg.results.folder import check_destination, file_name, publishing
 from hbdseg.results.result import Result, load
 from hbdseg.results.tables import write_table
+from hbdseg.settings import StrPath
 
 log = logging.getLogger(__name__)
 
-StrPath = str | os.PathLike[str]
 _SIGNATURE = b'<meta name="generator" content="hbdseg'
 
 

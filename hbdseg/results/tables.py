@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +39,10 @@ def _text(value: Any) -> str:
         return MISSING if value is None or value != value else str(value)
     value = re.sub(r"[\t\r\n]+", " ", value)  # a spreadsheet cell can hold these
     return f"'{value}" if re.match(_FORMULA_START, value) else value
+
+
+def stack(tables: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 def significant(values: np.ndarray, digits: int = 6) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from hbdseg.inputs.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import file_name
-from hbdseg.results.tables import Columns, format_rows, write_table
+from hbdseg.results.tables import Columns, format_rows, stack, write_table
 
 _STREAMED: dict[str, np.dtype] = {"indices": np.dtype("<i4"), "data": np.dtype("<f4")}
 _TRACK_LEVELS = 100  # tracks show posteriors to two decimals
@@ -85,7 +85,7 @@ def write_posterior_bed(path: Path, posteriors: Path) -> None:
     """Sorted by position and bgzipped, so that tabix can index it."""
     (contigs, samples), runs = _names(posteriors), list(_runs(posteriors))
     sample = np.repeat(np.arange(len(runs), dtype=np.int32), [len(one["start"]) for one in runs])
-    contig, start, end, value = (np.concatenate([one[name] for one in runs]) for name in runs[0])
+    contig, start, end, value = stack(runs).values()
     order = np.lexsort((end, start, contig))
     with path.open("wb") as file:
         file.write(bgzf(b"#chrom\tstart\tend\tsample\tposterior\n"))

@@ -13,7 +13,7 @@ from hbdseg.errors import UsageError
 from hbdseg.inputs.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import check_destination, publishing
-from hbdseg.results.tables import Columns, significant, write_table
+from hbdseg.results.tables import Columns, significant, stack, write_table
 from hbdseg.simulate import assay, descent, vcf
 from hbdseg.simulate.genome import Chromosome, build_genome
 from hbdseg.simulate.kernels import paint
@@ -129,7 +129,7 @@ def _blocks(
 
 def _write_tables(folder: Path, cohort: _Cohort, names: np.ndarray, segments: list[Columns], genome_cm: float) -> None:
     settings, pedigree, disease = cohort.settings, cohort.pedigree, cohort.disease
-    truth = {column: np.concatenate([part[column] for part in segments]) for column in segments[0]}
+    truth = stack(segments)
     hbd_cm = np.bincount(truth["sample"], truth["cm"] * (truth["chrom"] != "X"), len(names))
     write_table(folder / "truth.bed", truth | {"sample": names[truth["sample"]], "cm": truth["cm"].round(4)})
     write_table(
