@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from harness import HBDSEG, VCF, bcftools_roh, plink, run
 
-from hbdseg.inputs.genetic_map import bundled_map
+from hbdseg.genome.genetic_map import bundled_map
 from hbdseg.results.tables import read_table
 from hbdseg.simulate import SCENARIOS, Simulation
 from hbdseg.simulate.genome import BUILD, SCAFFOLD_CM_PER_BP

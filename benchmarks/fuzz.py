@@ -23,10 +23,10 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from vcf_writer import PACKINGS, bgzf, random_vcf, records, unpack
 
 from hbdseg.errors import DataError
-from hbdseg.inputs import lines, streams
-from hbdseg.inputs.genotypes import open_genotypes
-from hbdseg.inputs.records import Decoder, Fault
-from hbdseg.inputs.vcf_header import FIXED_COLUMNS
+from hbdseg.genotypes import lines, streams
+from hbdseg.genotypes.decoding.records import Decoder, Fault
+from hbdseg.genotypes.formats.vcf_header import FIXED_COLUMNS
+from hbdseg.genotypes.opening import open_genotypes
 
 SPLINTERS = [bytes([byte]) for byte in b"\t\t\n\r\0:,;=/|.-+e#0129\xff"]
 SPLINTERS += [b"", b"GT", b"PL", b"GL", b"AD", b"DP", b"AF=", b"inf", b"nan", b"1e999", b"0/1\t", b"9" * 70]

@@ -15,7 +15,7 @@ import pandas as pd
 from harness import HBDSEG, VCF, print_header, print_row, run
 
 import hbdseg
-from hbdseg.analysis.mapping import map_regions
+from hbdseg.analysis.mapping.regions import map_regions
 from hbdseg.results.tables import read_table
 from hbdseg.simulate import SCENARIOS, Simulation, simulate
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hbdseg.errors import DataError, HbdsegError, UsageError
 
 if TYPE_CHECKING:
-    from hbdseg.analysis.mapping import map_regions
+    from hbdseg.analysis.mapping.regions import map_regions
     from hbdseg.pipeline.run import fit
     from hbdseg.results.result import Result, load
 
@@ -15,7 +15,7 @@ __all__ = ["DataError", "HbdsegError", "Result", "UsageError", "fit", "load", "m
 
 # Imported on first use, so that `hbdseg --help` loads neither numpy nor numba.
 _HOMES = {
-    "map_regions": "analysis.mapping",
+    "map_regions": "analysis.mapping.regions",
     "fit": "pipeline.run",
     "Result": "results.result",
     "load": "results.result",

@@ -1,4 +1,4 @@
-"""Rebuild hbdseg/inputs/maps/*.npz from the genetic maps that come with SHAPEIT4.
+"""Rebuild hbdseg/genome/maps/*.npz from the genetic maps that come with SHAPEIT4.
 
 apt-get download shapeit4-example && dpkg -x shapeit4-example_*.deb deb
 python scripts/bundle_maps.py deb/usr/share/doc/shapeit4/examples/maps
@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hbdseg.inputs.contigs import HUMAN_CHROMOSOMES
-from hbdseg.inputs.genetic_map import BUNDLED_CM_UNIT, BUNDLED_FOLDER, ContigMap, bundled_map, read_map
+from hbdseg.genome.contigs import HUMAN_CHROMOSOMES
+from hbdseg.genome.genetic_map import BUNDLED_CM_UNIT, BUNDLED_FOLDER, ContigMap, bundled_map
+from hbdseg.tables.genetic_maps import read_map
 
 TOLERANCE_CM = 0.005
 ARCHIVES = {"GRCh37": "genetic_maps.b37.tar.gz", "GRCh38": "genetic_maps.b38.tar.gz"}

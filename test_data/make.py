@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hbdseg.inputs.builds import LENGTHS
+from hbdseg.genome.builds import LENGTHS
 from hbdseg.results.tables import read_table, write_table
 from hbdseg.simulate import SCENARIOS, Simulation, simulate
 from hbdseg.simulate.genome import BUILD

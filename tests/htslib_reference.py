@@ -12,9 +12,9 @@ from cyvcf2 import VCF
 from cyvcf2.cyvcf2 import set_htslib_log_level
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, unlisted_allele
-from hbdseg.inputs.streams import reading_errors
-from hbdseg.inputs.vcf_header import Header
+from hbdseg.genotypes.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, unlisted_allele
+from hbdseg.genotypes.formats.vcf_header import Header
+from hbdseg.genotypes.streams import reading_errors
 from hbdseg.threads import ordered_map
 
 BLOCK_CALLS = 1 << 19

@@ -6,7 +6,7 @@ import sys
 
 SCRIPT = """
 import logging, numpy as np
-from hbdseg.inputs.alleles import describe_alleles
+from hbdseg.genotypes.alleles import describe_alleles
 logging.basicConfig(level=logging.INFO)
 print(describe_alleles(np.frombuffer(b"A,GT", np.uint8), np.array([4])).real_alts[0])
 """

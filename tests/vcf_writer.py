@@ -7,8 +7,8 @@ import zlib
 import numpy as np
 from htslib_reference import BcfSource
 
-from hbdseg.inputs.block import Reading
-from hbdseg.inputs.vcf_header import parse_header
+from hbdseg.genotypes.block import Reading
+from hbdseg.genotypes.formats.vcf_header import parse_header
 
 CONTIGS = ["1", "chr2", "chrUn_KI270302v1", "chrUn_KI280302v1", "scaffold_a_000001_end", "scaffold_b_000001_end"]
 FILTERS = ["PASS", ".", "q10", "off-target", "q10;off-target"]

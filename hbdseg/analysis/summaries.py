@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.sample_sheet import read_sample_sheet
 from hbdseg.results.result import Result
 from hbdseg.results.tables import Columns
+from hbdseg.tables.sample_sheet import read_sample_sheet
 
 EVERYONE, UNASSIGNED = "(all)", "(none)"
 LENGTH_EDGES_CM = (1, 2, 4, 8, 16, 32)

@@ -6,10 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hbdseg.analysis.options import METHODS, MapOptions
+from hbdseg.analysis.mapping.options import METHODS, MapOptions
 
 if TYPE_CHECKING:
-    from hbdseg.analysis.mapping import MappingResult
+    from hbdseg.analysis.mapping.regions import MappingResult
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hbdseg.analysis.mapping import FILES, map_regions
+    from hbdseg.analysis.mapping.regions import FILES, map_regions
     from hbdseg.report.manhattan import manhattan
     from hbdseg.report.style import save
     from hbdseg.results.folder import check_destination

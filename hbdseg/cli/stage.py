@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
-    from hbdseg.pipeline import stages
+    from hbdseg.jobs import stages
 
     if arguments.stage == "compile":
         stages.compile_stage(settings.model)

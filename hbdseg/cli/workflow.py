@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not find_spec("snakemake"):
         raise UsageError("the workflow needs Snakemake; install it with: pip install 'hbdseg[workflow]'")
-    from hbdseg.pipeline.work_folder import claim, default_work, write_json
+    from hbdseg.jobs.work_folder import claim, default_work, write_json
     from hbdseg.threads import available_cpus
 
     config = _config(arguments)
@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _config(arguments: argparse.Namespace) -> dict[str, Any]:
     """Snakemake runs in the work folder, so every path is made absolute."""
-    from hbdseg.pipeline.jobs import list_genotypes, side_files, split
+    from hbdseg.jobs.splitting import list_genotypes, side_files, split
     from hbdseg.results.folder import check_destination
 
     settings = settings_from(arguments)

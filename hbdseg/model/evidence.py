@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.calls.lanes import clip, load, spread, store, where_bit
+from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
-from hbdseg.model.calls import HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, NO_CALL, genotype_at
-from hbdseg.model.lanes import clip, load, spread, store, where_bit
 
 RAREST = 1e-4  # the least frequency that an allele is given
 _STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e150

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.model.calls import LANES
+from hbdseg.calls.packed import LANES
 from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, outbred_loglik, step_evidence
 from hbdseg.model.kernel import ARTEFACT, CHANCE
 from hbdseg.model.models import LEAST_DECODED_F, LEAST_SHARE, TYPICAL_A, Model, highest_a

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hbdseg.model.calls import HET, HOM_ALT, LIKELIHOODS, NO_CALL, Calls, lanes_with
+from hbdseg.calls.packed import HET, HOM_ALT, LIKELIHOODS, NO_CALL, Calls, lanes_with
 
 BLOCK_SITES = 50
 _STRETCH_HETS = 40  # expected in a stretch, so that one with a third as many is no accident

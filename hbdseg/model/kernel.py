@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from hbdseg.calls.lanes import aligned, clip, exponent, load, mantissa, registers, spread, store, where_equal
 from hbdseg.compiled import helper, kernel
-from hbdseg.model.lanes import aligned, clip, exponent, load, mantissa, registers, spread, store, where_equal
 
 # Rows of the parameter array; the layers' rates and then their shares follow.
 ARTEFACT, CHANCE, LAYERS = range(3)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from hbdseg.calls.lanes import aligned
+from hbdseg.calls.packed import LANES
 from hbdseg.model import kernel
-from hbdseg.model.calls import LANES
 from hbdseg.model.kernel import ARTEFACT, CHANCE, LAYER_SUMS, LAYERS
-from hbdseg.model.lanes import aligned
 from hbdseg.model.models import Model
 from hbdseg.optimize import Evaluation
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.calls.packed import HET, NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
-from hbdseg.model.calls import HET, NO_CALL, genotype_at
+from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
 from hbdseg.model.evidence import Markers, ratio_at
-from hbdseg.model.windows import LONG_GAP_BP, WINDOW_CM
 
 # The columns of a found segment. An end lies a share of the way from its last marker to the next one outside.
 (

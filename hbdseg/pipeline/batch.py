@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hbdseg.calls.counting import count_genotypes, fill_hom_ref
+from hbdseg.calls.packed import ALL_LANES, HET, HOM_ALT, LANES, Calls
+from hbdseg.cohort.sex import X_STRETCHES, has_two_copies, het_share
 from hbdseg.model import flat
-from hbdseg.model.calls import ALL_LANES, HET, HOM_ALT, LANES, Calls
-from hbdseg.model.counting import count_genotypes, fill_hom_ref
 from hbdseg.model.evidence import Markers
-from hbdseg.model.sex import X_STRETCHES, has_two_copies, het_share
 from hbdseg.pipeline.decide import LEAST_CM, LEAST_MARKERS
 from hbdseg.pipeline.plan import Cohort, Plan
 

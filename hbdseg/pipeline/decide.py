@@ -5,18 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hbdseg.calls.store import Scan
+from hbdseg.cohort import maps as genome
+from hbdseg.cohort import selection, subset
+from hbdseg.cohort.contig_roles import assign_roles, sex_with_two_copies
+from hbdseg.cohort.frequencies import choose_frequencies
 from hbdseg.errors import DataError
-from hbdseg.inputs.contigs import canonical, some
+from hbdseg.genome.contigs import canonical, some
+from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM, Grid
 from hbdseg.model.fitting import Track
+from hbdseg.model.layout import Laid, lay_out
 from hbdseg.model.models import Model, ages_model, classic_model, default_model
-from hbdseg.model.windows import LONG_GAP_BP, WINDOW_CM, Grid
-from hbdseg.pipeline import genome, selection, subset
-from hbdseg.pipeline.allele_frequencies import choose_frequencies
-from hbdseg.pipeline.contig_roles import assign_roles, sex_with_two_copies
-from hbdseg.pipeline.layout import Laid, lay_out
 from hbdseg.pipeline.plan import Account, Cohort, Plan, Sites
 from hbdseg.pipeline.side_files import SideFiles
-from hbdseg.pipeline.store import Scan
 from hbdseg.settings import Settings
 
 LEAST_CM, LEAST_MARKERS = 5.0, 50  # with less, nothing can be said

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.genome.windows import WINDOW_CM
 from hbdseg.model.fitting import Data, Fit, fit_model
 from hbdseg.model.models import LEAST_A, LEAST_SHARE, TYPICAL_A, generations_reached
 from hbdseg.model.uncertainty import HALF_CHI_SQUARE_95, f_interval, mating_parameters, p_inbred
-from hbdseg.model.windows import WINDOW_CM
 from hbdseg.pipeline.batch import Batch, load_batch
 from hbdseg.pipeline.plan import Cohort, Plan
 from hbdseg.pipeline.segments import batch_segments

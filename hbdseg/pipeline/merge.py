@@ -11,16 +11,16 @@ import numpy as np
 
 from hbdseg import __version__
 from hbdseg.errors import DataError
-from hbdseg.inputs.contigs import some
-from hbdseg.inputs.sample_sheet import phenotype_words
+from hbdseg.genome.contigs import some
+from hbdseg.genome.windows import LONG_GAP_BP
 from hbdseg.model.uncertainty import MATINGS, mating_probabilities
-from hbdseg.model.windows import LONG_GAP_BP
 from hbdseg.pipeline.fit import Part
 from hbdseg.pipeline.plan import Plan
 from hbdseg.results.folder import LEDGER, check_destination, publishing
 from hbdseg.results.result import FORMAT_VERSION
 from hbdseg.results.tables import Columns, significant, stack, write_table
 from hbdseg.results.writing import write_multiqc, write_per_sample, write_posterior_bed, write_posteriors
+from hbdseg.tables.sample_sheet import phenotype_words
 
 log = logging.getLogger(__name__)
 

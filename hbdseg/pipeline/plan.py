@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.inputs.genetic_map import ContigMap
-from hbdseg.inputs.sample_sheet import SampleSheet
-from hbdseg.model.calls import LANES, Calls, merge_repeats
+from hbdseg.calls.packed import LANES, Calls, merge_repeats
+from hbdseg.calls.store import Scan
+from hbdseg.genome.genetic_map import ContigMap
+from hbdseg.genome.windows import Grid
 from hbdseg.model.fitting import Track
 from hbdseg.model.models import Model
 from hbdseg.model.segments import Layout
-from hbdseg.model.windows import Grid
-from hbdseg.pipeline.store import Scan
 from hbdseg.settings import Settings
+from hbdseg.tables.sample_sheet import SampleSheet
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hbdseg.errors import UsageError
-from hbdseg.inputs.genotypes import open_genotypes
+from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.pipeline.decide import decide
 from hbdseg.pipeline.fit import fit_batches
 from hbdseg.pipeline.merge import check_output_folder, merge

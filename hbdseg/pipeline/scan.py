@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.calls.counting import count_alleles
+from hbdseg.calls.encoding import Encoded
+from hbdseg.calls.store import Scan, ScanWriter
 from hbdseg.errors import DataError
-from hbdseg.inputs.alleles import NO_ALT, STRUCTURAL, describe_alleles
-from hbdseg.inputs.block import Block, Reading, Source
-from hbdseg.model.counting import count_alleles
-from hbdseg.model.encoding import Encoded
-from hbdseg.pipeline.store import Scan, ScanWriter
+from hbdseg.genotypes.alleles import NO_ALT, STRUCTURAL, describe_alleles
+from hbdseg.genotypes.block import Block, Reading, Source
 from hbdseg.settings import Settings
 from hbdseg.threads import available_cpus
 

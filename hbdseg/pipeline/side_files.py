@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from hbdseg.cohort import selection
 from hbdseg.errors import DataError
-from hbdseg.inputs.regions import Regions, parse_regions, read_bed
-from hbdseg.inputs.sample_names import read_sample_names, select_samples
-from hbdseg.inputs.sample_sheet import SampleSheet, read_sample_sheet, sheet_from_facts
-from hbdseg.pipeline import selection
+from hbdseg.genome.regions import Regions
 from hbdseg.settings import Settings
+from hbdseg.tables.regions import parse_regions, read_bed
+from hbdseg.tables.sample_names import read_sample_names, select_samples
+from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet, sheet_from_facts
 
 
 @dataclass(frozen=True)

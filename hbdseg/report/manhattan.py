@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hbdseg.analysis.permutation import minus_log10_p
+from hbdseg.analysis.mapping.permutation import minus_log10_p
 from hbdseg.report.style import BLUE, MUTED, ORANGE, WIDTH, GenomeAxis, house_style, literal, new_figure
 from hbdseg.results.tables import read_table
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from hbdseg.analysis import summaries
 from hbdseg.errors import DataError, UsageError
-from hbdseg.inputs.sample_names import select_samples
 from hbdseg.report import FORMATS, MOST_DRAWN
 from hbdseg.report.cohort import charts
 from hbdseg.report.mapped import read_mapping
@@ -21,6 +20,7 @@ from hbdseg.results.folder import check_destination, file_name, publishing
 from hbdseg.results.result import Result, load
 from hbdseg.results.tables import write_table
 from hbdseg.settings import StrPath
+from hbdseg.tables.sample_names import select_samples
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import struct
 
 import deflate
 
-from hbdseg.inputs.streams import END_OF_FILE
+from hbdseg.genotypes.streams import END_OF_FILE
 
 _BLOCK_BYTES, _LEVEL = 0xFF00, 4
 _HEADER = END_OF_FILE[:16]

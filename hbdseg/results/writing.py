@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hbdseg.inputs.streams import END_OF_FILE
+from hbdseg.genotypes.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import file_name
 from hbdseg.results.tables import Columns, format_rows, stack, write_table

@@ -10,7 +10,7 @@ import numpy as np
 
 from hbdseg import __version__
 from hbdseg.errors import UsageError
-from hbdseg.inputs.streams import END_OF_FILE
+from hbdseg.genotypes.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import check_destination, publishing
 from hbdseg.results.tables import Columns, significant, stack, write_table

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hbdseg.inputs.builds import LENGTHS
-from hbdseg.inputs.genetic_map import bundled_map
+from hbdseg.genome.builds import LENGTHS
+from hbdseg.genome.genetic_map import bundled_map
 from hbdseg.simulate.settings import AUTOSOMES, Simulation
 
 BUILD = "GRCh37"

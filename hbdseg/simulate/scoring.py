@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.errors import DataError
-from hbdseg.inputs.genetic_map import bundled_map
+from hbdseg.genome.genetic_map import bundled_map
 from hbdseg.results.tables import read_table
 from hbdseg.simulate.genome import BUILD, SCAFFOLD_CM_PER_BP
 

@@ -6,11 +6,11 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from hbdseg import DataError
-from hbdseg.analysis import logistic
-from hbdseg.analysis.mapping import map_regions
-from hbdseg.analysis.peaks import hills
-from hbdseg.analysis.permutation import genome_wide_p, permute, raise_maxima, threshold
-from hbdseg.analysis.stratified import StratifiedTest
+from hbdseg.analysis.mapping import logistic
+from hbdseg.analysis.mapping.peaks import hills
+from hbdseg.analysis.mapping.permutation import genome_wide_p, permute, raise_maxima, threshold
+from hbdseg.analysis.mapping.regions import map_regions
+from hbdseg.analysis.mapping.stratified import StratifiedTest
 
 
 def test_the_scan_matches_a_full_logistic_regression(result_of, random_hbd, tmp_path, monkeypatch):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hbdseg import DataError, UsageError
-from hbdseg.analysis.family import flod, hflod
-from hbdseg.analysis.mapping import map_regions
+from hbdseg.analysis.mapping.family import flod, hflod
+from hbdseg.analysis.mapping.regions import map_regions
 
 
 def painted(*samples, windows=200):

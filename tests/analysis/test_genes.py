@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from hbdseg import DataError
-from hbdseg.inputs.genes import read_genes
+from hbdseg.tables.genes import read_genes
 
 # Each has ABC1 at bases 101 to 200, and XYZ at 151 to 900.
 FILES = {

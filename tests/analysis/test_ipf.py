@@ -6,8 +6,8 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
-from hbdseg.analysis.ipf import deviance, fit_cliques
-from hbdseg.analysis.stratified import common_odds_ratio
+from hbdseg.analysis.mapping.ipf import deviance, fit_cliques
+from hbdseg.analysis.mapping.stratified import common_odds_ratio
 
 CYCLE = ((0, 1), (1, 2), (2, 3), (3, 0))
 

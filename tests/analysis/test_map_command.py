@@ -6,7 +6,7 @@ import pytest
 
 import hbdseg
 from hbdseg import DataError, UsageError
-from hbdseg.analysis.mapping import map_regions
+from hbdseg.analysis.mapping.regions import map_regions
 from hbdseg.cli import main
 from hbdseg.report.manhattan import manhattan
 from hbdseg.results.tables import read_table

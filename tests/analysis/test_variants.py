@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hbdseg import DataError
-from hbdseg.analysis.mapping import map_regions
+from hbdseg.analysis.mapping.regions import map_regions
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
 
-from hbdseg.model.calls import LANES
+from hbdseg.calls.packed import LANES
 from hbdseg.model.models import BACKGROUND_RATE, ages_model, classic_model, default_model
 from hbdseg.model.problem import HbdProblem, Steps
 from hbdseg.optimize import METHODS, minimize

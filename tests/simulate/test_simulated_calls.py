@@ -8,7 +8,7 @@ import pytest
 from cyvcf2 import VCF
 
 from hbdseg.cli import main
-from hbdseg.inputs.genetic_map import bundled_map
+from hbdseg.genome.genetic_map import bundled_map
 from hbdseg.results.tables import read_table
 from hbdseg.simulate import SCENARIOS, Simulation, simulate
 

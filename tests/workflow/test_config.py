@@ -11,10 +11,10 @@ import pytest
 import yaml
 
 from hbdseg import DataError, __version__
-from hbdseg.analysis.options import METHODS, MapOptions
+from hbdseg.analysis.mapping.options import METHODS, MapOptions
 from hbdseg.cli import main
-from hbdseg.pipeline.jobs import split
-from hbdseg.pipeline.work_folder import claim
+from hbdseg.jobs.splitting import split
+from hbdseg.jobs.work_folder import claim
 from hbdseg.settings import CHOICES, Settings
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from snakemake.utils import validate
 
 from hbdseg import HbdsegError, UsageError, __version__
-from hbdseg.analysis.options import MapOptions
-from hbdseg.pipeline.jobs import (
+from hbdseg.analysis.mapping.options import MapOptions
+from hbdseg.jobs.splitting import (
     Jobs,
     ScanJob,
     digest,
@@ -18,7 +18,7 @@ from hbdseg.pipeline.jobs import (
     side_files,
     split,
 )
-from hbdseg.pipeline.work_folder import (
+from hbdseg.jobs.work_folder import (
     RECEIPTS,
     claim,
     default_work,

@@ -1,0 +1,1 @@
+"""Homozygosity mapping: families, cases against controls, and HBD islands."""

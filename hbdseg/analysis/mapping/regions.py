@@ -1,0 +1,207 @@
+"""`map_regions`: from a fit and a sample sheet to ranked regions."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hbdseg import __version__
+from hbdseg.analysis.mapping.association import map_cases
+from hbdseg.analysis.mapping.family import MANY_UNAFFECTED, flod, map_families
+from hbdseg.analysis.mapping.islands import find_islands, population_names
+from hbdseg.analysis.mapping.options import USED_BY, MapOptions
+from hbdseg.analysis.mapping.peaks import Scan
+from hbdseg.analysis.mapping.study import HBD, Study, read_study
+from hbdseg.errors import DataError, UsageError
+from hbdseg.results.folder import publishing
+from hbdseg.results.result import Posteriors, Result, load
+from hbdseg.results.tables import write_table
+from hbdseg.settings import StrPath, option
+from hbdseg.tables.genes import Genes, read_genes
+from hbdseg.tables.sample_sheet import phenotype_words
+
+log = logging.getLogger(__name__)
+
+FILES = frozenset(("mapping.tsv", "regions.bed", "flod.tsv", "candidates.tsv", "mapping.json", "manhattan.png"))
+MANY_AFFECTED = 10
+
+
+@dataclass(frozen=True)
+class MappingResult:
+    """docs/mapping.md defines the columns."""
+
+    mapping: pd.DataFrame  # genome-wide
+    regions: pd.DataFrame  # best first
+    flod: pd.DataFrame  # each sample in each region
+    candidates: pd.DataFrame | None  # with `vcf`
+    summary: dict[str, Any]  # mapping.json
+
+    def write(self, folder: StrPath, draw: Callable[[Path], None] | None = None) -> None:
+        """Replace an earlier mapping in `folder`. `draw` may add manhattan.png to the folder that it is given."""
+        tables = {"mapping.tsv": self.mapping, "regions.bed": self.regions, "flod.tsv": self.flod}
+        with publishing(Path(folder), supersede=FILES) as staging:
+            for name, table in (tables | {"candidates.tsv": self.candidates}).items():
+                if table is not None:
+                    write_table(staging / name, table)
+            (staging / "mapping.json").write_text(
+                json.dumps(self.summary, indent=2, ensure_ascii=False) + "\n", "utf-8"
+            )
+            if draw:
+                draw(staging)
+
+
+def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, **options: Any) -> MappingResult:
+    """Look for regions that are HBD in affected samples or, without phenotypes, in unexpectedly many samples.
+
+    The keywords are the options of `hbdseg map`, as in `MapOptions`. Nothing is written until `write` is called.
+
+    >>> found = map_regions("calls.hbdseg", "samples.tsv", genes="genes.gtf.gz")
+    >>> found.regions, found.mapping
+    """
+    settings = MapOptions(**options)
+    fitted = result if isinstance(result, Result) else load(result)
+    posteriors, windows = fitted.posteriors, fitted.posteriors.windows
+    sheet = Path(sample_sheet) if sample_sheet else None
+    study = read_study(fitted, sheet, settings.covariates, settings.strata, not settings.ignore_population)
+    if len(fitted.samples) == 1 and np.isnan(study.affected[0]):
+        log.info("Taking the only sample, %s, as affected", study.name[0])
+        study = replace(study, affected=np.ones(1))
+    method, why = _choose(study, settings)
+    log.info("Method: %s, because %s", method, why)
+    study = _complete(study, method, settings)
+    genes = read_genes(Path(settings.genes), windows["chrom"].unique()) if settings.genes else None
+
+    parts = study.parts(posteriors)
+    if method == "family":
+        scan = map_families(study, parts, windows, settings.min_affected, settings.max_unaffected)
+    else:
+        analyse = find_islands if method == "islands" else map_cases
+        scan = analyse(study, parts, windows, settings.permutations, settings.seed)
+
+    regions, at_peaks = _placed(scan, windows), _posteriors_at(scan.regions["peak"].to_numpy(), study, posteriors)
+    candidates = None
+    if settings.vcf is not None:
+        regions, candidates = _with_variants(regions, study, at_peaks, scan, settings)
+    if genes:
+        regions["genes"] = _gene_names(genes, regions["chrom"], regions["start"], regions["end"])
+        if candidates is not None:
+            start = candidates["position"] - 1
+            candidates["genes"] = _gene_names(genes, candidates["chrom"], start, start + candidates["ref"].map(len))
+    counts = {name: int((study.affected == status).sum()) for name, status in (("affected", 1), ("unaffected", 0))}
+    summary = {
+        "version": __version__,
+        "method": method,
+        "why": why,
+        **scan.facts,
+        "samples": {"used": len(study.row), **counts, "left_out": dict(study.left_out)},
+        "regions": len(regions),
+        "significant": None if method == "family" else int(regions["significant"].sum()),
+        "candidates": None if candidates is None else len(candidates),
+    }
+    return MappingResult(scan.table, regions, _flods(regions, study, at_peaks), candidates, summary)
+
+
+def _choose(study: Study, settings: MapOptions) -> tuple[str, str]:
+    affected, unaffected = (int((study.affected == status).sum()) for status in (1, 0))
+    counts = f"{affected:,} affected and {unaffected:,} unaffected sample{'s' * (unaffected != 1)}"
+    telling = [name for name in settings.given() if len(USED_BY[name]) == 1]
+    if settings.method:
+        method, why = settings.method, "--method says so"
+    elif telling:
+        method, why = USED_BY[telling[0]][0], f"{option(telling[0])} was given"
+    elif not affected:
+        method, why = "islands", "no phenotype column marks any sample as affected"
+    elif affected >= MANY_AFFECTED and unaffected >= MANY_UNAFFECTED:
+        method, why = "case-control", f"there are {counts} (--method overrides this)"
+    else:
+        method, why = "family", f"{counts} are too few for a case-control test (--method overrides this)"
+    for name in settings.given():
+        if method not in USED_BY[name]:
+            raise UsageError(f"{option(name)} is for --method {' or '.join(USED_BY[name])}, not {method} ({why})")
+    if (method != "islands" and not affected) or (method == "case-control" and not unaffected):
+        raise DataError(f"--method {method} cannot work with {counts}; give a --sample-sheet with their phenotypes")
+    return method, why
+
+
+def _complete(study: Study, method: str, settings: MapOptions) -> Study:
+    """Without the samples that lack something which the method needs."""
+    if method != "islands":
+        study = study.without(np.isnan(study.affected), "no phenotype")
+    if method == "case-control":
+        for name in study.covariates:
+            study = study.without(study.covariates[name].isna().to_numpy(), f"no {name}")
+        if settings.strata:
+            study = study.without(pd.isna(study.stratum), f"no {settings.strata}")
+    return study
+
+
+def _placed(scan: Scan, windows: pd.DataFrame) -> pd.DataFrame:
+    """The regions as BED6+. The score falls from 1000 with the statistic that ranks them."""
+    first, last, peak = (scan.regions[name].to_numpy() for name in ("first", "last", "peak"))
+    start, end, cm = windows["start"].to_numpy(), windows["end"].to_numpy(), np.append(0, windows["cm"].cumsum())
+    strength = scan.regions["weight" if "weight" in scan.regions else "z"].to_numpy(float)
+    places = {
+        "chrom": windows["chrom"].to_numpy()[first],
+        "start": start[first],
+        "end": np.maximum(end[last], start[first] + 1),
+        "name": np.array([f"region{rank}" for rank in range(1, len(first) + 1)], object),
+        "score": np.rint(1000 * strength / strength.max(initial=1e-9)).astype(int),
+        "strand": ".",
+        "cm": (cm[last + 1] - cm[first]).round(3),
+        "peak": (start[peak] + end[peak]) // 2,
+    }
+    return pd.concat([pd.DataFrame(places), scan.regions.drop(columns=["first", "last", "peak"])], axis=1)
+
+
+def _posteriors_at(peaks: np.ndarray, study: Study, posteriors: Posteriors) -> np.ndarray:
+    """(regions, samples), with NaN where X was not decoded."""
+    known = posteriors.windows["autosomal"].to_numpy()[peaks, None] | posteriors.sex_contigs_decoded[study.row]
+    return np.where(known, posteriors.matrix[:, peaks][study.row].toarray().T.astype(float), np.nan)
+
+
+def _flods(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd.DataFrame:
+    """An island has the samples of its own population."""
+    shown = np.ones(at_peaks.shape, bool)
+    if "population" in regions:
+        shown = regions["population"].to_numpy(object)[:, None] == population_names(study)
+    region, sample = np.nonzero(shown)
+    phenotype = phenotype_words(study.affected)
+    columns = {
+        "region": regions["name"].to_numpy()[region],
+        "sample": study.name[sample],
+        "phenotype": phenotype[sample],
+        "f": study.f[sample],
+        "posterior": at_peaks[shown].round(4),
+        "flod": flod(at_peaks[shown], study.f[sample]).round(4) + 0.0,
+    }
+    return pd.DataFrame(columns)
+
+
+def _with_variants(
+    regions: pd.DataFrame, study: Study, at_peaks: np.ndarray, scan: Scan, settings: MapOptions
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    from hbdseg.analysis.mapping.variants import Search, search_variants  # the decoders load numba
+
+    searches = []
+    for (chrom, start, end, name), posterior in zip(regions.to_numpy(object)[:, :4], at_peaks, strict=True):
+        affected, unaffected = (~np.isnan(posterior) & (study.affected == status) for status in (1, 0))
+        carriers = affected & (posterior > HBD)
+        count = int(carriers.sum())
+        if "min_affected" in scan.facts:
+            needed, strays = min(scan.facts["min_affected"], count), 0
+        else:  # among many cases, some are HBD here by chance
+            needed, strays = max((count + 1) // 2, min(int(affected.sum()), 2)), max(count - 1, 0) // 4
+        searches.append(Search(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
+    paths = [settings.vcf] if isinstance(settings.vcf, str | PathLike) else settings.vcf or []
+    haplotypes, candidates = search_variants(list(map(Path, paths)), study.name, searches)
+    return pd.concat([regions, haplotypes], axis=1), candidates
+
+
+def _gene_names(genes: Genes, chroms: pd.Series, starts: pd.Series, ends: pd.Series) -> list[str]:
+    return [",".join(genes.overlapping(*place)) or "." for place in zip(chroms, starts, ends, strict=True)]

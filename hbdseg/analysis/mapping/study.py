@@ -1,0 +1,178 @@
+"""Which samples a mapping uses, and what is known of them. Every sample left out is counted."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from hbdseg.errors import DataError, UsageError
+from hbdseg.genome.contigs import some
+from hbdseg.results.result import Posteriors, Result
+from hbdseg.tables.delimited import MISSING_CELLS, column_key, find_column
+from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet
+
+log = logging.getLogger(__name__)
+
+HBD = 0.5  # the posterior above which a sample counts as HBD
+_CELLS_AT_ONCE = 2_000_000
+_ANCESTRY = re.compile(r"pc\d+")
+
+
+class Part(NamedTuple):
+    """The autosomes, or the sex contigs, with the samples that were decoded there."""
+
+    windows: np.ndarray  # indices into the grid
+    samples: np.ndarray  # indices into the study
+    posterior: csr_array  # (windows, samples)
+
+    def chunks(self, width: int = 0) -> Iterator[np.ndarray]:
+        """Rows of `posterior`, few enough to be made dense, or `width` wide. Each chunk is spread over the genome."""
+        count = -(-len(self.windows) * max(len(self.samples), width) // _CELLS_AT_ONCE)
+        return (np.arange(first, len(self.windows), count) for first in range(min(count, len(self.windows))))
+
+
+@dataclass(frozen=True)
+class Study:
+    """Each field but the last has one entry for each sample."""
+
+    row: np.ndarray  # in the result
+    name: np.ndarray
+    f: np.ndarray
+    f_realised: np.ndarray
+    affected: np.ndarray  # 1, 0 or NaN
+    population: np.ndarray  # names, or None
+    stratum: np.ndarray  # likewise
+    covariates: pd.DataFrame  # numbers or categories
+    left_out: Counter[str]
+
+    def without(self, dropped: np.ndarray, reason: str) -> "Study":
+        if not dropped.any():
+            return self
+        count = int(dropped.sum())
+        log.warning(
+            "Left out %s sample%s with %s: %s", f"{count:,}", "s" * (count > 1), reason, some(self.name[dropped])
+        )
+        if dropped.all():
+            raise DataError(f"no sample is left to map, since the last have {reason}")
+        kept = {field.name: getattr(self, field.name)[~dropped] for field in fields(self)[:-1]}
+        return replace(self, **kept, left_out=self.left_out + Counter({reason: count}))
+
+    def parts(self, posteriors: Posteriors) -> list[Part]:
+        """The autosomes first."""
+        autosomal = posteriors.windows["autosomal"].to_numpy()
+        parts = []
+        for on, decoded in (
+            (autosomal, np.ones(len(self.row))),
+            (~autosomal, posteriors.sex_contigs_decoded[self.row]),
+        ):
+            windows, samples = np.flatnonzero(on), np.flatnonzero(decoded)
+            if len(windows) and len(samples):
+                parts.append(Part(windows, samples, posteriors.matrix[self.row[samples]].T.tocsr()[windows]))
+        return parts
+
+
+def read_study(
+    result: Result, path: Path | None, covariates: Sequence[str] | None, strata: str | None, by_population: bool
+) -> Study:
+    """The fitted samples. What the sheet does not have a column for comes from the result's own table."""
+    samples = result.samples
+    names, nothing = samples["sample"].tolist(), np.full(len(samples), None)
+    known = {name: _labels(samples[name].fillna("")) for name in ("sex", "population") if name in samples}
+    affected = np.full(len(names), np.nan)
+    if "phenotype" in samples:
+        affected = samples["phenotype"].map({"affected": 1.0, "unaffected": 0.0}).to_numpy(float)
+    sheet = _read_sheet(path, names) if path else None
+    if sheet:
+        affected = affected if sheet.affected is None else sheet.affected
+        if sheet.population is not None:
+            known["population"] = np.array(sheet.population, object)
+        if any(sheet.sex):
+            known["sex"] = np.array(sheet.sex, object)
+    if covariates is None:
+        covariates = [name for name in (sheet.columns if sheet else ()) if _ANCESTRY.fullmatch(column_key(name))]
+    study = Study(
+        row=np.arange(len(names)),
+        name=np.array(names, object),
+        f=samples["f"].to_numpy(float),
+        f_realised=samples["f_realised"].to_numpy(float),
+        affected=affected,
+        population=known.get("population", nothing) if by_population else nothing,
+        stratum=_column(sheet, known, strata, numbers=False) if strata else nothing,
+        covariates=pd.DataFrame({name: _column(sheet, known, name) for name in covariates}, index=range(len(names))),
+        left_out=Counter(),
+    )
+    if sheet:
+        study = study.without(~sheet.listed, "no row in the sample sheet")
+    if (study.affected == 1).any() and np.isnan(study.f[study.affected == 1]).all():
+        raise DataError("no affected sample has an estimate of f; the `note` column of samples.tsv says why")
+    return study.without(np.isnan(study.f), "no estimate of f")
+
+
+def _read_sheet(path: Path, names: list[str]) -> SampleSheet:
+    """A sheet may list more samples than were fitted, but then it must list all of those, or a name may be misspelt."""
+    sheet = read_sample_sheet(path, names, allow_unknown=True)
+    if sheet.unknown:
+        try:
+            read_sample_sheet(path, names)
+        except DataError as error:
+            if not sheet.listed.all():
+                unlisted = some(np.array(names, object)[~sheet.listed])
+                raise DataError(f"{error} Mend the name, or add a row for {unlisted}") from None
+            log.warning("Skipped rows of samples that were not fitted: %s", error)
+    return sheet
+
+
+def _column(sheet: SampleSheet | None, known: dict[str, np.ndarray], name: str, numbers: bool = True) -> np.ndarray:
+    if (key := column_key(name)) in known:
+        return known[key]
+    headings = list(sheet.columns) if sheet else []
+    if sheet is None or (found := find_column(headings, [key])) is None:
+        raise UsageError(
+            f"{sheet.source}: has no column {name!r}; its columns are {some(headings, 12)}"
+            if sheet
+            else f"the result has no column {name!r}; give a --sample-sheet that has it"
+        )
+    cells = sheet.columns[headings[found]]
+    if numbers and (values := sheet.numeric(headings[found])) is not None:
+        return values
+    labels = _labels(cells)
+    # As categories, the ages of a cohort with one "unknown" among them would fit nearly any phenotype.
+    words = [label for label in labels if label and not re.fullmatch(r"[-+\d.,eE]+", label)]
+    if numbers and 0 < len(words) < pd.notna(labels).sum() / 2:
+        raise DataError(f"{sheet.source}: column {name} has {words[0]!r} among numbers; write a number or NA")
+    return labels
+
+
+def _labels(cells: "Sequence[str] | pd.Series") -> np.ndarray:
+    """Labels that differ only in case are one."""
+    first: dict[str, str] = {}
+    return np.array([None if c.lower() in MISSING_CELLS else first.setdefault(c.casefold(), c) for c in cells], object)
+
+
+def codes(*labels: np.ndarray) -> np.ndarray:
+    """A number from 0 up for each combination of labels. A missing label is one more label."""
+    columns = [pd.factorize(column, use_na_sentinel=False)[0] for column in labels]
+    return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
+
+
+def count_hbd(parts: list[Part], chosen: np.ndarray, windows: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each window, how many of the chosen samples were decoded there, and how many of those are HBD."""
+    decoded, hbd = np.zeros((2, windows), int)
+    for part in parts:
+        decoded[part.windows] = chosen[part.samples].sum()
+        hbd[part.windows] = (part.posterior > HBD) @ chosen[part.samples].astype(np.int32)
+    return decoded, hbd
+
+
+def count_by_status(study: Study, parts: list[Part], windows: int) -> dict[str, np.ndarray]:
+    counts = {}
+    for name, status in (("affected", 1), ("unaffected", 0)):
+        counts[name], counts[f"{name}_hbd"] = count_hbd(parts, study.affected == status, windows)
+    return counts

@@ -1,0 +1,162 @@
+"""The genotypes inside regions: whether the affected carry one haplotype, and which variants could be the cause."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hbdseg.errors import DataError
+from hbdseg.genome.contigs import canonical, some
+from hbdseg.genotypes.block import NO_ALLELE, Block, Reading, Source
+from hbdseg.genotypes.opening import open_genotypes
+from hbdseg.threads import available_cpus
+
+log = logging.getLogger(__name__)
+
+CANDIDATE_COLUMNS = ["region", "chrom", "position", "ref", "alt", "filter"]
+CANDIDATE_COLUMNS += ["affected_hom", "affected_missing", "unaffected_het", "unaffected_missing"]
+_CONFLICTS_IF_SAME = 0.1  # wrong and missing calls; two different haplotypes conflict at about half of the sites
+_FEWEST_SITES = 10
+_CONFLICT_COST = 5  # agreeing sites that a conflict cancels, in finding the stretch that is shared
+_SHARED_SITES, _SHARED_BP = 20, 500_000  # unrelated haplotypes often agree over less
+
+
+class Search(NamedTuple):
+    """One region, and for each sample of the study whether it is one of these."""
+
+    name: str
+    chrom: str
+    start: int
+    end: int
+    affected: np.ndarray
+    carriers: np.ndarray  # affected, and HBD at the peak
+    unaffected: np.ndarray
+    needed: int  # affected samples that a candidate must fit
+    strays: int  # carriers that may be HBD by chance, and so have another haplotype
+
+
+class Variants(NamedTuple):
+    haplotypes: pd.DataFrame  # one row for each region
+    candidates: pd.DataFrame
+
+
+class _Found(NamedTuple):
+    sites: pd.DataFrame
+    candidates: pd.DataFrame
+
+
+def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[Search]) -> Variants:
+    found, contigs = defaultdict(list), set()
+    for path in paths:
+        source = open_genotypes(path)
+        in_block = partial(_search_block, searches, _columns(source, names, searches))
+        for seen, by_region in source.map_blocks(in_block, Reading(threads=available_cpus())):
+            contigs |= seen
+            for name, piece in by_region.items():
+                found[name].append(piece)
+    if absent := dict.fromkeys(search.chrom for search in searches if canonical(search.chrom) not in contigs):
+        if not found:
+            raise DataError(
+                f"{some(map(str, paths))}: has no record on {some(absent)}; give the genotypes that were fitted"
+            )
+        log.warning("--vcf has no record on %s, so regions there have no candidates", some(absent))
+
+    # Merging one-sample files leaves ./. wherever a sample has 0/0.
+    merged = not any(piece.sites["any_reference"].any() for pieces in found.values() for piece in pieces)
+    haplotypes, candidates = [], []
+    for search in searches:
+        haplotype: dict[str, object] = {}
+        if pieces := found[search.name]:
+            sites, listed = (pd.concat(tables).drop_duplicates() for tables in zip(*pieces, strict=True))
+            haplotype = _haplotype(sites.sort_values("position"), search, merged)
+            if merged and haplotype.get("haplotype") != "same":
+                listed = listed[listed["affected_hom"] >= search.needed]
+            candidates.append(listed.sort_values(["affected_hom", "position"], ascending=[False, True]))
+            haplotype["candidates"] = len(listed)
+        haplotypes.append(haplotype)
+    columns = ["haplotype", "conflicts", "shared_start", "shared_end", "candidates"]
+    table = pd.concat(candidates, ignore_index=True) if candidates else pd.DataFrame(columns=CANDIDATE_COLUMNS)
+    return Variants(pd.DataFrame(haplotypes, columns=columns), table)
+
+
+def _columns(source: Source, names: np.ndarray, searches: list[Search]) -> np.ndarray:
+    """Each sample's column in the file, or -1."""
+    columns = pd.Index(source.samples).get_indexer(pd.Index(names))
+    affected = np.any([search.affected for search in searches], axis=0)
+    if len(lacking := names[(columns < 0) & affected]):
+        raise DataError(f"{source.name}: lacks the affected {some(lacking)}; give a file with all the samples")
+    if len(lacking := names[columns < 0]):
+        log.warning("%s: lacks %s, whose genotypes therefore rule out no candidate", source.name, some(lacking))
+    return columns
+
+
+def _search_block(searches: list[Search], columns: np.ndarray, block: Block) -> tuple[set[str], dict[str, _Found]]:
+    keys, pieces = np.array(list(map(canonical, block.contigs)), object), {}
+    for search in searches:
+        inside = (keys == canonical(search.chrom))[block.contig]
+        rows = np.flatnonzero(inside & (block.position > search.start) & (block.position <= search.end))
+        if len(rows):
+            calls = block.genotypes[rows][:, columns]
+            calls[:, columns < 0] = -1
+            pieces[search.name] = _search_records(search, block, rows, calls)
+    return set(keys[np.unique(block.contig)]), pieces
+
+
+def _search_records(search: Search, block: Block, rows: np.ndarray, calls: np.ndarray) -> _Found:
+    one, other = calls[..., 0], np.where(calls[..., 1] == NO_ALLELE, calls[..., 0], calls[..., 1])
+    missing, homozygous = (one < 0) | (other < 0), np.where(one == other, one, -1)
+    uncalled, most = missing[:, search.carriers].sum(axis=1), np.zeros(len(rows), int)
+    candidates = []
+    for allele in np.unique(homozygous[:, search.affected]).tolist():
+        if allele < 1:
+            continue
+        has = homozygous == allele
+        most, count = np.maximum(most, has[:, search.carriers].sum(axis=1)), has[:, search.affected].sum(axis=1)
+        fits = (count + uncalled >= search.needed) & (2 * count >= search.needed) & ~has[:, search.unaffected].any(1)
+        for at in np.flatnonzero(fits):
+            row = rows[at]
+            alleles = block.allele_text[block.allele_end[row - 1] if row else 0 : block.allele_end[row]]
+            ref, *alts = alleles.tobytes().decode(errors="replace").split(",")
+            if alts[allele - 1] != "*":  # a deletion that has a record of its own
+                place = (search.name, search.chrom, block.position[row], ref, alts[allele - 1])
+                hets = (((one[at] == allele) | (other[at] == allele)) & search.unaffected).sum()
+                counts = (count[at], uncalled[at], hets, missing[at, search.unaffected].sum())
+                candidates.append((*place, block.filters[block.filter[row]], *counts))
+    sites = pd.DataFrame(
+        {
+            "position": block.position[rows],
+            "commonest_alt": most,
+            "any_alt": (homozygous[:, search.carriers] > 0).sum(axis=1),
+            "reference": (homozygous[:, search.carriers] == 0).sum(axis=1),
+            "missing": uncalled,
+            "any_reference": (homozygous == 0).any(axis=1),
+        }
+    )
+    types = dict.fromkeys(["position", *CANDIDATE_COLUMNS[-4:]], int)
+    return _Found(sites, pd.DataFrame(candidates, columns=CANDIDATE_COLUMNS).astype(types))
+
+
+def _haplotype(sites: pd.DataFrame, search: Search, merged: bool) -> dict[str, object]:
+    """Carriers conflict at a site where they are homozygous for different alleles, and agree where for one ALT."""
+    reference = sites["reference"] + merged * sites["missing"]
+    commonest = np.maximum(sites["commonest_alt"], reference)
+    conflict = (sites["any_alt"] + reference - commonest > search.strays).to_numpy()
+    telling = conflict | (sites["commonest_alt"] > np.maximum(reference, 1)).to_numpy()
+    conflict, position = conflict[telling], sites["position"].to_numpy()[telling]
+    if search.carriers.sum() < 2 or len(conflict) < _FEWEST_SITES:
+        return {}
+    # The stretch with the highest score runs from the lowest running total so far to the highest rise above it.
+    total = np.append(0, np.cumsum(np.where(conflict, -_CONFLICT_COST, 1)))
+    end = int((total - np.minimum.accumulate(total)).argmax())
+    start = int(total[: end + 1].argmin())
+    facts: dict[str, object] = {"haplotype": "different", "conflicts": round(conflict.mean(), 3)}
+    same = conflict.mean() <= _CONFLICTS_IF_SAME
+    if same or (total[end] - total[start] >= _SHARED_SITES and position[end - 1] - position[start] >= _SHARED_BP):
+        facts |= {"haplotype": "same" if same else "partly"}
+        facts |= {"shared_start": position[start] - 1, "shared_end": position[end - 1]}
+    return facts

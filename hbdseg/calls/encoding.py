@@ -1,0 +1,221 @@
+"""From a block's alleles, likelihoods and depths to `Calls`: what each call is taken to mean."""
+
+import numpy as np
+from numpy import uint64 as unsigned  # such an index spares numba's slow check for a negative one
+
+from hbdseg.calls.packed import (
+    CONFIDENT_PHRED,
+    HET,
+    HET_LEVELS,
+    HOM_ALT,
+    HOM_LEVELS,
+    HOM_REF,
+    LANES,
+    NO_CALL,
+    OPPOSITE_LEVELS,
+    Calls,
+)
+from hbdseg.compiled import helper, kernel
+from hbdseg.genotypes.block import NO_ALLELE, Block
+
+READ_ERROR = 0.005  # turns allele depths into likelihoods
+
+_TOP_PHRED, _TOP_DEPTH = 31, 4064
+
+
+def _tabulate() -> np.ndarray:
+    """By the phred values of hom-ref, het and hom-alt, the least of them 0: the likeliest genotype and the code.
+
+    The genotype is NO_CALL if all are alike, and the code is 0 if the genotype is clear.
+    """
+    ref, het, alt = np.indices((_TOP_PHRED + 1,) * 3, np.int16)
+    het_level, opposite_level, hom_level = (
+        np.abs(np.append(np.arange(_TOP_PHRED), 99)[:, None] - levels).argmin(axis=1)
+        for levels in (HET_LEVELS, OPPOSITE_LEVELS, HOM_LEVELS)
+    )
+    homozygous, opposite, hom_codes = (
+        np.minimum(ref, alt) == 0,
+        np.maximum(ref, alt),
+        HET_LEVELS.size * OPPOSITE_LEVELS.size,
+    )
+    as_homozygote = (ref > 0) * hom_codes + het_level[het] * OPPOSITE_LEVELS.size + opposite_level[opposite]
+    as_het = 2 * hom_codes + hom_level[ref] * HOM_LEVELS.size + hom_level[alt]
+    runner_up = np.where(homozygous, np.minimum(het, opposite), np.minimum(ref, alt))
+    best = np.where(homozygous, np.where(ref > 0, HOM_ALT, HOM_REF), HET)
+    code = (1 + np.where(homozygous, as_homozygote, as_het)) * (runner_up < CONFIDENT_PHRED)
+    table = np.stack([best, code], axis=-1).astype(np.uint8)
+    table[0, 0, 0] = NO_CALL, 0
+    return table
+
+
+def _tabulate_mending() -> np.ndarray:
+    """The genotype to keep, by whether any sample has a GT, whether the call is uncertain, its likeliest, and its GT.
+
+    A confident call that a filter set to missing stays missing.
+    """
+    any_called, uncertain, best, given = np.indices((2, 2, 4, 4))
+    replaced = (best == NO_CALL) | ((given == NO_CALL) & ((uncertain == 1) | (any_called == 0)))
+    return np.where(replaced, best, given).astype(np.uint8)
+
+
+# Tables rather than tests, since at low depth a processor cannot predict their outcome.
+_BY_PHRED, _MENDED = _tabulate(), _tabulate_mending()
+_CAPPED = np.minimum(np.arange(4096), _TOP_PHRED).astype(np.uint8)
+_READ_PHRED = -10 * np.log10([1 - READ_ERROR, 0.5, READ_ERROR])  # of a REF read, for each genotype
+_DEPTH_CODES = np.rint(4 * np.sqrt(np.arange(_TOP_DEPTH + 1))).astype(np.uint8)
+_ABSENT = np.zeros(0, np.int16)
+
+Evidence = tuple[np.ndarray, np.ndarray, np.ndarray]  # a block's PL, AD and DP, flat; empty if absent
+
+
+class Encoded:
+    """The chosen records of a block as calls of shape (batches, records, ...), with what the codes leave out."""
+
+    def __init__(self, block: Block, rows: np.ndarray, real_alts: np.ndarray, star: np.ndarray, min_depth: int) -> None:
+        samples = block.genotypes.shape[1]
+        shape = (-(-samples // LANES), len(rows))
+        phred, reads, depth = (
+            _ABSENT if column is None else column.reshape(-1)
+            for column in (block.phred, block.allele_depths, block.depth)
+        )
+        likelihoods, depths = (
+            np.zeros((shape[0], shape[1] * bool(needed), min(samples, LANES)), np.uint8)
+            for needed in (len(phred) + len(reads) + len(depth), len(depth) + len(reads))
+        )
+        self.calls = Calls(np.empty(shape, np.uint32), likelihoods, depths)
+        self.two_alts = np.zeros(len(rows), np.int32)  # calls such as 1/2, which hold one more ALT than their code says
+        self.haploid = np.zeros((len(block.contigs), samples), np.int32)  # such calls are held as NO_CALL
+        self.shallow = _encode(
+            block.genotypes.reshape(len(block.position), -1).view(np.uint16),
+            (phred, reads, depth),
+            (rows, block.contig, real_alts, star),
+            min_depth,
+            *self.calls,
+            self.two_alts,
+            self.haploid,
+        )
+        if not likelihoods.any():
+            self.calls = self.calls._replace(likelihoods=likelihoods[:, :0].copy())
+
+
+@helper
+def _capped(phred: int) -> int:
+    return _CAPPED[unsigned(min(phred, len(_CAPPED) - 1))]
+
+
+@helper
+def _from_reads(ref_reads: int, alt_reads: int, genotype: int) -> int:
+    return int(ref_reads * _READ_PHRED[genotype] + alt_reads * _READ_PHRED[HOM_ALT - genotype] + 0.5)
+
+
+@helper
+def _add_likelihoods(
+    evidence: Evidence, first: int, samples: int, any_called: bool, codes: np.ndarray, out: np.ndarray
+) -> None:
+    """Code the likelihoods of the calls from `first` on, and let them mend the genotypes in `codes`."""
+    phred, reads, depth = evidence
+    for sample in range(unsigned(samples)):
+        call = unsigned(first) + sample
+        ref = het = alt = -1
+        if len(phred):
+            ref, het, alt = (
+                phred[unsigned(3) * call],
+                phred[unsigned(3) * call + unsigned(1)],
+                phred[unsigned(3) * call + unsigned(2)],
+            )
+        if (ref | het | alt) < 0:
+            ref_reads, alt_reads = (
+                (reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]) if len(reads) else (-1, -1)
+            )
+            if (ref_reads | alt_reads) < 0 and len(depth) and depth[call] > 0 and codes[sample] in (HOM_REF, HOM_ALT):
+                # All that DP tells: a homozygous call from few reads may have missed the other allele.
+                ref_reads, alt_reads = (depth[call], 0) if codes[sample] == HOM_REF else (0, depth[call])
+            if (ref_reads | alt_reads) < 0:
+                out[sample] = 0
+                continue
+            ref, alt = _from_reads(ref_reads, alt_reads, HOM_REF), _from_reads(ref_reads, alt_reads, HOM_ALT)
+            het = _from_reads(ref_reads, alt_reads, HET)
+        least = min(ref, het, alt)
+        to_ref, to_het, to_alt = _capped(ref - least), _capped(het - least), _capped(alt - least)
+        best, out[sample] = _BY_PHRED[to_ref, to_het, to_alt, 0], _BY_PHRED[to_ref, to_het, to_alt, 1]
+        codes[sample] = _MENDED[unsigned(any_called), unsigned(out[sample] > 0), best, codes[sample]]
+
+
+@helper
+def _depth_of(depth: np.ndarray, reads: np.ndarray, call: unsigned, biallelic: bool) -> int:
+    """DP, else the sum of AD, else -1."""
+    total = depth[call] if len(depth) else -1
+    if total < 0 and biallelic and len(reads):
+        ref_reads, alt_reads = reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]
+        return ref_reads + alt_reads if (ref_reads | alt_reads) >= 0 else -1
+    return total
+
+
+@helper
+def _deal_out(values: np.ndarray, plane: np.ndarray, site: int) -> None:
+    for batch in range(unsigned(len(plane))):
+        for lane in range(unsigned(plane.shape[2])):
+            plane[batch, unsigned(site), lane] = values[batch * unsigned(LANES) + lane]
+
+
+@helper
+def _bit_of_each_byte(eight: unsigned, bit: int) -> unsigned:
+    return (((eight >> unsigned(bit)) & unsigned(0x0101010101010101)) * unsigned(0x0102040810204080)) >> unsigned(56)
+
+
+@kernel
+def _encode(
+    alleles: np.ndarray,
+    evidence: Evidence,
+    records: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    min_depth: int,
+    genotypes: np.ndarray,
+    likelihoods: np.ndarray,
+    depths: np.ndarray,
+    two_alts: np.ndarray,
+    haploid: np.ndarray,
+) -> int:
+    """`alleles` holds a call's two alleles in 16 bits. Returns how many calls were under `min_depth`."""
+    (_, reads, depth), (rows, contig, real_alts, star) = evidence, records
+    samples, shallow, lanes = alleles.shape[1], 0, len(genotypes) * LANES
+    codes, uncertain, deep = np.full(lanes, NO_CALL, np.uint8), np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8)
+    eights = codes.view(unsigned)
+    for site in range(len(rows)):
+        row = unsigned(rows[site])
+        any_haploid, any_called = False, False
+        for sample in range(unsigned(samples)):
+            one, other = np.uint8(alleles[row, sample]), np.uint8(alleles[row, sample] >> 8)
+            called = np.uint8(one | other) < 128
+            code = np.uint8(HET) if one != other else np.uint8(HOM_ALT) if one else np.uint8(HOM_REF)
+            codes[sample] = code if called else np.uint8(NO_CALL)
+            any_haploid |= other == np.uint8(NO_ALLELE & 0xFF)
+            any_called |= bool(called)
+
+        biallelic = real_alts[row] <= 1 and star[row] == 0
+        weighed = biallelic and likelihoods.shape[1] > 0
+        if weighed:
+            _add_likelihoods(evidence, rows[site] * samples, samples, any_called, codes, uncertain)
+        for sample in range(unsigned(samples if any_haploid or not biallelic else 0)):
+            first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
+            is_haploid = second == NO_ALLELE and first >= 0
+            haploid[contig[row], sample] += is_haploid
+            if is_haploid or (star[row] and (first == star[row] or second == star[row])):
+                codes[sample], uncertain[sample] = NO_CALL, 0
+            two_alts[site] += codes[sample] == HET and first > 0 and second > 0
+        if depths.shape[1]:
+            for sample in range(unsigned(samples)):
+                total = _depth_of(depth, reads, row * unsigned(samples) + sample, biallelic)
+                deep[sample] = _DEPTH_CODES[unsigned(min(max(total, 0), _TOP_DEPTH))]
+                if unsigned(total) < unsigned(min_depth):
+                    shallow += codes[sample] != NO_CALL
+                    codes[sample], uncertain[sample] = NO_CALL, 0
+            _deal_out(deep, depths, site)
+        if weighed:
+            _deal_out(uncertain, likelihoods, site)
+
+        for batch in range(unsigned(len(genotypes))):
+            left, right = eights[unsigned(2) * batch], eights[unsigned(2) * batch + unsigned(1)]
+            low = _bit_of_each_byte(left, 0) | (_bit_of_each_byte(right, 0) << unsigned(8))
+            high = _bit_of_each_byte(left, 1) | (_bit_of_each_byte(right, 1) << unsigned(8))
+            genotypes[batch, unsigned(site)] = low | (high << unsigned(LANES))
+    return shallow

@@ -1,0 +1,157 @@
+"""A scanned file on disk: a column for each fact about its sites, and its calls laid out by sample batch.
+
+The calls are written in slabs of consecutive sites. Within a slab each batch's calls are contiguous, so fitting a
+batch reads that batch alone, and memory does not grow with the cohort.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from hbdseg.calls.packed import LANES, Calls
+from hbdseg.errors import DataError
+from hbdseg.settings import Settings
+
+COLUMNS: dict[str, Any] = {
+    "contig": np.int32,
+    "position": np.uint32,
+    "kind": np.uint8,
+    "filter": np.int32,
+    "ref": np.uint32,
+    "alt": np.uint32,
+    "alt_alleles": np.float32,
+    "alleles": np.float32,
+    "info": np.float32,
+    "cm": np.float64,
+}
+_SLAB_BYTES, _LARGEST_SLAB_BYTES, _SLAB_SITES = 2**23, 2**27, 8192
+
+
+class Slab(NamedTuple):
+    first_site: int
+    sites: int
+    offsets: tuple[int | None, ...]  # in the file of calls, for each plane that the slab has
+
+
+@dataclass
+class Scan:
+    folder: Path
+    path: str  # as the user gave it
+    name: str
+    samples: list[str]
+    contig_lengths: dict[str, int]
+    sample_facts: dict[str, list[str]]
+    info_tag: str | None
+    settings: Settings
+    part: tuple[int, int]
+    contigs: dict[str, int] = field(default_factory=dict)  # each name's number in the column
+    filters: dict[str, int] = field(default_factory=dict)
+    haploid: dict[str, np.ndarray] = field(default_factory=dict)  # by contig, each sample's haploid calls
+    skipped: Counter[str] = field(default_factory=Counter)
+    shallow_calls: int = 0
+    slabs: list[Slab] = field(default_factory=list)
+    seconds: float = 0.0
+
+    @property
+    def sites(self) -> int:
+        return self.slabs[-1].first_site + self.slabs[-1].sites if self.slabs else 0
+
+    @property
+    def batches(self) -> int:
+        return -(-len(self.samples) // LANES)
+
+    def has_column(self, name: str) -> bool:
+        return (self.folder / name).exists()
+
+    def has_plane(self, plane: int) -> bool:
+        return any(slab.offsets[plane] is not None for slab in self.slabs)
+
+    def column(self, name: str) -> np.ndarray:
+        if self.has_column(name):
+            return np.fromfile(self.folder / name, COLUMNS[name])
+        return np.full(self.sites, np.nan if self.sites else 0, COLUMNS[name])
+
+    def empty_calls(self, shape: tuple[int, ...], planes: tuple[bool, ...]) -> Calls:
+        """Zeroed calls whose genotypes have `shape`."""
+        width = min(len(self.samples), LANES)
+        likelihoods, depths = (np.zeros((*shape[:-1], shape[-1] * has, width), np.uint8) for has in planes[1:])
+        return Calls(np.empty(shape, np.uint32), likelihoods, depths)
+
+    def read_batch(self, batch: int, into: Calls, first_row: int) -> None:
+        with (self.folder / "calls").open("rb", buffering=0) as file:
+            for slab in self.slabs:
+                for plane, offset in zip(into, slab.offsets, strict=True):
+                    if offset is not None and len(plane):
+                        rows = plane[first_row + slab.first_site :][: slab.sites]
+                        self._read(file, rows, offset + batch * rows.nbytes)
+
+    def read_slabs(self) -> Iterator[Calls]:
+        """All samples' genotypes and likelihoods, some sites at a time."""
+        with (self.folder / "calls").open("rb", buffering=0) as file:
+            for slab in self.slabs:
+                calls = self.empty_calls((self.batches, slab.sites), (True, slab.offsets[1] is not None, False))
+                for plane, offset in zip(calls, slab.offsets, strict=True):
+                    if offset is not None and plane.size:
+                        self._read(file, plane, offset)
+                yield calls
+
+    def _read(self, file: BinaryIO, into: np.ndarray, offset: int) -> None:
+        if os.preadv(file.fileno(), [into.data.cast("B")], offset) != into.nbytes:
+            raise DataError(f"{self.folder}: its calls are cut short; scan {self.name} again")
+
+
+class ScanWriter:
+    """Adds sites to a scan, in order."""
+
+    def __init__(self, scan: Scan) -> None:
+        self.scan = scan
+        (scan.folder / "calls").touch()  # a part without sites is read like any other
+        self._columns: list[dict[str, np.ndarray]] = []
+        self._calls: list[Calls] = []
+        self._sites = self._bytes = 0
+
+    def add(self, columns: dict[str, np.ndarray], calls: Calls) -> None:
+        self._columns.append(columns)
+        self._calls.append(calls)
+        self._sites += calls.genotypes.shape[1]
+        self._bytes += sum(array.nbytes for array in (*calls, *columns.values()))
+        if self._bytes >= (_SLAB_BYTES if self._sites >= _SLAB_SITES else _LARGEST_SLAB_BYTES):
+            self.flush()
+
+    def flush(self) -> None:
+        if self._sites:
+            offsets = self._append_calls()
+            for name in COLUMNS:
+                if self.scan.has_column(name) or any(name in columns for columns in self._columns):
+                    self._append_column(name)
+            self.scan.slabs.append(Slab(self.scan.sites, self._sites, offsets))
+        self._columns, self._calls, self._sites, self._bytes = [], [], 0, 0
+
+    def _append_calls(self) -> tuple[int | None, ...]:
+        planes = tuple(any(array.size for array in plane) for plane in zip(*self._calls, strict=True))
+        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), planes), 0
+        for calls in self._calls:
+            for whole, part in zip(slab, calls, strict=True):
+                whole[:, first : first + part.shape[1]] = part
+            first += calls.genotypes.shape[1]
+        offsets = []
+        with (self.scan.folder / "calls").open("ab") as file:
+            for plane in slab:
+                offsets.append(file.tell() if plane.size else None)
+                file.write(plane.data)
+        return tuple(offsets)
+
+    def _append_column(self, name: str) -> None:
+        """A column that only some blocks have is NaN in the others."""
+        earlier = 0 if self.scan.has_column(name) else self.scan.sites
+        with (self.scan.folder / name).open("ab") as file:
+            if earlier:
+                file.write(np.full(earlier, np.nan, COLUMNS[name]).data)
+            for columns in self._columns:
+                values = columns[name] if name in columns else np.full(len(columns["position"]), np.nan)
+                file.write(np.ascontiguousarray(values, COLUMNS[name]).data)

@@ -1,0 +1,1 @@
+"""Genotype files, read into blocks of plain columns. Nothing here decides what a call means."""

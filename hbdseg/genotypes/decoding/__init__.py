@@ -1,0 +1,1 @@
+"""The compiled code that turns the bytes of records into columns."""

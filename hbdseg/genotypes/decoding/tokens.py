@@ -1,0 +1,132 @@
+"""Reading names and numbers out of bytes, for the tokenizer.
+
+A text ends with a newline and padding of any content. Every scan stops at a newline, so none can run away.
+Places are offsets into the text; a span includes its start and excludes its end.
+"""
+
+import numpy as np
+
+from hbdseg.compiled import helper
+from hbdseg.genotypes.decoding.simd import WIDTH, between, get, lowest_bit, put, word
+
+TAB, PLUS, COMMA, MINUS, DOT, ZERO, SEMICOLON, EQUALS = b"\t+,-.0;="
+NAN, INF, INFINITY = (int.from_bytes(name, "little") for name in (b"nan", b"inf", b"infinity"))
+LOWER_CASE = 0x2020202020202020
+POWERS_OF_TEN = 10.0 ** np.arange(200)
+
+# A table of names is its count, a hash table of entries, and then the entries: start, length and hash of each.
+SLOTS = 1 << 10
+FIRST_NAME = 1 + SLOTS
+
+
+@helper
+def _head(text: np.ndarray, start: int, length: int) -> int:
+    """The first `length` bytes, up to eight, as one number."""
+    return word(text, start) if length >= 8 else word(text, start) & ((1 << 8 * length) - 1)
+
+
+@helper
+def same(text: np.ndarray, start: int, other: np.ndarray, other_start: int, length: int) -> bool:
+    while length > 0 and _head(text, start, length) == _head(other, other_start, length):
+        start, other_start, length = start + 8, other_start + 8, length - 8
+    return length <= 0
+
+
+@helper
+def name_number(text: np.ndarray, start: int, end: int, names: np.ndarray) -> int:
+    """Look a name up, or enter it. A crowded table may enter a name twice."""
+    length = end - start
+    key = _head(text, start, length)
+    if length > 8:
+        key = key * 31 + word(text, end - 8)
+    slot = key * 0x2545F4914F6CDD1D >> 54
+    last_slot = slot + 8
+    while slot < last_slot:
+        entry = get(names, 1 + (slot & SLOTS - 1))
+        if entry == 0:
+            break
+        at = FIRST_NAME + 3 * (entry - 1)
+        alike = get(names, at + 2) == key and get(names, at + 1) == length
+        if alike and (length <= 8 or same(text, start, text, get(names, at), length)):
+            return entry - 1
+        slot += 1
+    count = get(names, 0)
+    put(names, 0, count + 1)
+    put(names, 1 + (slot & SLOTS - 1), count + 1)
+    put(names, FIRST_NAME + 3 * count, start)
+    put(names, FIRST_NAME + 3 * count + 1, length)
+    put(names, FIRST_NAME + 3 * count + 2, key)
+    return count
+
+
+@helper
+def integer(text: np.ndarray, at: int) -> tuple[int, int]:
+    """The digits from here on, saturating, and their end."""
+    value = 0
+    while (get(text, at) - ZERO) & 0xFF < 10:
+        value = value * 10 + get(text, at) - ZERO if value < 1 << 56 else value
+        at += 1
+    return value, at
+
+
+@helper
+def decimal(text: np.ndarray, start: int) -> tuple[float, int]:
+    """A number in any notation, and its end. "." is NaN; so is anything else, but that ends where it starts."""
+    sign = -1.0 if get(text, start) == MINUS else 1.0
+    at = start + (sign < 0 or get(text, start) == PLUS)
+    first, point, digits, dropped = at, -1, 0.0, 0
+    while True:
+        byte = get(text, at)
+        if (byte - ZERO) & 0xFF < 10:
+            if digits < 1e18:
+                digits = digits * 10 + (byte - ZERO)
+            else:
+                dropped += 1
+        elif byte == DOT and point < 0:
+            point = at
+        else:
+            break
+        at += 1
+    if at == first:
+        letters = word(text, at) | LOWER_CASE
+        if letters & 0xFFFFFF == INF:
+            return sign * np.inf, at + (8 if letters == INFINITY else 3)
+        return np.nan, at + 3 if letters & 0xFFFFFF == NAN else start
+    if point == first and at == first + 1:
+        return np.nan, at if first == start else start
+    exponent = dropped + (0 if point < 0 else point + 1 - at)
+    if byte | 0x20 == ord("e"):
+        after = get(text, at + 1)
+        first = at + 1 + ((after == MINUS) | (after == PLUS))
+        power, end = integer(text, first)
+        if end > first:
+            exponent, at = exponent + (-power if after == MINUS else power), end
+    size = -exponent if exponent < 0 else exponent
+    scale = POWERS_OF_TEN[size if size < 199 else 199]
+    return sign * (digits / scale if exponent < 0 else digits * scale), at
+
+
+@helper
+def info_total(text: np.ndarray, start: int, end: int, tag: np.ndarray) -> float:
+    """The sum of the tag's values. `tag` ends with "=" and eight bytes of padding."""
+    length, initial = tag.size - 8, get(tag, 0)
+    while start + length <= end:
+        candidates = between(text, start, initial, initial) & between(text, start + length - 1, EQUALS, EQUALS)
+        while candidates:
+            at = start + lowest_bit(candidates)
+            candidates &= candidates - 1
+            if at + length > end:
+                return np.nan
+            before = get(text, at - 1)
+            if (before == SEMICOLON) | (before == TAB) and same(text, at, tag, length - length, length):
+                total, at = np.nan, at + length - 1
+                while True:
+                    value, at = decimal(text, at + 1)
+                    while at < end and get(text, at) != COMMA and get(text, at) != SEMICOLON:
+                        value, at = np.nan, at + 1
+                    if value == value:
+                        total = (total if total == total else 0.0) + float(np.float32(value))
+                    if get(text, at) != COMMA:
+                        return total
+        start += WIDTH
+    return np.nan

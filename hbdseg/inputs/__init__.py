@@ -1,1 +1,0 @@
-"""Files in: genotypes as blocks of sites, maps, frequencies, regions and sample sheets."""

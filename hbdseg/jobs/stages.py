@@ -1,0 +1,122 @@
+"""The four stages as separate jobs, which hand their work on in folders."""
+
+import logging
+import os
+import pickle
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hbdseg import __version__
+from hbdseg.calls.store import Scan
+from hbdseg.errors import DataError, UsageError
+from hbdseg.genotypes.opening import open_genotypes
+from hbdseg.pipeline.decide import decide
+from hbdseg.pipeline.fit import fit_batches
+from hbdseg.pipeline.merge import merge
+from hbdseg.pipeline.plan import Plan
+from hbdseg.pipeline.progress import progress
+from hbdseg.pipeline.run import fit_to_folder, scratch_folder
+from hbdseg.pipeline.scan import scan
+from hbdseg.pipeline.side_files import SideFiles
+from hbdseg.results.folder import publishing
+from hbdseg.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def compile_stage(model: str) -> None:
+    """Fit a few made-up calls, which takes every stage through its kernels."""
+    samples, calls = 24, ("0/0:0,30,99", "0/1:30,0,30", "1/1:99,30,0")
+    header = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *map(str, range(samples))]
+    draw = random.Random(1).choices
+    records = [["1", f"{site}00000", *".AC...", "GT:PL", *draw(calls, (1, 2, 1), k=samples)] for site in range(1, 200)]
+    logging.disable(logging.WARNING)  # what it says of these calls concerns nobody
+    try:
+        with scratch_folder() as scratch:
+            lines = [["##fileformat=VCFv4.2"], header, *records]
+            (scratch / "calls.vcf").write_text("".join("\t".join(line) + "\n" for line in lines))
+            fit_to_folder([scratch / "calls.vcf"], scratch / "out", Settings(threads=1, model=model))
+    finally:
+        logging.disable(logging.NOTSET)
+    log.info("The compiled code is ready")
+
+
+def scan_stage(paths: Sequence[str], folder: Path, settings: Settings, part: tuple[int, int]) -> None:
+    scans = []
+    with publishing(folder, supersede=True) as staging:
+        for index, path in enumerate(paths):
+            store = staging / str(index)
+            store.mkdir()
+            with progress(f"Reading {path}") as report:
+                scans.append(scan(path, open_genotypes(path), store, settings, part, report))
+        _save(scans, staging, "scan")
+
+
+def decide_stage(scan_folders: Sequence[Path], folder: Path, settings: Settings) -> None:
+    scans = list(_restore_scans(scan_folders))
+    for one in scans:
+        if (one.settings.af_tag, one.settings.min_depth) != (settings.af_tag, settings.min_depth):
+            raise UsageError(
+                f"{one.folder}: was scanned with another --af-tag or --min-depth; give both stages the same"
+            )
+    _refuse_missing_parts(scans)
+    plan = decide(scans, SideFiles.read(scans, settings), settings)
+    for one in scans:
+        one.folder = Path(os.path.relpath(one.folder.resolve(), folder.resolve()))
+    with publishing(folder, supersede=True) as staging:
+        _save(plan, staging, "decide")
+
+
+def _restore_scans(folders: Sequence[Path]) -> Iterator[Scan]:
+    """Scans of the same samples share one list of them, or a large cohort's plan would hold little else."""
+    last = None
+    for folder in folders:
+        for one in _restore(folder, "scan"):
+            one.folder = folder / one.folder.name
+            if last and (one.samples, one.sample_facts) == (last.samples, last.sample_facts):
+                one.samples, one.sample_facts = last.samples, last.sample_facts
+            yield (last := one)
+
+
+def _refuse_missing_parts(scans: Sequence[Scan]) -> None:
+    parts: dict[str, list[tuple[int, int]]] = {}
+    for one in scans:
+        parts.setdefault(one.path, []).append(one.part)
+    for path, given in parts.items():
+        if given != [(index, len(given)) for index in range(len(given))]:
+            raise UsageError(f"{path}: give each of its scanned parts once, in order")
+
+
+def fit_stage(plan_folder: Path, folder: Path, threads: int | None, part: tuple[int, int]) -> None:
+    plan: Plan = _restore(plan_folder, "decide")
+    for cohort in plan.cohorts:
+        for one in cohort.sites.scans:
+            one.folder = plan_folder / one.folder
+    batches, (index, parts) = plan.batches(), part
+    share = batches[len(batches) * index // parts : len(batches) * (index + 1) // parts]
+    with publishing(folder, supersede=True) as staging, progress("Fitting") as report:
+        _save(fit_batches(plan, share, staging, threads, report), staging, "fit")
+
+
+def merge_stage(plan_folder: Path, part_folders: Sequence[Path], folder: Path, command: list[str]) -> None:
+    parts = [replace(_restore(path, "fit"), folder=path) for path in part_folders]
+    merge(_restore(plan_folder, "decide"), parts, folder, command)
+
+
+def _save(value: Any, folder: Path, stage: str) -> None:
+    with (folder / f"{stage}.pickle").open("wb") as file:
+        pickle.dump(__version__, file)
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+
+
+def _restore(folder: Path, stage: str) -> Any:
+    try:
+        with (folder / f"{stage}.pickle").open("rb") as file:
+            if (version := pickle.load(file)) == __version__:
+                return pickle.load(file)
+    except (FileNotFoundError, pickle.UnpicklingError, EOFError) as error:
+        raise DataError(f"{folder}: is not a whole result of `hbdseg stage {stage}`; run that stage again") from error
+    raise DataError(f"{folder}: was written by hbdseg {version}; run `hbdseg stage {stage}` again with this version")

@@ -1,0 +1,75 @@
+"""Allele frequencies from a file, for the sites of the genotypes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hbdseg.errors import DataError
+from hbdseg.genome.contigs import some
+from hbdseg.tables.delimited import open_bytes, refuse_pipe
+from hbdseg.tables.frequency_matching import NOWHERE, OUTCOMES, Matcher, SiteKeys
+from hbdseg.tables.frequency_tables import Table
+from hbdseg.tables.frequency_vcf import bcf_rows, vcf_rows
+
+__all__ = ["SiteKeys", "read_frequencies"]
+
+_LEAST_MATCHED_SHARE = 0.05
+# gnomAD has a variant at so many positions that on the wrong build some alleles agree by chance, but most do not.
+_MOST_OTHER_ALLELES_SHARE = 0.4
+_TELLING_SITES = 20
+
+
+def read_frequencies(
+    path: Path, sites: SiteKeys, tag: str | None = None, sources: Sequence[Path] = (), threads: int = 1
+) -> tuple[np.ndarray, dict[str, int]]:
+    """Each site's ALT frequency, float32 and NaN where the file has none, and the count of sites by outcome.
+
+    `tag` names an INFO tag or a table's column. `sources`, the genotype files, are read again for their variant IDs,
+    but only if the frequencies come without positions.
+    """
+    path, matcher = Path(path), Matcher(sites)
+    refuse_pipe(path)
+    with open_bytes(path) as file:
+        start = file.read(64).lstrip(b"\xef\xbb\xbf")
+    table = None
+    if start.startswith(b"BCF\x02"):
+        batches = bcf_rows(path, tag, matcher)
+    elif start.startswith((b"##fileformat=VCF", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL")):
+        batches = vcf_rows(path, tag, matcher, threads)
+    else:
+        table = Table(path, tag)
+        batches = table.rows(matcher, sources)
+    any_frequency = False
+    for rows in batches:
+        if len(wrong := rows.frequency[(rows.frequency < 0) | (rows.frequency > 1)]):
+            raise DataError(f"{path}: {tag or 'AF'} has the value {wrong[0]:g}; give frequencies from 0 to 1")
+        any_frequency |= bool(np.isfinite(rows.frequency).any())
+        matcher.add(rows)
+
+    totals = np.bincount(matcher.outcome, minlength=len(OUTCOMES)).tolist()
+    counts = dict(zip(OUTCOMES[::-1], totals[::-1], strict=True))
+    usable, others = counts["matched"] + counts["swapped"], counts["other alleles"]
+    conflicting = others > _MOST_OTHER_ALLELES_SHARE * (usable + others) and (others >= _TELLING_SITES or not usable)
+    if conflicting or usable < _LEAST_MATCHED_SHARE * len(sites.position):
+        cause = _likely_cause(matcher, sites, table, tag, any_frequency, conflicting)
+        raise DataError(f"{path}: has a frequency for only {usable:,} of {len(sites.position):,} markers; {cause}")
+    return matcher.frequency, counts
+
+
+def _likely_cause(
+    matcher: Matcher, sites: SiteKeys, table: Table | None, tag: str | None, any_frequency: bool, conflicting: bool
+) -> str:
+    if conflicting:
+        return "where positions agree the alleles often differ, so it is probably for another build or strand"
+    if table and table.by_identifier:
+        return "it has no positions, and its variant IDs are not the genotypes'; use plink2 --freq cols=+pos"
+    covered = np.isin(sites.contig, [number for number in matcher.contigs_seen.values() if number != NOWHERE])
+    if covered.mean() < 0.5:
+        return (
+            f"it covers {some(matcher.contigs_seen) or 'nothing'}, but the genotypes are on {some(sites.contigs)}; "
+            "give one file for all of them, with the same contig names"
+        )
+    if not any_frequency and not table:
+        return f"no record at their positions has INFO/{tag or 'AF, or AC and AN'}; name the right tag with --af-tag"
+    return "its positions are not theirs, so it is probably for another build or another set of markers"

@@ -1,0 +1,319 @@
+"""Sample sheets: sex, population, phenotype and covariates, from a spreadsheet or a PLINK file."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hbdseg.errors import DataError
+from hbdseg.tables.delimited import (
+    MISSING_CELLS,
+    SPACES,
+    Start,
+    column_key,
+    find_column,
+    find_start,
+    parse_decimal,
+    read_lines,
+    read_rows,
+)
+from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex, read_sample_names, select_samples
+
+__all__ = ["SampleSheet", "read_sample_names", "read_sample_sheet", "select_samples", "sheet_from_facts"]
+
+_SEX_HEADINGS = ("sex", "gender")
+_POPULATION_HEADINGS = ("population", "pop", "breed")
+_PHENOTYPE_HEADINGS = ("phenotype", "pheno", "pheno1", "affected", "affection", "affectionstatus", "affectedstatus")
+_FAMILY_HEADINGS = ("fid", "familyid", "family")
+_HEADINGS = {*SAMPLE_HEADINGS, *_SEX_HEADINGS, *_POPULATION_HEADINGS, *_PHENOTYPE_HEADINGS}
+_FAM_COLUMNS = ["fid", "sample", "father", "mother", "sex", "phenotype"]
+_MOST_NUMBERED_GROUPS = 10
+
+_UNKNOWN = MISSING_CELLS | {"-9", "u", "unk", "unknown", "missing", "other"}
+_SEX_WORDS = {
+    **dict.fromkeys(("female", "f", "woman", "xx", "zw"), "female"),
+    **dict.fromkeys(("male", "m", "man", "xy", "zz"), "male"),
+}
+_SEX_CODES = {**_SEX_WORDS, "1": "male", "2": "female", "0": None}
+_PHENOTYPE_WORDS = {
+    **dict.fromkeys(("affected", "case", "yes", "y", "true"), 1.0),
+    **dict.fromkeys(("unaffected", "control", "healthy", "no", "n", "false"), 0.0),
+}
+_PLINK_PHENOTYPES = {"0": math.nan, "1": 0.0, "2": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSheet:
+    """Every list and array has one entry for each sample of the genotypes, in their order."""
+
+    listed: np.ndarray  # bool
+    sex: list[str | None]  # "female", "male" or None
+    population: list[str | None] | None  # None without the column
+    affected: np.ndarray | None  # float64: 1, 0 or NaN; None without the column
+    columns: dict[str, list[str]]  # every column as typed, by its heading in lower case; "" for a sample not listed
+    unknown: int = 0  # rows skipped because they name no sample of the genotypes
+    source: str = "the sample sheet"
+
+    def numeric(self, column: str) -> np.ndarray | None:
+        """A column as float64, NaN where missing, or None if it holds the names of groups."""
+        cells = self.columns[column.lower()]
+        values = [parse_decimal(cell) for cell in cells]
+        if None in values:
+            measured = {value for value in values if value is not None and not math.isnan(value)}
+            if len(measured) > max(_MOST_NUMBERED_GROUPS, values.count(None)):
+                stray = cells[values.index(None)]
+                raise DataError(f"{self.source}: column {column} has {stray!r} among numbers; write a number or NA")
+            return None
+        with_comma = [cell for cell in cells if "," in cell]
+        if with_comma and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in with_comma):
+            raise DataError(
+                f"{self.source}: the comma of {with_comma[0]} in column {column} could mark decimals or thousands; "
+                "use a decimal point and no thousands separator"
+            )
+        return np.array(values, np.float64)
+
+
+class _Table(NamedTuple):
+    source: str
+    headings: list[str]
+    lines: list[int]
+    columns: list[list[str]]
+    plink: bool  # the format fixes what 0, 1 and 2 mean
+
+    def column(self, names: Sequence[str]) -> list[str] | None:
+        found = find_column(self.headings, names)
+        return None if found is None else self.columns[found]
+
+    def error(self, row: int, message: str) -> DataError:
+        return DataError(f"{self.source}, line {self.lines[row]}: {message}")
+
+
+def read_sample_sheet(path: Path, samples: Sequence[str], *, allow_unknown: bool = False) -> SampleSheet:
+    """Read a sheet, with a header or without, or a PED, FAM or PSAM file.
+
+    A row that names none of `samples` is an error or, with `allow_unknown`, is skipped and counted.
+    """
+    index = SampleIndex(samples)
+    table = _read_table(Path(path), index)
+    names, families = table.columns[_sample_column(table, index)], table.column(_FAMILY_HEADINGS)
+    row_of = [-1] * len(samples)
+    unknown = []
+    for row, name in enumerate(names):
+        sample = index.find(name)
+        if sample is None and families:  # as PLINK names samples in a VCF
+            sample = index.find(f"{families[row]}_{name}")
+        if sample is None:
+            unknown.append(row)
+        elif (earlier := row_of[sample]) < 0:
+            row_of[sample] = row
+        elif any(column[row] != column[earlier] for column in table.columns):
+            raise table.error(row, f"{name!r} is also on line {table.lines[earlier]}, with other values; keep one row")
+    if unknown and (not allow_unknown or len(unknown) == len(names)):
+        others = f" ({len(unknown):,} of the {len(names):,} names are unknown)" if len(unknown) > 1 else ""
+        raise table.error(unknown[0], index.unknown(names[unknown[0]]) + others)
+    return _aligned(table, row_of, len(unknown))
+
+
+def sheet_from_facts(facts: Mapping[str, list[str]], samples: Sequence[str]) -> SampleSheet:
+    """The sheet in a PLINK file's own columns. A phenotype that is not case/control, or all missing, is left out."""
+    rows = list(range(len(samples)))
+    table = _Table("the PLINK sample file", list(facts), [row + 1 for row in rows], list(facts.values()), plink=True)
+    return _aligned(table, rows, unknown=0)
+
+
+def phenotype_words(affected: np.ndarray) -> np.ndarray:
+    """`SampleSheet.affected` as the tables spell it, with None for NaN."""
+    return np.array(["unaffected", "affected", None])[np.nan_to_num(affected, nan=2).astype(int)]
+
+
+def _aligned(table: _Table, row_of: list[int], unknown: int) -> SampleSheet:
+    """Codes are interpreted over all rows, so that a subset of the samples cannot change what they mean."""
+
+    def pick(values: list, absent: object) -> list:
+        return [values[row] if row >= 0 else absent for row in row_of]
+
+    population, affected = table.column(_POPULATION_HEADINGS), _affected(table)
+    return SampleSheet(
+        listed=np.array(row_of, np.intp) >= 0,
+        sex=pick(_sex(table), None),
+        population=None if population is None else pick(_populations(population), None),
+        affected=None if affected is None else np.array(pick(affected, math.nan)),
+        columns={name.lower(): pick(cells, "") for name, cells in zip(table.headings, table.columns, strict=True)},
+        unknown=unknown,
+        source=table.source,
+    )
+
+
+def _codes(cells: list[str]) -> list[str]:
+    """In lower case, "" where unknown, and with 1.0 as 1."""
+    plain = {cell: re.sub(r"(?<=\d)[.,]0+$", "", cell.lower()) for cell in set(cells)}
+    return ["" if plain[cell] in _UNKNOWN else plain[cell] for cell in cells]
+
+
+def _populations(cells: list[str]) -> list[str | None]:
+    """Names that differ only in case are one population, under its first spelling."""
+    spellings: dict[str, str] = {}
+    cells = [re.sub("^'(?=['=+@\"-])", "", cell) for cell in cells]  # as our own tables guard against formulas
+    return [None if cell.lower() in MISSING_CELLS else spellings.setdefault(cell.casefold(), cell) for cell in cells]
+
+
+def _sex(table: _Table) -> list[str | None]:
+    cells = table.column(_SEX_HEADINGS) or [""] * len(table.lines)
+    codes = _codes(cells)
+    if not table.plink:
+        if odd := set(codes) - {"", *_SEX_CODES}:
+            row = next(row for row, code in enumerate(codes) if code in odd)
+            raise table.error(row, f"sex is {cells[row]!r}; write female, male or NA")
+        if set(codes) - {""} == {"0", "1"}:
+            raise table.error(codes.index("0"), "sex coded 0 and 1 could be read either way; write female and male")
+    return [_SEX_CODES.get(code) for code in codes]
+
+
+def _affected(table: _Table) -> list[float] | None:
+    cells = table.column(_PHENOTYPE_HEADINGS)
+    if cells is None:
+        return None
+    codes = _codes(cells)
+    seen = set(codes) - {""}
+    if odd := seen - {*_PHENOTYPE_WORDS, *_PLINK_PHENOTYPES}:
+        if table.plink:
+            return None
+        row = next(row for row, code in enumerate(codes) if code in odd)
+        raise table.error(
+            row, f"the phenotype is {cells[row]!r}; write affected, unaffected or NA, or rename the column"
+        )
+    if table.plink and seen <= {"0"}:
+        return None
+    numbers = _PLINK_PHENOTYPES if table.plink or "2" in seen else {"0": 0.0, "1": 1.0}
+    if not table.plink and seen & numbers.keys() == {"1"}:
+        raise table.error(
+            codes.index("1"), "phenotype 1 with no 0 or 2 could be read either way; write affected or unaffected"
+        )
+    meanings = _PHENOTYPE_WORDS | numbers
+    return [meanings.get(code, math.nan) for code in codes]
+
+
+def _sample_column(table: _Table, index: SampleIndex) -> int:
+    """The column headed as the samples', or else the one that names most of them."""
+    keys = [column_key(heading) for heading in table.headings]
+    headed = [keys.index(name) for name in SAMPLE_HEADINGS if name in keys]
+    return max(headed or range(len(keys)), key=lambda column: _count_known(table.columns[column], index))
+
+
+def _count_known(cells: list[str], index: SampleIndex) -> int:
+    return sum(index.find(cell) is not None for cell in set(cells[:1000]))
+
+
+def _is_header(cells: list[str], index: SampleIndex) -> bool:
+    known = _known_headings(cells)
+    return len(known) >= 2 or (known not in ([], ["affected"]) and not _names_sample(cells, index))
+
+
+def _known_headings(cells: list[str]) -> list[str]:
+    return [key for key in map(column_key, cells) if key in _HEADINGS]
+
+
+def _names_sample(cells: list[str], index: SampleIndex) -> bool:
+    return any(index.find(name) is not None for name in (*cells, "_".join(cells[:2])))
+
+
+def _find_start(path: Path, lines: list[str], index: SampleIndex) -> tuple[Start, bool]:
+    """The table's first line, and whether it is a header."""
+    # A title may hold a word like "sample", so a header should split into as many cells as the rows below it.
+    data = find_start(lines, lambda cells: _names_sample(cells, index) and not _is_header(cells, index))
+    if data is None:
+        header = find_start(lines, lambda cells: len(cells) > 1 and _is_header(cells, index))
+        start = header or find_start(lines, lambda cells: len(cells) > 1) or find_start(lines, bool)
+        if start is None:
+            raise DataError(f"{path}: the sample sheet is empty")
+        return start, _is_header(start.cells, index)
+    above = lines[: data.line - 1]
+    if data.separator == SPACES:  # it may be a title that mentions a sample, as "Table 1" does
+        below = find_start(lines, lambda cells: len(_known_headings(cells)) > 1 and not _names_sample(cells, index))
+        if below and below.separator != SPACES and below.line > data.line:
+            return below, True
+    headers = [
+        Start(line, data.separator, cells)
+        for line, cells in read_rows(path, above, data.separator)
+        if _is_header(cells, index) and len(cells) >= min(2, len(data.cells))
+    ]
+    if headers:
+        return max(reversed(headers), key=lambda one: len(_known_headings(one.cells))), True
+    if header := find_start(above, lambda cells: len(_known_headings(cells)) > 1):
+        return header, True
+    as_wide = (line for line, cells in read_rows(path, above, data.separator) if len(cells) == len(data.cells))
+    return Start(next(as_wide, data.line), data.separator, data.cells), False
+
+
+def _read_table(path: Path, index: SampleIndex) -> _Table:
+    suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
+    lines = [_without_genotypes(line) if suffix == ".ped" else line for line in read_lines(path)]
+    start, has_header = _find_start(path, lines, index)
+    rows = [
+        (line, cells)
+        for line, cells in read_rows(path, lines, start.separator, start.line + has_header)
+        if not cells[0].startswith("#") or index.find(cells[0]) is not None
+    ]
+    if not rows:
+        raise DataError(f"{path}: the sample sheet has no rows below its header")
+    width = len(start.cells) if has_header else max(len(cells) for _, cells in rows)
+    headings = [cell.lstrip("# ") for cell in start.cells]
+    if has_header and all(len(cells) == width + 1 for _, cells in rows) and _has_row_names(rows, index):
+        headings, width = ["", *headings], width + 1
+    for line, cells in rows:
+        # Between spaces, nothing shows which cell is the empty one.
+        if len(cells) > width or (start.separator == SPACES and 1 < len(cells) < width):
+            raise DataError(
+                f"{path}, line {line}: {len(cells)} cells where there are {width} columns; "
+                "separate the columns by tabs, and give each a heading"
+            )
+    columns = [[cells[column] if column < len(cells) else "" for _, cells in rows] for column in range(width)]
+    if not has_header:
+        headings = _guess_headings(path, columns, index)
+    headings = [heading or f"column {number}" for number, heading in enumerate(headings, 1)]
+    if repeated := [name for name, count in Counter(map(str.lower, headings)).items() if count > 1]:
+        raise DataError(f"{path}, line {start.line}: two columns are headed {repeated[0]!r}; rename one")
+    plink = suffix in (".ped", ".fam", ".psam") or (not has_header and headings[0] == "fid")
+    return _Table(str(path), headings, [line for line, _ in rows], columns, plink)
+
+
+def _has_row_names(rows: list[tuple[int, list[str]]], index: SampleIndex) -> bool:
+    """R writes no heading over its row numbers."""
+    return all(cells[0].isdecimal() for _, cells in rows) and _count_known([cells[1] for _, cells in rows], index) > 0
+
+
+def _without_genotypes(line: str) -> str:
+    """A PED line can run on for megabytes."""
+    return line if len(line) < 1000 else " ".join(line.split(maxsplit=6)[:6]) + "\n"
+
+
+def _guess_headings(path: Path, columns: list[list[str]], index: SampleIndex) -> list[str]:
+    if len(columns) >= 5 and set(_codes(columns[4])) <= {"", *_SEX_CODES}:
+        return (_FAM_COLUMNS + [""] * len(columns))[: len(columns)]
+    sample = max(range(len(columns)), key=lambda column: _count_known(columns[column], index))
+    headings = []
+    for number, cells in enumerate(columns):
+        seen = set(_codes(cells)) - {""}
+        if number == sample:
+            heading = "sample"
+        elif cells == columns[sample] or not seen:
+            heading = ""
+        elif seen <= _SEX_WORDS.keys():
+            heading = "sex"
+        elif seen <= _PHENOTYPE_WORDS.keys():
+            heading = "phenotype"
+        else:
+            heading = "population"
+        numbers = all(parse_decimal(code) is not None for code in seen)
+        if (heading and heading in headings) or (heading == "population" and numbers):
+            raise DataError(
+                f"{path}: nothing says what column {number + 1} holds; add a header line with "
+                "sample and any of sex, population and phenotype"
+            )
+        headings.append(heading)
+    return headings
