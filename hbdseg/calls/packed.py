@@ -37,6 +37,7 @@ class Calls(NamedTuple):
 
 @helper
 def genotype_at(word: int, lane: int) -> int:
+    """One sample's genotype, from a site's word of `Calls.genotypes`."""
     return ((word >> lane) & 1) | ((word >> (LANES + lane - 1)) & 2)
 
 
@@ -51,3 +52,11 @@ def merge_repeats(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     het, hom_alt, hom_ref = (lanes_with(first, kind) | lanes_with(second, kind) for kind in (HET, HOM_ALT, HOM_REF))
     no_call = (het | hom_alt | hom_ref) ^ ALL_LANES
     return het | no_call | ((hom_alt & ~het | no_call) << LANES)
+
+
+def blank(calls: Calls, sites: slice, lanes: np.ndarray) -> None:
+    """Make the calls of the masked lanes missing at these sites, so that they give no evidence and no segment."""
+    if lanes.any():
+        bits = sum(1 << int(lane) for lane in np.flatnonzero(lanes))
+        calls.genotypes[sites] |= bits | (bits << LANES)
+        calls.likelihoods[sites, np.flatnonzero(lanes)] = 0

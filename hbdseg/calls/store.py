@@ -32,14 +32,26 @@ COLUMNS: dict[str, Any] = {
 _SLAB_BYTES, _LARGEST_SLAB_BYTES, _SLAB_SITES = 2**23, 2**27, 8192
 
 
+class Offsets(NamedTuple):
+    """Where each plane of a slab starts in the file of calls; None for one that the slab lacks."""
+
+    genotypes: int | None
+    likelihoods: int | None
+    depths: int | None
+
+
 class Slab(NamedTuple):
+    """Consecutive sites whose calls were written in one go."""
+
     first_site: int
     sites: int
-    offsets: tuple[int | None, ...]  # in the file of calls, for each plane that the slab has
+    offsets: Offsets
 
 
 @dataclass
-class Scan:
+class ScannedFile:
+    """What is known of a genotype file, or of one part of it, once it has been read into `folder`."""
+
     folder: Path
     path: str  # as the user gave it
     name: str
@@ -68,21 +80,28 @@ class Scan:
     def has_column(self, name: str) -> bool:
         return (self.folder / name).exists()
 
-    def has_plane(self, plane: int) -> bool:
-        return any(slab.offsets[plane] is not None for slab in self.slabs)
+    @property
+    def has_likelihoods(self) -> bool:
+        return any(slab.offsets.likelihoods is not None for slab in self.slabs)
+
+    @property
+    def has_depths(self) -> bool:
+        return any(slab.offsets.depths is not None for slab in self.slabs)
 
     def column(self, name: str) -> np.ndarray:
         if self.has_column(name):
             return np.fromfile(self.folder / name, COLUMNS[name])
         return np.full(self.sites, np.nan if self.sites else 0, COLUMNS[name])
 
-    def empty_calls(self, shape: tuple[int, ...], planes: tuple[bool, ...]) -> Calls:
-        """Zeroed calls whose genotypes have `shape`."""
+    def empty_calls(self, shape: tuple[int, ...], likelihoods: bool, depths: bool) -> Calls:
+        """Room for calls whose genotypes have `shape`, with the other planes zeroed if they are asked for."""
+        *batches, sites = shape
         width = min(len(self.samples), LANES)
-        likelihoods, depths = (np.zeros((*shape[:-1], shape[-1] * has, width), np.uint8) for has in planes[1:])
-        return Calls(np.empty(shape, np.uint32), likelihoods, depths)
+        planes = (np.zeros((*batches, sites if wanted else 0, width), np.uint8) for wanted in (likelihoods, depths))
+        return Calls(np.empty(shape, np.uint32), *planes)
 
     def read_batch(self, batch: int, into: Calls, first_row: int) -> None:
+        """Read one batch into the planes that `into` has, from its row `first_row` on."""
         with (self.folder / "calls").open("rb", buffering=0) as file:
             for slab in self.slabs:
                 for plane, offset in zip(into, slab.offsets, strict=True):
@@ -94,7 +113,7 @@ class Scan:
         """All samples' genotypes and likelihoods, some sites at a time."""
         with (self.folder / "calls").open("rb", buffering=0) as file:
             for slab in self.slabs:
-                calls = self.empty_calls((self.batches, slab.sites), (True, slab.offsets[1] is not None, False))
+                calls = self.empty_calls((self.batches, slab.sites), slab.offsets.likelihoods is not None, False)
                 for plane, offset in zip(calls, slab.offsets, strict=True):
                     if offset is not None and plane.size:
                         self._read(file, plane, offset)
@@ -108,7 +127,7 @@ class Scan:
 class ScanWriter:
     """Adds sites to a scan, in order."""
 
-    def __init__(self, scan: Scan) -> None:
+    def __init__(self, scan: ScannedFile) -> None:
         self.scan = scan
         (scan.folder / "calls").touch()  # a part without sites is read like any other
         self._columns: list[dict[str, np.ndarray]] = []
@@ -132,9 +151,10 @@ class ScanWriter:
             self.scan.slabs.append(Slab(self.scan.sites, self._sites, offsets))
         self._columns, self._calls, self._sites, self._bytes = [], [], 0, 0
 
-    def _append_calls(self) -> tuple[int | None, ...]:
-        planes = tuple(any(array.size for array in plane) for plane in zip(*self._calls, strict=True))
-        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), planes), 0
+    def _append_calls(self) -> Offsets:
+        likelihoods = any(calls.likelihoods.size for calls in self._calls)
+        depths = any(calls.depths.size for calls in self._calls)
+        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), likelihoods, depths), 0
         for calls in self._calls:
             for whole, part in zip(slab, calls, strict=True):
                 whole[:, first : first + part.shape[1]] = part
@@ -144,7 +164,7 @@ class ScanWriter:
             for plane in slab:
                 offsets.append(file.tell() if plane.size else None)
                 file.write(plane.data)
-        return tuple(offsets)
+        return Offsets(*offsets)
 
     def _append_column(self, name: str) -> None:
         """A column that only some blocks have is NaN in the others."""

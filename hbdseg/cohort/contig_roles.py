@@ -2,20 +2,33 @@
 
 import numpy as np
 
-from hbdseg.cohort import maps as genome
+from hbdseg.calls.sites import Sites
 from hbdseg.cohort import subset
+from hbdseg.cohort.account import Account
+from hbdseg.cohort.maps import contig_lengths, extents
 from hbdseg.cohort.sex import find_sex_contigs, het_share
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import Role, canonical, role, some
-from hbdseg.pipeline.plan import Account, Sites
 from hbdseg.settings import Settings
 from hbdseg.tables.sample_sheet import SampleSheet
+
+_SKIPPED_ROLES = {"Y": "Y, W or pseudoautosomal", "mitochondrial": "organelle", "unplaced": "unplaced contig"}
+
+
+def analysed_contigs(groups: list[Sites], roles: list[Role], account: Account) -> tuple[list[int], list[int]]:
+    """The autosomes and the sex contigs that have markers. The markers of all other contigs are counted as skipped."""
+    counts = np.sum([np.diff(sites.first_site) for sites in groups], axis=0)
+    for kind, count in zip(roles, counts.tolist(), strict=True):
+        if kind in _SKIPPED_ROLES and count:
+            account.skipped[_SKIPPED_ROLES[kind]] += count
+    autosomes, sex_contigs = (np.flatnonzero((np.array(roles) == kind) & (counts > 0)) for kind in ("autosome", "X"))
+    return autosomes.tolist(), sex_contigs.tolist()
 
 
 def assign_roles(
     groups: list[Sites], contigs: list[str], human: bool, settings: Settings, account: Account
 ) -> list[Role]:
-    names = {*contigs, *genome.contig_lengths(groups)}
+    names = {*contigs, *contig_lengths(groups)}
     roles = [role(name, human, names) for name in contigs]
     if settings.sex_contigs is not None:
         named = {canonical(name): name for name in settings.sex_contigs}
@@ -28,7 +41,7 @@ def assign_roles(
         ]
     if not human:
         sites = subset.largest(groups)
-        reach = genome.extents([sites], contigs)
+        reach = extents([sites], contigs)
         judged = np.array([kind in ("autosome", "X") for kind in roles], bool)
         lengths = np.array([np.ptp(reach.get(name, (0, 0))) for name in contigs])
         found = find_sex_contigs(subset.genotype_counts(sites, sites.first_site)[judged], lengths[judged])
@@ -44,6 +57,7 @@ def assign_roles(
 def sex_with_two_copies(
     sites: Sites, contigs: list[str], autosomes: int, sheet: SampleSheet, human: bool, account: Account
 ) -> str:
+    """Which sex has two copies of the sex contigs, which follow the `autosomes`: "female" for X, "male" for Z."""
     letters = {canonical(name)[-1:] for name in contigs[autosomes:]} & {"X", "Z"}
     if human or letters or autosomes == len(contigs):
         return "male" if letters == {"Z"} else "female"

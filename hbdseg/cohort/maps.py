@@ -5,31 +5,32 @@ from pathlib import Path
 
 import numpy as np
 
+from hbdseg.calls.sites import Sites
+from hbdseg.cohort.account import Account
 from hbdseg.errors import DataError
 from hbdseg.genome.builds import Extents, human_key, identify_build, is_human
 from hbdseg.genome.contigs import some
 from hbdseg.genome.genetic_map import ContigMap, bundled_map, uniform_map
 from hbdseg.genome.regions import Regions
 from hbdseg.genome.windows import LONG_GAP_BP, Span
-from hbdseg.pipeline.plan import Account, Sites
 from hbdseg.settings import Settings
 from hbdseg.tables.genetic_maps import check_map, map_from_markers, read_map
 
 LONGEST_MAP_CM = 100_000
 
 
-def contig_lengths(cohorts: list[Sites]) -> dict[str, int]:
+def contig_lengths(groups: list[Sites]) -> dict[str, int]:
     lengths: dict[str, int] = {}
-    for sites in cohorts:
+    for sites in groups:
         for scan in sites.scans:
             for name, length in scan.contig_lengths.items():
                 lengths[name] = max(length, lengths.get(name, 0))
     return lengths
 
 
-def extents(cohorts: list[Sites], contigs: list[str]) -> Extents:
+def extents(groups: list[Sites], contigs: list[str]) -> Extents:
     found: Extents = {}
-    for sites in cohorts:
+    for sites in groups:
         present = np.flatnonzero(np.diff(sites.first_site))
         firsts, lasts = sites.position[sites.first_site[present]], sites.position[sites.first_site[present + 1] - 1]
         for contig, first, last in zip(present.tolist(), firsts.tolist(), lasts.tolist(), strict=True):
@@ -39,13 +40,13 @@ def extents(cohorts: list[Sites], contigs: list[str]) -> Extents:
 
 
 def choose_build(
-    cohorts: list[Sites], contigs: list[str], settings: Settings, account: Account
+    groups: list[Sites], contigs: list[str], settings: Settings, account: Account
 ) -> tuple[str | None, bool]:
     """The build with a bundled map, if any, and whether the genome is human."""
     if settings.build == "none":
         return None, False
     expected, witness = settings.build, "--build says"
-    for scan in (scan for sites in cohorts for scan in sites.scans):
+    for scan in (scan for sites in groups for scan in sites.scans):
         stated, _ = identify_build(scan.contig_lengths, {})
         if stated and expected and stated != expected:
             raise DataError(f"{scan.name}: its contig lengths are those of {stated}, but {witness} {expected}; use one")
@@ -53,23 +54,23 @@ def choose_build(
             expected, witness = stated, f"{scan.name} is on"
     if settings.build:
         return settings.build, True
-    lengths, reach = contig_lengths(cohorts), extents(cohorts, contigs)
+    lengths, reach = contig_lengths(groups), extents(groups, contigs)
     build, why = identify_build(lengths, reach)
     account.choose("build", build or "none", why)
     return build, is_human(lengths, reach)
 
 
 def choose_maps(
-    cohorts: list[Sites], contigs: list[str], build: str | None, settings: Settings, account: Account
+    groups: list[Sites], contigs: list[str], build: str | None, settings: Settings, account: Account
 ) -> tuple[list[ContigMap], bool]:
     """A map for each contig, and whether they are merely uniform."""
     maps: dict[str, ContigMap] = {}
     if settings.genetic_map not in (None, "uniform"):
         path = Path(str(settings.genetic_map))
         maps = read_map(path, contigs)
-        check_map(maps, contig_lengths(cohorts), extents(cohorts, contigs), path)
+        check_map(maps, contig_lengths(groups), extents(groups, contigs), path)
     elif settings.genetic_map is None and settings.cm_per_mb is None:
-        if maps := _marker_maps(cohorts, contigs):
+        if maps := _marker_maps(groups, contigs):
             account.choose("genetic map", "the markers' own cM", "the PLINK file has them")
         elif build:
             bundled = bundled_map(build)
@@ -87,9 +88,9 @@ def choose_maps(
     return [maps.get(name, uniform) for name in contigs], not maps
 
 
-def _marker_maps(cohorts: list[Sites], contigs: list[str]) -> dict[str, ContigMap]:
+def _marker_maps(groups: list[Sites], contigs: list[str]) -> dict[str, ContigMap]:
     maps: dict[str, ContigMap] = {}
-    for sites in cohorts:
+    for sites in groups:
         if any(scan.has_column("cm") for scan in sites.scans):
             cm = sites.pick(sites.stored("cm"))
             for name, first, end in zip(contigs, sites.first_site[:-1], sites.first_site[1:], strict=True):
@@ -99,13 +100,13 @@ def _marker_maps(cohorts: list[Sites], contigs: list[str]) -> dict[str, ContigMa
 
 
 def find_spans(
-    cohorts: list[Sites], contigs: list[str], regions: Regions | None, excluded: Regions | None
+    groups: list[Sites], contigs: list[str], regions: Regions | None, excluded: Regions | None
 ) -> list[Span]:
     """Each contig from its first marker to its last, cut at every excluded region and long gap between regions.
 
     Short gaps between regions are bridged, so that a file of capture targets does not cut segments into exons.
     """
-    reach = extents(cohorts, contigs)
+    reach = extents(groups, contigs)
     spans = []
     for contig, name in enumerate(contigs):
         cuts = [excluded.intervals(name)[:, 0]] if excluded else []
@@ -115,7 +116,7 @@ def find_spans(
         if not any(map(len, cuts)):
             spans.append(Span(contig, reach[name][0] - 1, reach[name][1]))
             continue
-        parts = [sites.position[sites.first_site[contig] : sites.first_site[contig + 1]] for sites in cohorts]
+        parts = [sites.position[sites.first_site[contig] : sites.first_site[contig + 1]] for sites in groups]
         position = np.sort(np.concatenate(parts), kind="stable")
         bounds = np.unique([0, len(position), *np.searchsorted(position, np.concatenate(cuts), "right")])
         spans += [Span(contig, int(position[first]) - 1, int(position[end - 1])) for first, end in pairwise(bounds)]

@@ -3,71 +3,29 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol, TypeVar
 
 import numpy as np
 
-from hbdseg.calls.store import Scan
-from hbdseg.errors import DataError
-from hbdseg.genome.contigs import canonical, some
+from hbdseg.calls.records import NO_ALT_REASON
+from hbdseg.calls.sites import Sites
+from hbdseg.calls.store import ScannedFile
+from hbdseg.cohort.account import Account
+from hbdseg.cohort.grouping import refuse_overlapping_files
+from hbdseg.cohort.side_files import SideFiles
+from hbdseg.genome.contigs import some
 from hbdseg.genome.regions import Regions
 from hbdseg.genotypes.alleles import INDEL, NO_ALT, SNP
-from hbdseg.pipeline.plan import Account, Sites
-from hbdseg.pipeline.scan import NO_ALT_REASON
+from hbdseg.settings import Settings
 
 # Labels that say where a site lies or came from, and nothing about the quality of its calls.
 _HARMLESS_FILTER = re.compile(
     r"pass|(off|on|not.?in|outside).?(target|bait|capture)s?|(geno)?typed(.only)?|imputed", re.I
 )
-_SHARED_POSITIONS = 0.2  # files that overlap more than this are not parts of one genome
 _INVARIANT_PER_VARIANT = 30  # an array has fewer, and a genome hundreds
 _NONE = np.zeros(0, np.int64)
 
 
-class HasSamples(Protocol):
-    name: str
-    samples: list[str]
-    sample_facts: dict[str, list[str]]
-
-
-File = TypeVar("File", bound=HasSamples)
-
-
-def group_by_samples(files: Sequence[File]) -> list[list[File]]:
-    """Files with the same samples are one genome. Any other overlap of samples is refused."""
-    groups: dict[tuple[str, ...], list[File]] = {}
-    home: dict[str, File] = {}
-    for file in files:
-        group = groups.setdefault(tuple(file.samples), [])
-        if not group:
-            for sample in file.samples:
-                if (other := home.setdefault(sample, file)) is not file:
-                    fault = "in another order" if set(other.samples) == set(file.samples) else "only in part"
-                    raise DataError(
-                        f"{file.name}: has the samples of {other.name} {fault} (both have {sample}); give every "
-                        "file the same samples in the same order, as bcftools view -S does"
-                    )
-        group.append(file)
-    return list(groups.values())
-
-
-def name_contigs(scans: Sequence[Scan]) -> tuple[list[str], dict[str, str]]:
-    """The contigs in natural order, so that the files' order cannot matter, and for each spelling the one used."""
-    used: dict[str, str] = {}
-    spelling: dict[str, str] = {}
-    for scan in scans:
-        keys = [canonical(name) for name in scan.contigs]
-        distinct = len(set(keys)) == len(keys)
-        for name, key in zip(scan.contigs, keys, strict=True):
-            used.setdefault(name, spelling.setdefault(key, name) if distinct else name)
-    return sorted(set(used.values()), key=_natural), used
-
-
-def _natural(name: str) -> tuple[list[str | int], str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))], name
-
-
-def sorted_sites(scans: list[Scan], numbers: dict[str, int], contigs: int) -> Sites:
+def sorted_sites(scans: list[ScannedFile], numbers: dict[str, int], contigs: int) -> Sites:
     """Every stored site, by contig number and position."""
     sites = Sites(scans, None, _NONE, _NONE, _NONE, _NONE)
     contig = np.concatenate(
@@ -84,7 +42,18 @@ def sorted_sites(scans: list[Scan], numbers: dict[str, int], contigs: int) -> Si
     return replace(sites, rows=rows, position=position, first_site=first_site)
 
 
+def select_markers(sites: Sites, contigs: list[str], side: SideFiles, settings: Settings, account: Account) -> Sites:
+    """The sites that the user's regions, the FILTER column and the kinds of variant leave."""
+    for regions, inside, given in ((side.regions, True, settings.regions), (side.excluded, False, settings.exclude)):
+        if regions is not None:
+            sites = apply_regions(sites, contigs, regions, inside, account)
+            if unmatched := regions.unmatched(contigs):
+                account.choose(f"regions on {some(unmatched)}", "ignored", f"{given} names them, the genotypes do not")
+    return select_kinds(apply_filters(sites, settings.filters, account), account)
+
+
 def keep(sites: Sites, kept: np.ndarray, reason: str, account: Account) -> Sites:
+    """The masked sites. The others are counted as skipped for this reason."""
     if kept.all():
         return sites
     chosen = np.flatnonzero(kept)
@@ -154,19 +123,5 @@ def merge_repeated_positions(sites: Sites, account: Account) -> Sites:
     merged = keep(sites, ~repeat, "merged with an earlier record at its position", account)
     merged = replace(merged, repeat_rows=rows, repeat_of=repeats - np.arange(1, len(repeats) + 1))
     if len(repeats) and len(sites.scans) > 1:
-        _refuse_overlapping_files(merged)
+        refuse_overlapping_files(merged)
     return merged
-
-
-def _refuse_overlapping_files(sites: Sites) -> None:
-    assert sites.rows is not None
-    ends = np.cumsum([scan.sites for scan in sites.scans])
-    first, second = (np.searchsorted(ends, rows, "right") for rows in (sites.rows[sites.repeat_of], sites.repeat_rows))
-    shared = np.bincount(second[first != second], minlength=len(ends)) / np.maximum(np.diff(ends, prepend=0), 1)
-    worst = int(shared.argmax())
-    other = sites.scans[first[(second == worst) & (first != second)][0]] if shared[worst] else None
-    if other and shared[worst] > _SHARED_POSITIONS:
-        raise DataError(
-            f"{sites.scans[worst].name}: has the samples and the positions of {other.name}; give each file once, "
-            "and rename the samples if they are different people"
-        )

@@ -21,7 +21,24 @@ _INDEPENDENT_BP = 5e6
 
 
 def het_share(counts: np.ndarray) -> np.ndarray:
+    """The share of hets among the calls that carry ALT, which means the same in a file of variants alone."""
     return counts[..., HET] / np.maximum(counts[..., HET] + counts[..., HOM_ALT], 1e-9)
+
+
+def x_stretches(position: np.ndarray) -> np.ndarray:
+    """Site bounds of equal physical lengths, since the pseudoautosomal regions are dense in markers and in cM."""
+    gaps = np.diff(position.astype(np.int64), prepend=0).clip(0, 1_000_000)
+    cuts = np.searchsorted(np.cumsum(gaps), np.linspace(0, gaps.sum(), X_STRETCHES + 1)[:-1])
+    return np.append(cuts, len(gaps))
+
+
+def settle_sex(listed: str | None, two_copies: bool | None, sex_with_two: str) -> tuple[str | None, str | None]:
+    """The sex to use, which is the sample sheet's if it gives one, and a note if the calls contradict that."""
+    sex_with_one = "male" if sex_with_two == "female" else "female"
+    seen = None if two_copies is None else sex_with_two if two_copies else sex_with_one
+    if listed and seen and listed != seen:
+        return listed, f"the calls look {seen}, but the sample is listed as {listed}"
+    return listed or seen, None
 
 
 def has_two_copies(stretches: np.ndarray, haploid_calls: int, autosomal_share: float) -> bool | None:

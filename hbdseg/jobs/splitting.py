@@ -18,11 +18,11 @@ import numpy as np
 
 from hbdseg import __version__
 from hbdseg.calls.packed import LANES
-from hbdseg.cohort.selection import group_by_samples
+from hbdseg.cohort.grouping import group_by_samples
+from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genotypes.opening import PLINK_TABLES, open_genotypes
 from hbdseg.genotypes.streams import GZIP_MAGIC
-from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.settings import Settings, StrPath
 from hbdseg.tables.delimited import read_lines
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from hbdseg import __version__
-from hbdseg.calls.store import Scan
+from hbdseg.calls.store import ScannedFile
+from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.pipeline.decide import decide
@@ -20,7 +21,6 @@ from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.run import fit_to_folder, scratch_folder
 from hbdseg.pipeline.scan import scan
-from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.results.folder import publishing
 from hbdseg.settings import Settings
 
@@ -70,7 +70,7 @@ def decide_stage(scan_folders: Sequence[Path], folder: Path, settings: Settings)
         _save(plan, staging, "decide")
 
 
-def _restore_scans(folders: Sequence[Path]) -> Iterator[Scan]:
+def _restore_scans(folders: Sequence[Path]) -> Iterator[ScannedFile]:
     """Scans of the same samples share one list of them, or a large cohort's plan would hold little else."""
     last = None
     for folder in folders:
@@ -81,7 +81,7 @@ def _restore_scans(folders: Sequence[Path]) -> Iterator[Scan]:
             yield (last := one)
 
 
-def _refuse_missing_parts(scans: Sequence[Scan]) -> None:
+def _refuse_missing_parts(scans: Sequence[ScannedFile]) -> None:
     parts: dict[str, list[tuple[int, int]]] = {}
     for one in scans:
         parts.setdefault(one.path, []).append(one.part)

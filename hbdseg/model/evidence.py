@@ -6,9 +6,10 @@ import numpy as np
 
 from hbdseg.calls.lanes import clip, load, spread, store, where_bit
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, NO_CALL, genotype_at
+from hbdseg.cohort.batch import SampleBatch
+from hbdseg.cohort.facts import Cohort
 from hbdseg.compiled import helper, kernel
 
-RAREST = 1e-4  # the least frequency that an allele is given
 _STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e150
 
 EPSILON_START = 0.02
@@ -28,14 +29,9 @@ class Markers(NamedTuple):
     flat: np.ndarray  # float64 (5, LANES), each sample's `flat_model`, which serves where no frequency is known
 
 
-def ratios_from_frequency(frequency: np.ndarray, listed_by: int = 0) -> np.ndarray:
-    """float32 (..., 2). `listed_by` is the number of samples, if a site is in the file only because one carries ALT."""
-    alt = np.clip(frequency, RAREST, 1 - RAREST)
-    ratios = np.empty((*alt.shape, 2), np.float32)
-    scale = (1 - (1 - alt) ** (2 * listed_by)) / (1 - (1 - alt) ** (2 * listed_by - 1)) if listed_by else 1
-    np.divide(scale, 1 - alt, out=ratios[..., 0])
-    np.divide(scale, alt, out=ratios[..., 1])
-    return ratios
+def markers_of(batch: SampleBatch, cohort: Cohort) -> Markers:
+    calls = batch.calls
+    return Markers(calls.genotypes, calls.likelihoods, cohort.frequencies.ratios, batch.population, batch.flat)
 
 
 @helper

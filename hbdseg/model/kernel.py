@@ -44,8 +44,11 @@ def _broken(x: Any) -> Any:
 
 
 @helper
-def _recall(parameters: np.ndarray, layers: int, cm: float, known: np.ndarray, table: np.ndarray) -> int:
-    """The first of the rows of `table` for this distance: K of no break, K of a first break, and 3 of lengths."""
+def _transitions(parameters: np.ndarray, layers: int, cm: float, known: np.ndarray, table: np.ndarray) -> int:
+    """The first of the rows of `table` for this distance, which are filled unless `known` says that they are.
+
+    K rows give the chance that no layer up to k breaks, K that layer k is the first to break, and 3 give lengths.
+    """
     slot = int(min(10 * cm + 0.5, _SLOTS - 1))
     row = slot * (2 * layers + 3)
     if known[slot] != cm:
@@ -98,25 +101,36 @@ def forward_backward(
     if it is empty, the forward pass alone is run, which gives the likelihood.
     """
     layers, wanted = len(states) - 1, posterior.shape[1]
-    state, predicted, later, emitted = registers(states), registers(states), registers(states), registers(states)
-    share, tail, reach, redrawn = registers(states), registers(states), registers(states), registers(states)
-    by_rate, by_share, by_rest = registers(states), registers(states), registers(states)
+    # Each register holds one Lanes for each state k. docs/method.md derives the sums in the same words.
+    share = registers(states)  # the chance that a redraw which gets as far as layer k stops there
+    state = registers(states)  # forward: P(calls up to the step before, and state k there)
+    tail = registers(states)  # the same for state k or a later one, which a first break in layer k redraws
+    reach = registers(states)  # the same for a redraw, on the way to this step, that gets as far as layer k
+    predicted = registers(states)  # the same for state k at this step
+    later = registers(states)  # backward: P(calls after this step | state k here)
+    emitted = registers(states)  # the same with this step's calls
+    redrawn = registers(states)  # `emitted`, averaged over the outcomes of a redraw that gets as far as layer k
+    by_rate = registers(states)  # the slope of the log-likelihood by layer k's rate
+    by_share = registers(states)  # by its share
+    by_rest = registers(states)  # by 1 - share, taken as a factor of its own
     known, table = np.full(_SLOTS, -1.0), aligned(_SLOTS * (2 * layers + 3))
     artefact, chance = load(parameters, ARTEFACT), load(parameters, CHANCE)
     for k in range(layers):
         share[k] = load(parameters, LAYERS + layers + k)
     likelihood, doublings, first_layer_cm = spread(1.0), spread(0.0), spread(0.0)
     by_artefact = by_no_artefact = by_chance = by_no_chance = spread(0.0)
-    width, cm, row = layers + 2, -1.0, 0
+    width = layers + 2  # rows of `history` a step: the states and their scale
+    cm, row = -1.0, 0  # the last distance, and where `table` has its transitions
 
     for chain in range(len(chains) - 1):
         begin, end = chains[chain], chains[chain + 1]
+        # Forward. The likelihood is kept as a mantissa and a count of doublings, which spares a logarithm a step.
         for k in range(layers + 1):
             state[k] = spread(1.0 if k == layers else 0.0)
         for step in range(begin, end):
             if distance[step] != cm:
                 cm = distance[step]
-                row = _recall(parameters, layers, cm, known, table)
+                row = _transitions(parameters, layers, cm, known, table)
             _predict(layers, state, table, row, share, tail, reach, predicted)
             # Rescaling by the total of the step before lets the slow division run beside the transition.
             ratio, scale = load(evidence, step), 1.0 / tail[0]
@@ -137,12 +151,13 @@ def forward_backward(
         likelihood *= total
         doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
 
+        # Backward. Starting from 1 / total makes each product of a forward and a backward value a posterior.
         for k in range(layers + 1):
             later[k] = 1.0 / total
         for step in range(end - 1, begin - 1 if len(history) else end, -1):
             if distance[step] != cm:
                 cm = distance[step]
-                row = _recall(parameters, layers, cm, known, table)
+                row = _transitions(parameters, layers, cm, known, table)
             for k in range(layers + 1):
                 state[k] = load(history, (step - begin) * width + k)
             ratio, scale = load(evidence, step), load(history, (step - begin) * width + layers + 1)
@@ -166,6 +181,7 @@ def forward_backward(
             by_no_chance += weight
             by_chance += weight * ratio
 
+            # The transition into this step: its slopes, and `later` for the step before.
             redrawn[layers] = emitted[layers]
             for k in range(layers - 1, -1, -1):
                 redrawn[k] = share[k] * emitted[k] + (1.0 - share[k]) * redrawn[k + 1]

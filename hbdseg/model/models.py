@@ -1,13 +1,15 @@
-"""The three models, as settings of the one kernel: which parameters are fitted, from where, and within what bounds."""
+"""The three models, as settings of the one kernel. Whatever differs between them, the model itself answers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from hbdseg.model.kernel import ARTEFACT, CHANCE, LAYERS
+from hbdseg.model.m_step import ChainCounts, maximise_f_and_a
 from hbdseg.optimize import Stopping
+from hbdseg.settings import Settings
 
 LEAST_SHARE = 1e-7  # stands for 0, from which EM could not move
 LEAST_A = 0.03  # per cM; even selfing gives 0.04
@@ -17,8 +19,7 @@ BACKGROUND_RATE = 5.5  # per cM
 LEAST_DECODED_F = 2e-4
 OLDEST_HBD_CLASS = 64  # per Morgan; older classes of the ages model count as background
 
-# The windowed models leave a large constant out of the likelihood, so a relative tolerance would mean nothing.
-_WINDOWED_STOPPING = Stopping(relative=0.0, absolute=0.01, max_iterations=2000)
+Bounds = tuple[np.ndarray, np.ndarray]  # the lower and the upper ones
 
 
 class Parameter(NamedTuple):
@@ -29,82 +30,199 @@ class Parameter(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
-class Model:
-    name: str
+# The upper bounds keep each mixture to its job. Without them a distant start can call most of a genome HBD.
+_MIXTURES = (Parameter("artefact", ARTEFACT, 0.01, 1e-4, 0.05), Parameter("chance", CHANCE, 0.07, 1e-4, 0.5))
+
+
+class Model(ABC):
+    """In the methods, `theta` has a row of the fitted parameters for each sample."""
+
     rates: tuple[float, ...]  # per cM, for each layer
-    hbd_layers: int  # the layers after these are background
     fitted: tuple[Parameter, ...]
-    stopping: Stopping
-    artefact: float = 0.0  # its value where it is not fitted
-
-    @property
-    def windowed(self) -> bool:
-        return self.name != "classic"
-
-    @property
-    def fits_a(self) -> bool:
-        """Then the first two parameters are f and a."""
-        return self.name != "ages"
+    a_bounds: tuple[float, float]
+    hbd_layers = 1  # the layers after these are background
+    artefact = 0.0  # its value where it is not fitted
+    windowed = True  # a step is a window, whose evidence holds the error rate; otherwise it is a marker
+    # Windows leave a large constant out of the likelihood, so a relative tolerance would mean nothing.
+    stopping = Stopping(relative=0.0, absolute=0.01, max_iterations=2000)
 
     @property
     def names(self) -> list[str]:
         return [parameter.name for parameter in self.fitted]
 
     def values(self, field: str) -> np.ndarray:
+        """One field of `Parameter`, for each that is fitted."""
         return np.array([getattr(parameter, field) for parameter in self.fitted])
 
+    def kernel_parameters(self, theta: np.ndarray) -> np.ndarray:
+        """The kernel's parameter array, of shape (rows, samples)."""
+        parameters = np.zeros((LAYERS + 2 * len(self.rates), len(theta)))
+        parameters[ARTEFACT] = self.artefact
+        parameters[LAYERS : LAYERS + len(self.rates)] = np.array(self.rates)[:, None]
+        parameters[[parameter.row for parameter in self.fitted]] = theta.T
+        return parameters
 
-# The upper bounds keep each mixture to its job. Without them a distant start can call most of a genome HBD.
-_MIXTURES = (Parameter("artefact", ARTEFACT, 0.01, 1e-4, 0.05), Parameter("chance", CHANCE, 0.07, 1e-4, 0.5))
+    @abstractmethod
+    def allow_for_rates(
+        self, theta: np.ndarray, gradient: np.ndarray, em_step: np.ndarray, counts: ChainCounts, bounds: Bounds
+    ) -> None:
+        """Mend a gradient and an EM step that took every parameter for a share. Here arrays are (fitted, samples)."""
+
+    @abstractmethod
+    def f_and_a(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The HBD share and the segment rate, as reported."""
+
+    @abstractmethod
+    def with_f_and_a(self, theta: np.ndarray, f: float, a: float) -> np.ndarray:
+        """A copy of theta with another f and a."""
+
+    def upper_bounds(self, hbd_share: np.ndarray) -> np.ndarray:
+        """Those of the parameters, given the share of each genome that is plainly HBD."""
+        return self.values("high")
+
+    def for_decoding(self, theta: np.ndarray) -> np.ndarray:
+        """The parameters at which the posterior is computed, given the fitted ones."""
+        return theta
+
+    def sample_columns(self, theta: np.ndarray, layers: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """What only this model says of each sample.
+
+        `layers` is the kernel's posterior, and `weights` each autosomal window's share of the map.
+        """
+        return {}
+
+    def segment_columns(self, layers: np.ndarray, segments: np.ndarray) -> dict[str, np.ndarray]:
+        """Likewise for segments, given as rows of first step, end step and lane."""
+        return {}
 
 
-def default_model() -> Model:
+class _FreeRateModel(Model):
+    """One HBD layer, whose share f and rate a are the first two parameters."""
+
+    def kernel_parameters(self, theta: np.ndarray) -> np.ndarray:
+        parameters = super().kernel_parameters(theta)
+        # Entering HBD also ends a background stretch. Adding its rate keeps the layers apart in the M-step.
+        parameters[LAYERS + 1 : LAYERS + len(self.rates)] += theta[:, 0] * theta[:, 1]
+        return parameters
+
+    def allow_for_rates(
+        self, theta: np.ndarray, gradient: np.ndarray, em_step: np.ndarray, counts: ChainCounts, bounds: Bounds
+    ) -> None:
+        (f, a), by_entry = theta[:2], counts.by_rate[1:].sum(axis=0)
+        gradient[0] += a * by_entry
+        gradient[1] = counts.by_rate[0] + f * by_entry
+        em_step[:2] = maximise_f_and_a(theta, gradient, counts, *bounds)
+
+    def f_and_a(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return theta[:, 0], theta[:, 1]
+
+    def with_f_and_a(self, theta: np.ndarray, f: float, a: float) -> np.ndarray:
+        changed = theta.copy()
+        changed[:, :2] = f, a
+        return changed
+
+
+class DefaultModel(_FreeRateModel):
+    """HBD and a background of short homozygous stretches, on windows."""
+
+    rates = (TYPICAL_A, BACKGROUND_RATE)
+    a_bounds = (LEAST_A, 0.5)
     fitted = (
         Parameter("f", LAYERS + 2, 0.02, LEAST_SHARE, 1 - LEAST_SHARE),
-        Parameter("a", LAYERS, TYPICAL_A, LEAST_A, 0.5),
+        Parameter("a", LAYERS, TYPICAL_A, *a_bounds),
         Parameter("background", LAYERS + 3, 0.08, 1e-4, 0.5),
         *_MIXTURES,
     )
-    return Model("default", (TYPICAL_A, BACKGROUND_RATE), 1, fitted, _WINDOWED_STOPPING)
+
+    def upper_bounds(self, hbd_share: np.ndarray) -> np.ndarray:
+        """Many short segments are inbreeding in a breed, but in an outbred genome the tail of the background."""
+        upper = np.tile(self.values("high"), (len(hbd_share), 1))
+        upper[:, 1] = np.minimum(upper[:, 1], 0.08 + 3 * hbd_share)
+        return upper
+
+    def for_decoding(self, theta: np.ndarray) -> np.ndarray:
+        decoded = theta.copy()
+        decoded[decoded[:, 0] < LEAST_DECODED_F, :2] = LEAST_DECODED_F, TYPICAL_A
+        return decoded
+
+    def sample_columns(self, theta: np.ndarray, layers: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+        f, a, background = theta[:, :3].T
+        # A homozygous stretch of this length is as likely to be background as HBD.
+        cm = np.log(np.maximum(background, 0.05) * BACKGROUND_RATE**2 / (f * a * a)) / (BACKGROUND_RATE - a)
+        shares = _layer_shares(layers, weights, len(theta))
+        return {"background": shares[:, 1:].sum(axis=1), "generations": np.rint(50 / np.maximum(cm, 0.5))}
 
 
-def classic_model(epsilon: float | None) -> Model:
-    """With a step for each marker, the kernel's artefact share is the error rate."""
-    fitted = (
-        Parameter("f", LAYERS + 1, 0.05, LEAST_SHARE, 1 - LEAST_SHARE),
-        Parameter("a", LAYERS, 0.5, 1e-3, 1e3),
-        *([Parameter("epsilon", ARTEFACT, 0.005, LEAST_SHARE, 0.25)] if epsilon is None else []),
-    )
-    return Model("classic", (TYPICAL_A,), 1, fitted, Stopping(), epsilon or 0.0)
+class ClassicModel(_FreeRateModel):
+    """Leutenegger's model. With a step for each marker, the kernel's artefact share is the error rate."""
 
+    rates = (TYPICAL_A,)
+    a_bounds = (1e-3, 1e3)
+    windowed = False
+    stopping = Stopping()
 
-def ages_model(rates_per_morgan: Sequence[float]) -> Model:
-    layers = len(rates_per_morgan)
-    shares = tuple(
-        Parameter(
-            f"g{rate / 2:g}", LAYERS + layers + layer, 0.01, LEAST_SHARE, 0.999 if rate <= OLDEST_HBD_CLASS else 0.5
+    def __init__(self, epsilon: float | None) -> None:
+        self.artefact = epsilon or 0.0
+        self.fitted = (
+            Parameter("f", LAYERS + 1, 0.05, LEAST_SHARE, 1 - LEAST_SHARE),
+            Parameter("a", LAYERS, 0.5, *self.a_bounds),
+            *([Parameter("epsilon", ARTEFACT, 0.005, LEAST_SHARE, 0.25)] if epsilon is None else []),
         )
-        for layer, rate in enumerate(rates_per_morgan)
-    )
-    hbd_layers = max(1, sum(rate <= OLDEST_HBD_CLASS for rate in rates_per_morgan))
-    rates = tuple(rate / 100 for rate in rates_per_morgan)
-    return Model("ages", rates, hbd_layers, (*shares, *_MIXTURES), _WINDOWED_STOPPING)
 
 
-def highest_a(hbd_share: np.ndarray) -> np.ndarray:
-    """The default model's bound on a, given the share of a genome that is plainly HBD.
+class AgesModel(Model):
+    """A layer of fixed rate for each age of ancestors. Its first parameters are the layers' shares."""
 
-    Many short segments are inbreeding in a breed, which has long ones too, but in an outbred genome they are the tail
-    of the background.
-    """
-    return 0.08 + 3 * hbd_share
+    def __init__(self, rates_per_morgan: Sequence[float]) -> None:
+        self.generations = np.array(rates_per_morgan) / 2
+        self.rates = tuple(rate / 100 for rate in rates_per_morgan)
+        self.a_bounds = (LEAST_A, self.rates[-1])
+        self.hbd_layers = max(1, sum(rate <= OLDEST_HBD_CLASS for rate in rates_per_morgan))
+        shares = (
+            Parameter(f"g{rate / 2:g}", row, 0.01, LEAST_SHARE, 0.999 if rate <= OLDEST_HBD_CLASS else 0.5)
+            for row, rate in enumerate(rates_per_morgan, LAYERS + len(self.rates))
+        )
+        self.fitted = (*shares, *_MIXTURES)
+
+    def allow_for_rates(
+        self, theta: np.ndarray, gradient: np.ndarray, em_step: np.ndarray, counts: ChainCounts, bounds: Bounds
+    ) -> None:
+        """Its rates are fixed, so there is nothing to mend."""
+
+    def f_and_a(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of the two-state chain with the same share and number of HBD segments."""
+        shares = theta[:, : self.hbd_layers]
+        passed = np.cumprod(1 - shares, axis=1)
+        classes = shares * passed / (1 - shares)
+        f = 1 - passed[:, -1]
+        return f, (classes * self.rates[: self.hbd_layers]).sum(axis=1) / f
+
+    def with_f_and_a(self, theta: np.ndarray, f: float, a: float) -> np.ndarray:
+        """Only f = 0 has a meaning here, since no one mix of ages stands for another f."""
+        changed = theta.copy()
+        changed[:, : self.hbd_layers] = f
+        return changed
+
+    def sample_columns(self, theta: np.ndarray, layers: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+        shares = _layer_shares(layers, weights, len(theta))
+        return {
+            "background": shares[:, self.hbd_layers :].sum(axis=1),
+            "generations": np.full(len(theta), 50 * self.rates[self.hbd_layers - 1]),
+            "classes": shares,
+        }
+
+    def segment_columns(self, layers: np.ndarray, segments: np.ndarray) -> dict[str, np.ndarray]:
+        classes = [layers[first:end, : self.hbd_layers, lane].sum(axis=0).argmax() for first, end, lane in segments]
+        return {"generations": self.generations[np.array(classes, int)]}
 
 
-def generations_reached(model: Model, theta: np.ndarray) -> np.ndarray:
-    """How far back HBD reaches: the age whose mean segment is as likely to be taken for background as for HBD."""
-    if not model.fits_a:
-        return np.full(len(theta), 50 * model.rates[model.hbd_layers - 1])
-    f, a, background = theta[:, :3].T
-    cm = np.log(np.maximum(background, 0.05) * BACKGROUND_RATE**2 / (f * a * a)) / (BACKGROUND_RATE - a)
-    return np.rint(50 / np.maximum(cm, 0.5))
+def _layer_shares(layers: np.ndarray, weights: np.ndarray, samples: int) -> np.ndarray:
+    """(samples, layers): the share of the autosomal map in each layer."""
+    # Summing along the windows keeps each lane's order of additions, whatever else is in the batch.
+    return np.einsum("w,wkl->kl", weights, layers[: len(weights)])[:, :samples].T.astype(float)
+
+
+def choose_model(settings: Settings) -> Model:
+    if settings.model == "classic":
+        return ClassicModel(settings.epsilon)
+    return AgesModel(settings.rates) if settings.model == "ages" else DefaultModel()

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from hbdseg.model.fitting import pose
+from hbdseg.model.evidence import markers_of
+from hbdseg.model.fitting import BatchData, pose
 from hbdseg.model.problem import HbdProblem
-from hbdseg.pipeline.batch import load_batch
-from hbdseg.pipeline.fit import batch_data
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.run import scan_and_decide, scratch_folder
 from hbdseg.settings import Settings, StrPath
@@ -22,9 +21,10 @@ def sample_problems(paths: Sequence[StrPath], settings: Settings) -> Iterator[It
 
 
 def _problems(plan: Plan) -> Iterator[tuple[str, HbdProblem]]:
-    for cohort, index in plan.batches():
-        batch = load_batch(plan, cohort, index)
-        together = pose(plan.model, batch_data(cohort, batch), plan.settings.epsilon).problem
+    for job in plan.batches():
+        batch = plan.load(job)
+        data = BatchData(markers_of(batch, job.cohort), len(batch.samples), job.layout)
+        together = pose(plan.model, data, plan.settings.epsilon).problem
         constants = np.broadcast_to(together.constant, len(batch.samples))
         for lane in np.flatnonzero(plan.wanted[batch.samples] & batch.fittable):
             alone = HbdProblem(plan.model, together.steps, together.evidence[:, lane], constants[lane])

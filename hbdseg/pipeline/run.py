@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import UsageError
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.pipeline.decide import decide
@@ -18,7 +19,6 @@ from hbdseg.pipeline.merge import check_output_folder, merge
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.scan import scan
-from hbdseg.pipeline.side_files import SideFiles
 from hbdseg.results.result import Result, load
 from hbdseg.settings import Settings, StrPath
 

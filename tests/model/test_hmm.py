@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 from hbdseg.calls.packed import LANES
-from hbdseg.model.models import BACKGROUND_RATE, ages_model, classic_model, default_model
-from hbdseg.model.problem import HbdProblem, Steps
+from hbdseg.model.layout import Steps
+from hbdseg.model.models import BACKGROUND_RATE, AgesModel, ClassicModel, DefaultModel
+from hbdseg.model.problem import HbdProblem
 from hbdseg.optimize import METHODS, minimize
 
-MODELS = {"classic": classic_model(None), "default": default_model(), "ages": ages_model((4, 32, 256))}
+MODELS = {"classic": ClassicModel(None), "default": DefaultModel(), "ages": AgesModel((4, 32, 256))}
 seeds = st.integers(0, 2**32)
 every_model = pytest.mark.parametrize("name", MODELS)
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from hbdseg.model.models import ages_model, classic_model, default_model
-from hbdseg.model.problem import HbdProblem, Steps
+from hbdseg.model.layout import Steps
+from hbdseg.model.models import AgesModel, ClassicModel, DefaultModel
+from hbdseg.model.problem import HbdProblem
 from hbdseg.optimize import METHODS, minimize
 
 STEPS = 4000
-MODELS = {"default": default_model(), "classic": classic_model(None), "ages": ages_model([4, 32, 256])}
+MODELS = {"default": DefaultModel(), "classic": ClassicModel(None), "ages": AgesModel([4, 32, 256])}
 
 pytestmark = [pytest.mark.parametrize("method", METHODS), pytest.mark.parametrize("model", MODELS)]
 

@@ -48,7 +48,7 @@ def test_cohort_estimates(test_data):
 def test_pacing_by_linkage_beats_a_plain_uniform_map(test_data, monkeypatch):
     folder = test_data / "cohort"
     paced = score(folder, hbdseg.fit(folder / "calls.vcf.gz", genetic_map="uniform").segments).error
-    monkeypatch.setattr("hbdseg.cohort.subset.paced_distances", lambda *_: None)
+    monkeypatch.setattr("hbdseg.cohort.pacing.paced_distances", lambda *_: None)
     assert paced < score(folder, hbdseg.fit(folder / "calls.vcf.gz", genetic_map="uniform").segments).error
 
 

@@ -3,6 +3,8 @@
 
 import math
 
+from hbdseg.model.models import choose_model
+
 
 def scan_threads(wildcards):
     return min(CONFIG["threads"], 1 + int(scan_job(wildcards).mb / 25))
@@ -38,7 +40,7 @@ def decide_needs(wildcards, threads):
 def fit_needs(wildcards, threads):
     plan_mb = megabytes(PLAN.glob("*"))
     million_sites = plan_mb / 16 / JOBS.cohorts
-    per_site = 500 if SETTINGS.model == "classic" else 150
+    per_site = 150 if choose_model(SETTINGS).windowed else 500
     memory = 600 + 3 * plan_mb + threads * (250 + per_site * million_sites)
     slower = 1 if (SETTINGS.model, SETTINGS.optimizer) == ("default", "qnem") else 20
     return (

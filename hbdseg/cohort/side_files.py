@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hbdseg.cohort import selection
+from hbdseg.cohort.grouping import HasSamples, group_by_samples
 from hbdseg.errors import DataError
 from hbdseg.genome.regions import Regions
 from hbdseg.settings import Settings
@@ -17,15 +17,15 @@ from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet, sheet_fro
 
 @dataclass(frozen=True)
 class SideFiles:
-    samples: list[str]
-    wanted: np.ndarray
+    samples: list[str]  # of all the genotype files
+    wanted: np.ndarray  # bool, those to fit
     sheet: SampleSheet
     regions: Regions | None
     excluded: Regions | None
 
     @classmethod
-    def read(cls, files: Sequence[selection.HasSamples], settings: Settings) -> "SideFiles":
-        firsts = [group[0] for group in selection.group_by_samples(files)]
+    def read(cls, files: Sequence[HasSamples], settings: Settings) -> "SideFiles":
+        firsts = [group[0] for group in group_by_samples(files)]
         samples = [sample for file in firsts for sample in file.samples]
         for path in (settings.frequencies, None if settings.genetic_map == "uniform" else settings.genetic_map):
             if path is not None and not Path(path).exists():

@@ -42,26 +42,21 @@ def genotype_shares(calls: Calls, lane: int, counts: np.ndarray) -> np.ndarray:
     return shares
 
 
-def flat_model(shares: np.ndarray) -> np.ndarray:
+def flat_model(shares: np.ndarray, own_variants: bool) -> np.ndarray:
     """The ratios of hom-ref and hom-alt, then the shares. HBD turns heterozygotes into either homozygote alike.
 
     A file that lists a sample's variants alone loses the half that become hom-ref, which doubles the gain of hom-alt.
     """
     hom_ref, het, hom_alt = np.maximum(shares, 1e-9)
-    ratios = [1, 1 + het / hom_alt] if lists_variants_only(shares) else 1 + het / (2 * np.array([hom_ref, hom_alt]))
+    ratios = [1, 1 + het / hom_alt] if own_variants else 1 + het / (2 * np.array([hom_ref, hom_alt]))
     return np.array([*np.minimum(ratios, _LARGEST_RATIO), hom_ref, het, hom_alt])
 
 
-def lists_variants_only(shares: np.ndarray) -> bool:
-    hom_ref, het, hom_alt = shares
-    return bool(hom_ref < 0.03 * (het + hom_alt))
-
-
-def why_unusable(shares: np.ndarray) -> str | None:
+def why_unusable(shares: np.ndarray, own_variants: bool) -> str | None:
     """Why these shares cannot tell HBD from the rest, if so."""
     _, het, hom_alt = shares
     if het < 0.01 * hom_alt or not het:
         return "almost no heterozygous calls, so fully inbred or haploid; allele frequencies are needed to tell"
-    if lists_variants_only(shares) and hom_alt < 0.02 * het:
+    if own_variants and hom_alt < 0.02 * het:
         return "almost no 1/1 calls, as in the reference individual, so HBD cannot be told from missing data"
     return None

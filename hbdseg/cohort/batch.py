@@ -5,22 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from hbdseg.calls.counting import count_genotypes, fill_hom_ref
-from hbdseg.calls.packed import ALL_LANES, HET, HOM_ALT, LANES, Calls
-from hbdseg.cohort.sex import X_STRETCHES, has_two_copies, het_share
-from hbdseg.model import flat
-from hbdseg.model.evidence import Markers
-from hbdseg.pipeline.decide import LEAST_CM, LEAST_MARKERS
-from hbdseg.pipeline.plan import Cohort, Plan
+from hbdseg.calls.packed import HET, HOM_ALT, LANES, Calls, blank
+from hbdseg.cohort import shares as flat
+from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, Cohort
+from hbdseg.cohort.measures import Listing
+from hbdseg.cohort.sex import has_two_copies, het_share, settle_sex, x_stretches
 
 _INBRED_LINE = 0.15  # of the expected hets: such a sample has too little outside HBD to go by, so the others serve
 _UNCOVERED_RUN = 10  # times a sample's mean distance between calls, in sites
 
 
 @dataclass
-class Batch:
-    samples: np.ndarray  # in the plan, for each lane that holds one
+class SampleBatch:
+    """Up to LANES samples of a cohort. Each array has an entry for each of them."""
+
+    samples: np.ndarray  # their numbers among the samples of all cohorts
     calls: Calls
-    markers: Markers
+    population: np.ndarray  # for each lane
+    flat: np.ndarray  # (5, LANES), each sample's `flat_model`
     called: np.ndarray  # autosomal calls
     hets: np.ndarray  # among them
     fittable: np.ndarray  # bool
@@ -29,11 +31,12 @@ class Batch:
     notes: list[list[str]]
 
 
-def load_batch(plan: Plan, cohort: Cohort, index: int) -> Batch:
+def load_batch(cohort: Cohort, index: int, listed_sex: list[str | None], sex_with_two: str) -> SampleBatch:
     members = np.arange(index * LANES, min((index + 1) * LANES, len(cohort.sites.samples)))
     calls, frequencies = cohort.sites.read(index, likelihoods=True, depths=True), cohort.frequencies
     sites, autosomal = len(calls.genotypes), cohort.autosomal_sites
-    if frequencies.fill_hom_ref:
+    own_variants = cohort.listing is Listing.OWN_VARIANTS
+    if cohort.listing is Listing.MERGED_VARIANTS:
         carried = count_genotypes(calls.genotypes, np.array([0, sites]))[0, [HET, HOM_ALT]].sum(axis=0)
         fill_hom_ref(calls.genotypes, _UNCOVERED_RUN * np.minimum(sites / np.maximum(carried, 1), sites / 100))
 
@@ -45,12 +48,13 @@ def load_batch(plan: Plan, cohort: Cohort, index: int) -> Batch:
     )
     totals = blocks if basis == autosomal else count_genotypes(calls.genotypes, np.array([0, autosomal]))
     called, hets = totals.sum(axis=(0, 1)).astype(int)[: len(members)], totals[:, HET].sum(axis=0)
-    x_counts = count_genotypes(calls.genotypes, _x_stretches(cohort))
+    x_counts = count_genotypes(calls.genotypes, autosomal + x_stretches(cohort.sites.position[autosomal:]))
 
     population = frequencies.population.take(np.arange(LANES) + members[0], mode="clip")
-    markers = Markers(calls.genotypes, calls.likelihoods, frequencies.ratios, population, np.ones((5, LANES)))
     fittable, decode_x = np.zeros((2, len(members)), bool)
-    batch = Batch(cohort.first_sample + members, calls, markers, called, hets, fittable, decode_x, [], [])
+    batch = SampleBatch(
+        cohort.first_sample + members, calls, population, np.ones((5, LANES)), called, hets, fittable, decode_x, [], []
+    )
     for lane, member in enumerate(members):
         notes, counts, known = [], blocks[..., lane], frequencies.known[population[lane]]
         unusable = None
@@ -58,8 +62,8 @@ def load_batch(plan: Plan, cohort: Cohort, index: int) -> Batch:
             shares = flat.genotype_shares(calls, lane, counts)
             if counts.sum() > 0 and shares[HET] < _INBRED_LINE * frequencies.expected_shares[HET]:
                 shares = frequencies.expected_shares
-            markers.flat[:, lane] = flat.flat_model(shares)
-            unusable = flat.why_unusable(shares) if known < 0.5 else None
+            batch.flat[:, lane] = flat.flat_model(shares, own_variants)
+            unusable = flat.why_unusable(shares, own_variants) if known < 0.5 else None
         if not autosomal:
             notes.append("f cannot be fitted without autosomes")
         elif not cohort.autosomes_suffice or called[lane] < LEAST_MARKERS:
@@ -68,39 +72,17 @@ def load_batch(plan: Plan, cohort: Cohort, index: int) -> Batch:
             notes.append(unusable)
         batch.fittable[lane] = not notes
 
-        sex = plan.sheet.sex[batch.samples[lane]]
+        sex = listed_sex[batch.samples[lane]]
         if autosomal < sites:
             level = float(het_share(counts[flat.ordinary_blocks(counts)].sum(axis=0))) * batch.fittable[lane]
             two = has_two_copies(x_counts[..., lane], cohort.haploid_on_x[member], level)
-            seen = None if two is None else plan.sex_with_two if two else _other(plan.sex_with_two)
-            if sex and seen and sex != seen:
-                notes.append(f"the calls look {seen}, but the sample is listed as {sex}")
-            sex = sex or seen
+            sex, conflict = settle_sex(sex, two, sex_with_two)
+            notes += [conflict] if conflict else []
             enough = cohort.sex_contigs_suffice and x_counts[..., lane].sum() >= LEAST_MARKERS and not unusable
-            batch.decode_x[lane] = sex == plan.sex_with_two and enough
+            batch.decode_x[lane] = sex == sex_with_two and enough
         batch.sex.append(sex)
         batch.notes.append(notes)
 
-    _blank(calls, slice(0, autosomal), ~batch.fittable)
-    _blank(calls, slice(autosomal, sites), ~batch.decode_x)
+    blank(calls, slice(0, autosomal), ~batch.fittable)
+    blank(calls, slice(autosomal, sites), ~batch.decode_x)
     return batch
-
-
-def _other(sex: str) -> str:
-    return "male" if sex == "female" else "female"
-
-
-def _x_stretches(cohort: Cohort) -> np.ndarray:
-    """Site bounds of equal physical lengths, since the pseudoautosomal regions are dense in markers and in cM."""
-    gaps = np.diff(cohort.sites.position[cohort.autosomal_sites :].astype(np.int64), prepend=0).clip(0, 1_000_000)
-    reach = np.cumsum(gaps)
-    cuts = np.searchsorted(reach, np.linspace(0, gaps.sum(), X_STRETCHES + 1)[:-1])
-    return cohort.autosomal_sites + np.append(cuts, len(gaps))
-
-
-def _blank(calls: Calls, sites: slice, lanes: np.ndarray) -> None:
-    """Make these lanes' calls missing, so that they give no evidence and no segment."""
-    if lanes.any():
-        bits = sum(1 << int(lane) for lane in np.flatnonzero(lanes))
-        calls.genotypes[sites] |= bits * (1 + (ALL_LANES + 1))
-        calls.likelihoods[sites, np.flatnonzero(lanes)] = 0

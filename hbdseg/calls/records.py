@@ -1,0 +1,86 @@
+"""Which of a block's records can be markers, judging each by itself, and what is stored of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hbdseg.calls.counting import count_alleles
+from hbdseg.calls.encoding import Encoded
+from hbdseg.errors import DataError
+from hbdseg.genotypes.alleles import NO_ALT, STRUCTURAL, describe_alleles
+from hbdseg.genotypes.block import Block, Source
+
+SAMPLES_FOR_FREQUENCIES = 20
+LAST_POSITION = 2**32 - 1
+NO_ALT_REASON = "no ALT allele"
+
+
+class UsableRecords(NamedTuple):
+    """A block without the records that can never be markers. Unlike the block, it may be kept."""
+
+    contigs: list[str]
+    filters: list[str]
+    columns: dict[str, np.ndarray]  # those of the store
+    encoded: Encoded
+    skipped: dict[str, int]  # the other records, by reason
+
+
+def read_records(source: Source, min_depth: int, block: Block) -> UsableRecords:
+    _refuse(source, block, block.ploidy > 2, "a call has more than two alleles, but only diploids can be analysed")
+    _refuse(source, block, block.position > LAST_POSITION, f"positions end at {LAST_POSITION:,}; split the contig")
+    alleles = describe_alleles(block.allele_text, block.allele_end)
+    no_alt = alleles.kind == NO_ALT
+    if len(source.samples) < SAMPLES_FOR_FREQUENCIES and no_alt.any():
+        no_alt &= ~_array_probes(block, no_alt)
+    reasons = {
+        NO_ALT_REASON: no_alt,
+        "structural variant": alleles.kind == STRUCTURAL,
+        "no genotypes": _without(block.ploidy == 0, block.phred, block.allele_depths),
+        "no position": block.position < 1,
+    }
+    usable, skipped = np.ones(len(block.position), bool), {}
+    for reason, records in reasons.items():
+        if records.any():
+            skipped[reason] = int(np.count_nonzero(records & usable))
+            usable &= ~records
+
+    rows = np.flatnonzero(usable)
+    encoded = Encoded(block, rows, alleles.real_alts, alleles.star, min_depth)
+    counts = count_alleles(encoded.calls, np.ones(len(source.samples), bool))
+    given = {
+        "contig": block.contig,
+        "position": block.position.astype(np.uint32),
+        "filter": block.filter,
+        "kind": alleles.kind,
+        "ref": alleles.ref,
+        "alt": alleles.alt,
+        "info": block.info,
+        "cm": block.cm,
+    }
+    columns = {name: column[rows] if skipped else column.copy() for name, column in given.items() if column is not None}
+    columns["alt_alleles"] = np.add(counts[:, 0], encoded.two_alts, dtype=np.float32)
+    columns["alleles"] = counts[:, 1].copy()
+    return UsableRecords(list(block.contigs), list(block.filters), columns, encoded, skipped)
+
+
+def _without(records: np.ndarray, *fields: np.ndarray | None) -> np.ndarray:
+    """Those of the masked records that have no value in any of the fields."""
+    for field in fields:
+        if field is not None and records.any():
+            records = records & (field < 0).reshape(len(records), -1).all(axis=1)
+    return records
+
+
+def _array_probes(block: Block, no_alt: np.ndarray) -> np.ndarray:
+    """Records with ALT "." and no sign of reads: PLINK writes so every array marker where a few samples agree."""
+    bare = _without(no_alt, block.depth, block.phred, block.allele_depths)
+    if not bare.any():
+        return bare
+    commas = np.append(0, np.cumsum(block.allele_text == ord(",")))
+    return bare & (np.diff(commas[block.allele_end], prepend=0) == 0)
+
+
+def _refuse(source: Source, block: Block, records: np.ndarray, cause: str) -> None:
+    if records.any():
+        record = records.argmax()
+        raise DataError(f"{source.name}, at {block.contigs[block.contig[record]]}:{block.position[record]}: {cause}")

@@ -1,0 +1,77 @@
+"""The markers of a cohort, and reading their calls from the store."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hbdseg.calls.packed import Calls, merge_repeats
+from hbdseg.calls.store import ScannedFile
+
+
+@dataclass
+class Sites:
+    """The markers of files that share their samples, in genome order, and where their calls are stored."""
+
+    scans: list[ScannedFile]
+    rows: np.ndarray | None  # of the scans laid end to end; None if all are used as they stand
+    repeat_rows: np.ndarray  # further lines of a position, which are merged into the markers `repeat_of`
+    repeat_of: np.ndarray
+    position: np.ndarray  # uint32
+    first_site: np.ndarray  # (contigs + 1,)
+
+    @property
+    def samples(self) -> list[str]:
+        return self.scans[0].samples
+
+    @property
+    def name(self) -> str:
+        names = list(dict.fromkeys(scan.name for scan in self.scans))
+        return names[0] + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
+
+    def stored(self, name: str) -> np.ndarray:
+        """A column for every stored row."""
+        columns = [scan.column(name) for scan in self.scans]
+        return columns[0] if len(columns) == 1 else np.concatenate(columns)
+
+    def pick(self, stored: np.ndarray) -> np.ndarray:
+        """The markers' rows of an array that has one for every stored row."""
+        return stored if self.rows is None or not len(stored) else stored.take(self.rows, axis=0)
+
+    def summed_over_lines(self, stored: np.ndarray) -> np.ndarray:
+        """Each marker's value, plus those of the further lines that give its other ALT alleles."""
+        values = self.pick(stored)
+        if len(self.repeat_rows):
+            alt = self.stored("alt")
+            other = alt[self.repeat_rows] != self.pick(alt)[self.repeat_of]
+            np.add.at(values, self.repeat_of[other], stored[self.repeat_rows[other]])
+        return values
+
+    @property
+    def has_likelihoods(self) -> bool:
+        return any(scan.has_likelihoods for scan in self.scans)
+
+    @property
+    def has_depths(self) -> bool:
+        return any(scan.has_depths for scan in self.scans)
+
+    def read(self, batch: int, likelihoods: bool = False, depths: bool = False) -> Calls:
+        """One batch's genotypes at the markers, and the other planes if they are asked for and the files have them."""
+        first_rows = np.cumsum([0, *(scan.sites for scan in self.scans)])
+        stored = self.scans[0].empty_calls(
+            (first_rows[-1],), likelihoods and self.has_likelihoods, depths and self.has_depths
+        )
+        for scan, first_row in zip(self.scans, first_rows[:-1], strict=True):
+            scan.read_batch(batch, stored, first_row)
+        calls = Calls(*map(self.pick, stored))
+        self._merge_repeats(calls, stored.genotypes)
+        return calls
+
+    def _merge_repeats(self, calls: Calls, stored_genotypes: np.ndarray) -> None:
+        rows, sites = self.repeat_rows, self.repeat_of
+        if len(calls.likelihoods):
+            calls.likelihoods[sites] = 0  # they describe the first line alone
+        while len(rows):  # each round merges one more line into every marker that has one left
+            first = np.append(True, sites[1:] != sites[:-1])
+            merged = sites[first]
+            calls.genotypes[merged] = merge_repeats(calls.genotypes[merged], stored_genotypes[rows[first]])
+            rows, sites = rows[~first], sites[~first]

@@ -1,0 +1,77 @@
+"""The record of a run: run.json, and the summary that is printed at the end."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hbdseg import __version__
+from hbdseg.genome.contigs import some
+from hbdseg.pipeline.fit import FittedBatches
+from hbdseg.pipeline.plan import Plan
+from hbdseg.results.result import FORMAT_VERSION
+from hbdseg.results.tables import Columns
+
+log = logging.getLogger(__name__)
+
+
+def run_record(plan: Plan, parts: Sequence[FittedBatches], command: Sequence[str] | None) -> dict[str, Any]:
+    scans = [scan for cohort in plan.cohorts for scan in cohort.sites.scans]
+    used, skipped = sum(len(cohort.sites.position) for cohort in plan.cohorts), +plan.account.skipped
+    grid, autosomal = plan.grid, plan.grid.contig < plan.autosomes
+    seconds = {
+        "scan": sum(scan.seconds for scan in scans),
+        "decide": plan.seconds,
+        "fit": sum(p.seconds for p in parts),
+    }
+    return {
+        "version": __version__,
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        "inputs": list(dict.fromkeys(scan.name for scan in scans)),
+        "settings": plan.settings.changed(),
+        "choices": plan.account.choices,
+        "records": {"read": used + skipped.total(), "used": used, "skipped": dict(skipped.most_common())},
+        "calls": {
+            "haploid": int(sum(calls.sum() for scan in scans for calls in scan.haploid.values())),
+            "under_min_depth": sum(scan.shallow_calls for scan in scans),
+        },
+        "analysed": {
+            "cm": round(float(grid.cm[autosomal].sum()), 3),
+            "mb": grid.autosomal_bp(plan.autosomes) / 1e6,
+            "contigs": plan.autosomes,
+        },
+        "seconds": {stage: round(value, 3) for stage, value in seconds.items()},
+    }
+
+
+def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
+    records, names = run["records"], samples["sample"]
+    skipped = ", ".join(f"{count:,} {reason}" for reason, count in records["skipped"].items())
+    log.info(
+        "Used %s of %s records%s", f"{records['used']:,}", f"{records['read']:,}", skipped and f" (skipped: {skipped})"
+    )
+    for reason, count in run["calls"].items():
+        if count:
+            log.info(
+                "Calls treated as missing: %s %s", f"{count:,}", reason.replace("under_min_depth", "under --min-depth")
+            )
+    fitted = np.isfinite(samples["f"])
+    notes = np.where(fitted & ~samples["converged"], "the fit did not converge", samples["note"])
+    for note in dict.fromkeys(notes[notes != "."]):
+        log.warning("%s: %s", some(names[notes == note]), note)
+    line = f"Found {segments:,} segment{'s' * (segments != 1)} in {len(names):,} sample{'s' * (len(names) != 1)}"
+    if fitted.any():
+        realised = samples["f_realised"][fitted]
+        line += f"; f_realised {np.median(realised):.4f}"
+        if len(names) > 1:
+            line += f" (median), up to {realised.max():.4f} in {names[fitted][realised.argmax()]}"
+    log.info("%s", line)
+    if fitted.any() and "generations" in samples:
+        low, high = (f"{extreme(samples['generations'][fitted]):.0f}" for extreme in (np.min, np.max))
+        log.info(
+            "HBD reaches back about %s generations; older homozygosity is background (%.3f of the map)",
+            low if low == high else f"{low} to {high}",
+            np.median(samples["background"][fitted]),
+        )

@@ -1,0 +1,92 @@
+"""The tables of an output folder, from what the batches found. docs/outputs.md defines their columns."""
+
+import numpy as np
+
+from hbdseg.model.flags import flag_segments
+from hbdseg.model.uncertainty import MATINGS, mating_probabilities
+from hbdseg.pipeline.plan import Plan
+from hbdseg.results.tables import Columns, significant
+from hbdseg.tables.sample_sheet import phenotype_words
+
+
+def segment_rows(plan: Plan, found: Columns) -> Columns:
+    """segments.bed, and two more columns: each segment's `contig` number and its sample's `row`."""
+    order = np.lexsort((found["sample"], found["end"], found["start"], found["contig"]))
+    found = {name: column[order] for name, column in found.items()}
+    cm = np.zeros(len(order))
+    contigs, firsts = np.unique(found["contig"], return_index=True)
+    for contig, rows in zip(contigs, map(slice, firsts, [*firsts[1:], None]), strict=False):
+        cm[rows] = plan.maps[contig].to_cm(found["end"][rows]) - plan.maps[contig].to_cm(found["start"][rows])
+    row = np.cumsum(plan.wanted)[found["sample"]] - 1
+    flags = flag_segments(found, cm, plan.autosomes, len(plan.contigs))
+    table = {
+        "chrom": np.array(plan.contigs, object)[found["contig"]],
+        "start": found["start"],
+        "end": found["end"],
+        "sample": np.array(plan.samples, object)[found["sample"]],
+        "score": np.rint(1000 * found["posterior"]).astype(int),
+        "strand": np.full(len(cm), ".", object),
+        "cm": cm.round(4),
+        "markers": found["markers"],
+        "hets": found["hets"],
+        "posterior": found["posterior"].round(4),
+        "lod": found["lod"].round(2),
+        "flags": flags,
+        # With exactly twelve columns, bedtools would take the file for BED12 and refuse it.
+        "mb": (found["end"] - found["start"]) / 1e6,
+        **({"generations": found["generations"]} if "generations" in found else {}),
+        "contig": found["contig"],
+        "row": row,
+    }
+    return {name: column[cm >= plan.settings.min_cm] for name, column in table.items()}
+
+
+def sample_rows(plan: Plan, fits: Columns, segments: Columns) -> Columns:
+    count, autosomal = len(fits["sample"]), segments["contig"] < plan.autosomes
+    row, cm = segments["row"][autosomal], segments["cm"][autosomal]
+    longest = np.zeros(count)
+    np.maximum.at(longest, row, cm)
+    totals = {
+        "segments": np.bincount(row, minlength=count),
+        "hbd_mb": np.bincount(row, (segments["end"] - segments["start"])[autosomal], count).round() / 1e6,
+        "hbd_cm": np.bincount(row, cm, count).round(4),
+        "longest_cm": longest,
+    }
+    table: Columns = {
+        "sample": np.array(plan.samples, object)[fits["sample"]],
+        **{name: significant(fits[name]) for name in ("f", "f_low", "f_high")},
+        "a": significant(np.where(totals["segments"] > 0, fits["a"], np.nan)),
+        **{name: significant(fits[name]) for name in ("epsilon", "f_realised")},
+        **{name: np.where(fits["fitted"], total, np.nan) for name, total in totals.items()},
+        "p_inbred": significant(fits["p_inbred"], 3),
+        "markers": fits["markers"],
+        "loglik": fits["loglik"].round(4),
+        **{name: fits[name] for name in ("iterations", "converged")},
+        **{name: significant(fits[name], 4) for name in ("background", "generations") if name in fits},
+        "sex": fits["sex"],
+    }
+    if plan.sheet.population is not None:
+        table["population"] = np.array(plan.sheet.population, object)[fits["sample"]]
+    if plan.sheet.affected is not None:
+        table["phenotype"] = phenotype_words(plan.sheet.affected[fits["sample"]])
+    return table | {"note": fits["note"]}
+
+
+def mating_rows(fits: Columns) -> tuple[Columns, dict[str, float]]:
+    """mating_types.tsv, and the cohort's proportions."""
+    probabilities = np.full(fits["matings"].shape, np.nan)
+    probabilities[fits["fitted"]], proportions = mating_probabilities(fits["matings"][fits["fitted"]])
+    best = np.where(fits["fitted"], np.array(list(MATINGS), object)[probabilities.argmax(axis=1)], np.array(None))
+    table = {"best": best} | dict(zip(MATINGS, probabilities.T.round(4), strict=True))
+    return table, dict(zip(MATINGS, proportions.round(4).tolist(), strict=True))
+
+
+def posterior_arrays(plan: Plan, fits: Columns) -> Columns:
+    return {
+        "samples": np.array(plan.samples)[fits["sample"]],
+        "contigs": np.array(plan.contigs),
+        "autosomal": np.arange(len(plan.contigs)) < plan.autosomes,
+        **{f"window_{name}": getattr(plan.grid, name) for name in ("contig", "start", "end", "cm")},
+        "sex_contigs_decoded": fits["decoded_x"],
+        "indptr": np.append(0, np.cumsum(fits["stored_windows"])),
+    }
