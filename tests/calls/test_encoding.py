@@ -1,0 +1,80 @@
+"""What each call is taken to mean, against examples worked by hand."""
+
+import numpy as np
+import pytest
+from packing import unpack
+from vcf_writer import header
+
+from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LIKELIHOODS, NO_CALL
+from hbdseg.calls.records import read_records
+from hbdseg.genotypes.block import Reading
+from hbdseg.genotypes.opening import open_genotypes
+
+
+@pytest.fixture
+def encode(tmp_path):
+    def encode(keys, *cells, alt="G", min_depth=0):
+        path = tmp_path / "calls.vcf"
+        record = "\t".join(["1", "100", ".", "A", alt, ".", ".", ".", keys, *cells])
+        path.write_text(header([f"s{number}" for number in range(len(cells))]) + record + "\n")
+        source = open_genotypes(path)
+        (records,) = source.map_blocks(lambda block: read_records(source, min_depth, block), Reading())
+        return records
+
+    return encode
+
+
+def genotypes(records, samples=1):
+    return unpack(records.encoded.calls.genotypes, samples)[0].tolist()
+
+
+def phred(records):
+    """The first call's likelihoods, or None if it is held as its genotype alone."""
+    codes = records.encoded.calls.likelihoods
+    return np.rint(-10 * np.log10(LIKELIHOODS[codes[0, 0, 0]])).tolist() if codes.size and codes[0, 0, 0] else None
+
+
+def test_genotypes_reach_their_lanes_in_every_batch(encode):
+    cells = {"0/0": HOM_REF, "0|1": HET, "1/0": HET, "1/1": HOM_ALT, "./.": NO_CALL, "./1": NO_CALL, "1": NO_CALL}
+    drawn = np.random.default_rng(0).choice(list(cells), 37).tolist()
+    assert genotypes(encode("GT", *drawn), 37) == [cells[cell] for cell in drawn]
+
+
+@pytest.mark.parametrize(
+    ("keys", "cell", "genotype", "expected"),
+    [
+        # A read is wrong once in 200 times: 23 phred against the other homozygote, and 3 against a heterozygote.
+        ("GT:AD", "0/0:1,0", HOM_REF, [0, 3, 23]),
+        ("GT:AD", "1/1:0,2", HOM_ALT, [40, 6, 0]),
+        ("GT:AD", "0/1:1,1", HET, [15, 0, 15]),  # 17, of which 15 is the nearest level
+        ("GT:AD", "0/0:8,1", HOM_REF, [0, 4, 40]),  # 9 x 3.01 - 23.2
+        ("GT:AD", "0/0:9,0", HOM_REF, None),  # 27 is past doubt
+        ("GT:DP", "1/1:3", HOM_ALT, [40, 9, 0]),
+        ("GT:DP", "0/1:2", HET, None),
+        ("GT:PL", "0/0:0,24,200", HOM_REF, [0, 24, 40]),
+        ("GT:PL", "0/0:0,25,200", HOM_REF, None),
+        ("GT:PL", "0/1:13,10,30", HET, [3, 0, 20]),
+        ("GT:GL", "1/1:-1.7,-0.5,0", HOM_ALT, [17, 5, 0]),
+        ("GT:AD:PL", "0/0:1,0:0,12,99", HOM_REF, [0, 12, 40]),
+        ("GT:PL", "0/0:0,0,0", NO_CALL, None),
+    ],
+)
+def test_likelihoods(encode, keys, cell, genotype, expected):
+    records = encode(keys, cell)
+    assert (genotypes(records), phred(records)) == ([genotype], expected)
+
+
+def test_a_missing_call_is_restored_only_if_it_was_left_out_for_doubt(encode):
+    assert genotypes(encode("GT:PL", "./.:0,3,23", "./.:0,60,900", "0/1:90,0,90"), 3) == [HOM_REF, NO_CALL, HET]
+
+
+def test_depths_and_their_minimum(encode):
+    records = encode("GT:DP", "0/1:4", "0/1:25", "0/1:100", "0/1:.", min_depth=5)
+    assert records.encoded.calls.depths[0, 0].tolist() == [8, 20, 40, 0]
+    assert (genotypes(records, 4), records.encoded.shallow) == ([NO_CALL, HET, HET, HET], 1)
+
+
+def test_several_alts(encode):
+    records = encode("GT", "1/2", "2/2", "0/2", "0/0", "1/3", alt="G,T,*")
+    assert genotypes(records, 5) == [HET, HOM_ALT, HET, HOM_REF, NO_CALL]
+    assert (records.columns["alt_alleles"][0], records.columns["alleles"][0]) == (5, 8)

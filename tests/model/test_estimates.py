@@ -1,0 +1,82 @@
+"""Uncertainty, generations and flags, against scipy and examples worked by hand."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from hbdseg.model.flags import depth_ratios, flag_segments
+from hbdseg.model.models import AgesModel, DefaultModel
+from hbdseg.model.uncertainty import MATINGS, f_interval, mating_parameters, mating_probabilities, p_inbred
+
+
+@pytest.mark.parametrize(("f", "a"), [(0.0625, 0.064), (0.25, 0.3), (0.01, 0.1)])
+def test_the_interval_is_where_the_profile_likelihood_falls_by_half_a_chi_square(f, a):
+    cm, chains, bounds = 3500, 22, (0.03, 0.5)
+    segments = a * f * (1 - f) * cm
+
+    def profile(share):
+        def minus_loglik(rate):  # of so many stretches of each kind, with exponential lengths, and the first states
+            hbd = segments * np.log(rate * (1 - share)) - rate * (1 - share) * f * cm
+            other = segments * np.log(rate * share) - rate * share * (1 - f) * cm
+            return -(hbd + other + chains * (f * np.log(share) + (1 - f) * np.log(1 - share)))
+
+        return -optimize.minimize_scalar(minus_loglik, bounds=bounds).fun
+
+    for end in f_interval(f, a, cm, chains, bounds):
+        assert (profile(f) - profile(end)) / 1.15 == pytest.approx(stats.chi2.ppf(0.95, 1) / 2, abs=0.02)
+
+
+def test_the_p_value_is_half_that_of_two_degrees_of_freedom():
+    gain = np.array([0.5, 3, 20])
+    assert p_inbred(gain) == pytest.approx(stats.chi2.sf(2 * gain, 2) / 2)
+    assert p_inbred(np.array([0, -1e-9])).tolist() == [1, 1]
+
+
+def test_cousins_segments_have_a_mean_length_of_a_sixth_of_a_morgan():
+    f, a = mating_parameters()[list(MATINGS).index("first_cousins")]
+    assert (f, 1 / (a * (1 - f))) == pytest.approx((1 / 16, 100 / 6))
+
+
+def test_the_cohort_is_the_prior_of_a_doubtful_sample():
+    logliks = np.full((101, len(MATINGS)), -99.0)
+    logliks[:80, 0] = logliks[80:100, 2] = logliks[100, [0, 2]] = 0
+    probabilities, proportions = mating_probabilities(logliks)
+    assert probabilities[100, 0] == pytest.approx(81 / 102, abs=1e-4)
+    assert proportions[[0, 2]] == pytest.approx([0.8, 0.2], abs=1e-3)
+
+
+def test_generations_are_those_whose_segments_are_as_common_as_the_backgrounds():
+    model, f, a, background = DefaultModel(), 0.06, 0.07, 0.1
+    theta = model.values("start")[None]
+    theta[0, :3] = f, a, background
+    # A layer has share x rate stretches per cM, of exponential lengths.
+    cm = optimize.brentq(lambda x: f * a * a * np.exp(-a * x) - background * 5.5**2 * np.exp(-5.5 * x), 0.1, 10)
+    layers = np.zeros((1, len(model.rates), 16), np.float32)
+    assert model.sample_columns(theta, layers, np.ones(1))["generations"] == round(50 / cm)
+
+
+def test_the_ages_models_f_and_a():
+    f, a = AgesModel([4, 32, 256]).f_and_a(np.array([[0.1, 0.2, 0.3, 0.01, 0.07]]))
+    assert (f[0], a[0]) == pytest.approx((0.1 + 0.9 * 0.2, (0.1 * 0.04 + 0.18 * 0.32) / 0.28))
+
+
+def test_flags():
+    rows = [  # sample, contig, Mb, widest gap, depth ratio
+        (0, 0, 20, 0, 1.0, "upd?"),
+        (0, 1, 3, 0, 1.0, "."),
+        (1, 0, 20, 3e6, 0.6, "gap,deletion?"),
+        (1, 1, 5, 2e6, 0.8, "."),
+        (2, 0, 9, 0, np.nan, "."),
+    ]
+    sample, contig, mb, gap, depth, expected = map(np.array, zip(*rows, strict=True))
+    found = {"sample": sample, "contig": contig, "start": 0 * mb, "end": mb * 1e6}
+    flags = flag_segments(found | {"widest_gap": gap, "depth_ratio": depth}, 1.0 * mb, autosomes=22, contigs=22)
+    assert flags.tolist() == expected.tolist()
+
+
+def test_depth_is_compared_with_the_other_samples():
+    typical = np.where(np.arange(10_000) < 100, 20, 40)  # codes of the depths 25 and 100
+    depths = typical.copy()
+    depths[5000:5050] = 28  # 49
+    ratios = depth_ratios(depths, typical, np.array([0, 5000]), np.array([99, 5049]))
+    assert ratios == pytest.approx([1, 0.49], abs=0.01)

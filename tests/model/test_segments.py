@@ -1,0 +1,75 @@
+"""From posteriors written by hand to segments. A step is a window of ten markers, 10 kb apart."""
+
+import numpy as np
+import pytest
+from packing import pack
+
+from hbdseg.calls.packed import LANES
+from hbdseg.model import segments as column
+from hbdseg.model.ends import SampleFit
+from hbdseg.model.evidence import Markers
+from hbdseg.model.layout import MarkerPlaces
+from hbdseg.model.segments import Decoding, find_segments
+
+STEPS, SITES = 40, 400
+FIT = SampleFit(lane=0, a=0.07, epsilon=0.003, artefact=0.01, chance=0.1, hets_per_bp=5e-5)
+
+
+def find(genotypes, posterior, windowed=True, fit=FIT, spans=(0, STEPS), gap_before=SITES):
+    """Both alleles have frequency 1/2, and every step has the evidence 100."""
+    ratios, absent = np.full((1, SITES, 2), 2, np.float32), np.zeros((0, 1), np.uint8)
+    markers = Markers(pack(genotypes[:, None])[0], absent, ratios, np.zeros(LANES, np.int64), np.ones((5, LANES)))
+    position = 10_000 * np.arange(1, SITES + 1) + 4_000_000 * (np.arange(SITES) >= gap_before)
+    place, bounds = np.arange(SITES, dtype=np.float32) / 10, np.arange(0, SITES + 1, 10)
+    places = MarkerPlaces(position.astype(np.uint32), place, bounds, np.array(spans))
+    evidence, found = np.full((STEPS, LANES), 100, np.float32), np.empty((STEPS, column.COLUMNS))
+    decoding = Decoding(np.array(posterior, np.float32), 0.5, windowed)
+    return found[: find_segments(markers, places, fit, evidence, decoding, found)]
+
+
+def homozygous(first, end):
+    return np.where((np.arange(SITES) >= first) & (np.arange(SITES) < end), 2, 1)
+
+
+def over(first, end, value=1.0):
+    return np.where((np.arange(STEPS) >= first) & (np.arange(STEPS) < end), value, 0)
+
+
+def test_the_columns_of_a_segment():
+    genotypes = homozygous(100, 200)
+    genotypes[[100, 150, 151, 152]], genotypes[120] = 3, 1
+    (row,) = find(genotypes, over(10, 20, 0.8) + over(10, 15, 0.1), windowed=False)
+    assert row[[column.FIRST_STEP, column.END_STEP, column.FIRST_SITE, column.LAST_SITE]].tolist() == [10, 20, 101, 199]
+    assert row[[column.MARKERS, column.HETS, column.WIDEST_GAP]].tolist() == [96, 1, 40_000]
+    assert row[column.POSTERIOR] == pytest.approx(0.85)
+    assert row[column.LOD] == pytest.approx(10 * np.log10((0.99 * 100 + 0.01) / (0.9 + 0.1 * 100)))
+
+
+def test_ends_move_to_the_heterozygotes_within_a_window():
+    (row,) = find(homozygous(104, 196), over(10, 20))
+    assert row[[column.FIRST_SITE, column.LAST_SITE]].tolist() == pytest.approx([105, 194], abs=1)
+    assert row[column.SITE_BEFORE] == row[column.FIRST_SITE] - 1 and row[column.SITE_AFTER] == row[column.LAST_SITE] + 1
+    assert 0 < row[column.SHARE_BEFORE] < 1
+    # The same calls on both sides give the same answer.
+    assert row[column.FIRST_SITE] - 104 == 195 - row[column.LAST_SITE]
+    assert row[column.SHARE_BEFORE] == pytest.approx(row[column.SHARE_AFTER], abs=1e-3)
+
+
+def test_an_end_stays_out_of_a_long_gap():
+    (row,) = find(homozygous(100, 200), over(10, 20), gap_before=200)
+    assert row[[column.LAST_SITE, column.SHARE_AFTER]].tolist() == [199, 0]
+
+
+def test_no_segment_leaves_its_span_or_lacks_calls():
+    genotypes = homozygous(100, 200)
+    genotypes[300:350] = 3
+    found = find(genotypes, over(10, 20) + over(30, 35), spans=(0, 15, STEPS))
+    assert found[:, column.SPAN].tolist() == [0, 1]
+    assert (found[0, column.LAST_SITE], found[1, column.FIRST_SITE]) == (149, 150)
+
+
+@pytest.mark.parametrize(("hets", "hets_per_bp", "segments"), [(5, 5e-4, 1), (30, 5e-4, 2), (5, 5e-5, 2)])
+def test_a_dip_is_bridged_if_it_has_far_fewer_hets_than_many_expected(hets, hets_per_bp, segments):
+    genotypes = homozygous(50, 350)
+    genotypes[180 : 180 + hets] = 1
+    assert len(find(genotypes, over(5, 18) + over(22, 35), fit=FIT._replace(hets_per_bp=hets_per_bp))) == segments
