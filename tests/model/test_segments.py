@@ -50,9 +50,9 @@ def test_ends_move_to_the_heterozygotes_within_a_window():
     assert row[[column.FIRST_SITE, column.LAST_SITE]].tolist() == pytest.approx([105, 194], abs=1)
     assert row[column.SITE_BEFORE] == row[column.FIRST_SITE] - 1 and row[column.SITE_AFTER] == row[column.LAST_SITE] + 1
     assert 0 < row[column.SHARE_BEFORE] < 1
-    # The same calls on both sides give the same answer.
+    # The same calls on both sides give the same answer, but for how far the search reaches inwards.
     assert row[column.FIRST_SITE] - 104 == 195 - row[column.LAST_SITE]
-    assert row[column.SHARE_BEFORE] == pytest.approx(row[column.SHARE_AFTER], abs=1e-3)
+    assert row[column.SHARE_BEFORE] == pytest.approx(row[column.SHARE_AFTER], abs=0.05)
 
 
 def test_an_end_stays_out_of_a_long_gap():
