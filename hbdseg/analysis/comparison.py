@@ -9,6 +9,8 @@ import pandas as pd
 
 from hbdseg.optimize import METHODS, Problem, Stopping, minimize
 
+__all__ = ["Comparison"]
+
 RESOLUTION = 0.02  # the least difference in log-likelihood that tells two optima apart
 SCATTER = 100  # tolerances, by which EM can stop short of its optimum
 
@@ -25,13 +27,13 @@ class Comparison:
         # A first call compiles and imports, which is no optimiser's time.
         minimize(problem, starts[:1], "lbfgsb", Stopping(max_iterations=1))
         minimize(problem, starts[:1], "em", Stopping(max_iterations=1))
-        runs = [_run(problem, starts, method, stopping) for method in METHODS]
+        runs = [_timed_fits(problem, starts, method, stopping) for method in METHODS]
         fits = pd.concat([table for table, _ in runs], ignore_index=True)
         theta = np.concatenate([theta for _, theta in runs])
 
         objective = -fits["loglik"].to_numpy()
         reached = fits["converged"].to_numpy() & np.isfinite(objective)
-        optimum, leaders = _group(objective, reached, stopping)
+        optimum, leaders = _number_optima(objective, reached, stopping)
         fits.insert(0, "sample", sample)
         fits["optimum"] = optimum
         with np.errstate(invalid="ignore"):  # no fit could start
@@ -84,7 +86,9 @@ class Comparison:
         return "\n".join(parts)
 
 
-def _run(problem: Problem, starts: np.ndarray, method: str, stopping: Stopping) -> tuple[pd.DataFrame, np.ndarray]:
+def _timed_fits(
+    problem: Problem, starts: np.ndarray, method: str, stopping: Stopping
+) -> tuple[pd.DataFrame, np.ndarray]:
     began = time.perf_counter()
     solution = minimize(problem, starts, method, stopping)
     seconds = time.perf_counter() - began
@@ -102,7 +106,7 @@ def _run(problem: Problem, starts: np.ndarray, method: str, stopping: Stopping) 
     return pd.DataFrame(table), solution.theta
 
 
-def _group(objective: np.ndarray, reached: np.ndarray, stopping: Stopping) -> tuple[np.ndarray, list[int]]:
+def _number_optima(objective: np.ndarray, reached: np.ndarray, stopping: Stopping) -> tuple[np.ndarray, list[int]]:
     """Number the optima from 1, best first: each fit's number, and each optimum's best fit."""
     optimum = np.zeros(len(objective), int)
     leaders: list[int] = []

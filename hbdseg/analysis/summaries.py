@@ -12,6 +12,8 @@ from hbdseg.results.result import Result
 from hbdseg.results.tables import Columns
 from hbdseg.tables.sample_sheet import read_sample_sheet
 
+__all__ = ["along_genome", "by_age", "by_chromosome", "by_length", "by_population", "by_sample", "second_look"]
+
 EVERYONE, UNASSIGNED = "(all)", "(none)"
 LENGTH_EDGES_CM = (1, 2, 4, 8, 16, 32)
 LENGTH_CLASSES = ("0-1", "1-2", "2-4", "4-8", "8-16", "16-32", "32+")
@@ -28,7 +30,7 @@ _NOTABLE_EPSILON = 0.02
 
 
 def with_populations(result: Result, sample_sheet: Path) -> tuple[Result, int, int]:
-    """The result with the sheet's populations, the samples that it omits, and its rows that name no sample."""
+    """Give the result the sheet's populations. Also count the samples that it omits, and its rows that name none."""
     sheet = read_sample_sheet(sample_sheet, result.samples["sample"].tolist(), allow_unknown=True)
     if sheet.population is None:
         raise DataError(f"{sample_sheet}: has no column headed population; add one, or leave the sheet out")
@@ -45,14 +47,14 @@ def populations(result: Result) -> pd.Series:
 
 
 def largest_populations(result: Result) -> list[str]:
-    """Those that the figures show, from the lowest mean f_realised to the highest."""
+    """The populations that figures show, from the lowest mean f_realised to the highest."""
     groups = result.samples["f_realised"].groupby(populations(result))
     sizes = groups.count().nlargest(MOST_POPULATIONS)
     return list(groups.mean()[sizes.index[sizes > 0]].sort_values(kind="stable").index)
 
 
-def _groups(result: Result, names: list[str] | None = None) -> tuple[list[str], csr_array]:
-    """EVERYONE and then each population, with a row each that holds 1 for its members."""
+def _membership(result: Result, names: list[str] | None = None) -> tuple[list[str], csr_array]:
+    """The names of the groups, EVERYONE first, and a matrix (groups, samples) that holds 1 for each member."""
     population = populations(result)
     names = list(dict.fromkeys([EVERYONE, *(sorted(set(population)) if names is None else names)]))
     group = pd.Index(names).get_indexer(pd.Index(population))
@@ -66,8 +68,8 @@ def _sparse(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tu
     return csr_array((values.astype(np.float32), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
 
 
-def _counts(result: Result, members: csr_array, autosomal: np.ndarray) -> np.ndarray:
-    """(groups, places): the members who were analysed at each place."""
+def _analysed_counts(result: Result, members: csr_array, autosomal: np.ndarray) -> np.ndarray:
+    """How many members of each group were analysed at each place, given whether it is autosomal: (groups, places)."""
     fitted, decoded = result.samples["f"].notna().to_numpy(), result.posteriors.sex_contigs_decoded
     return np.where(autosomal, (members @ fitted)[:, None], (members @ decoded)[:, None]).astype(int)
 
@@ -77,12 +79,13 @@ def _ratio(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _means(result: Result, members: csr_array, values: np.ndarray) -> np.ndarray:
-    """(groups, columns): means over the fitted members."""
+    """The mean of `values` (samples, columns) over each group's fitted members: (groups, columns)."""
     fitted = result.samples["f"].notna().to_numpy()
     return _ratio(members @ np.where(fitted[:, None], values, 0), (members @ fitted)[:, None])
 
 
 def length_class(cm: pd.Series) -> np.ndarray:
+    """The index in LENGTH_CLASSES of each length."""
     return np.searchsorted(LENGTH_EDGES_CM, cm, side="right")
 
 
@@ -92,7 +95,7 @@ def segment_rows(result: Result) -> np.ndarray:
 
 
 def _length_totals(result: Result) -> Columns:
-    """Each measure of the autosomal segments, as (samples, classes)."""
+    """The number, Mb, cM and share of the map of the autosomal segments, each as (samples, length classes)."""
     windows, segments = result.posteriors.windows, result.segments
     autosomal = ~segments["chrom"].isin(windows["chrom"][~windows["autosomal"]].unique()).to_numpy()
     shape = len(result.samples), len(LENGTH_CLASSES)
@@ -105,7 +108,7 @@ def _length_totals(result: Result) -> Columns:
     return totals | {"share": _ratio(totals["hbd_cm"], np.array(result.run["analysed"]["cm"]))}
 
 
-def _long(names: list[str], heading: str, levels: list[str], columns: Columns) -> pd.DataFrame:
+def _long_table(names: list[str], heading: str, levels: list[str], columns: Columns) -> pd.DataFrame:
     """A row for each group and level, from columns that broadcast to (groups, levels)."""
     keys = {"population": np.repeat(names, len(levels)), heading: np.tile(levels, len(names))}
     shape = len(names), len(levels)
@@ -124,48 +127,51 @@ def by_sample(result: Result) -> pd.DataFrame:
 
 def by_population(result: Result) -> pd.DataFrame:
     """Means over each population's fitted samples."""
-    (names, members), samples = _groups(result), result.samples
+    (names, members), samples = _membership(result), result.samples
     measures = samples.columns.intersection(["f", "f_realised", "segments", "hbd_mb", "hbd_cm", "background"])
-    counts = {"samples": members.sum(axis=1).astype(int), "fitted": _counts(result, members, np.array([True]))[:, 0]}
+    counts = {
+        "samples": members.sum(axis=1).astype(int),
+        "fitted": _analysed_counts(result, members, np.array([True]))[:, 0],
+    }
     means = _means(result, members, samples[measures].to_numpy(float))
     return pd.DataFrame({"population": names} | counts | dict(zip(measures, means.T, strict=True)))
 
 
 def by_length(result: Result) -> pd.DataFrame:
     """The mean sample's autosomal segments in each population and length class."""
-    names, members = _groups(result)
+    names, members = _membership(result)
     means = {name: _means(result, members, totals) for name, totals in _length_totals(result).items()}
-    counts = {"samples": _counts(result, members, np.array([True]))}
+    counts = {"samples": _analysed_counts(result, members, np.array([True]))}
     # A spreadsheet would read 1-2 as a date.
-    return _long(names, "length", [f"{name} cM" for name in LENGTH_CLASSES], counts | means)
+    return _long_table(names, "length", [f"{name} cM" for name in LENGTH_CLASSES], counts | means)
 
 
 def by_age(result: Result) -> pd.DataFrame:
     """The mean share of the map in each population and class of the ages model."""
     assert result.classes is not None
-    (names, members), shares = _groups(result), result.classes.drop(columns="sample")
+    (names, members), shares = _membership(result), result.classes.drop(columns="sample")
     columns = {
-        "samples": _counts(result, members, np.array([True])),
+        "samples": _analysed_counts(result, members, np.array([True])),
         "share": _means(result, members, shares.to_numpy(float)),
     }
-    return _long(names, "generations", [name.removeprefix("g") for name in shares.columns], columns)
+    return _long_table(names, "generations", [name.removeprefix("g") for name in shares.columns], columns)
 
 
 def by_chromosome(result: Result) -> pd.DataFrame:
     """The mean posterior share of each contig's map that is HBD, in each population."""
-    (names, members), windows = _groups(result), result.posteriors.windows
+    (names, members), windows = _membership(result), result.posteriors.windows
     contig, contigs = pd.factorize(windows["chrom"])
     cm, mb = np.bincount(contig, windows["cm"]), np.bincount(contig, windows["end"] - windows["start"]) / 1e6
     weights = _sparse(windows["cm"].to_numpy(), np.arange(len(contig)), contig, (len(contig), len(contigs)))
-    counts = _counts(result, members, np.bincount(contig, windows["autosomal"]) > 0)
+    counts = _analysed_counts(result, members, np.bincount(contig, windows["autosomal"]) > 0)
     share = _ratio((members @ (result.posteriors.matrix @ weights)).toarray(), counts * cm)
-    return _long(names, "chrom", list(contigs), {"mb": mb, "cm": cm, "samples": counts, "share": share})
+    return _long_table(names, "chrom", list(contigs), {"mb": mb, "cm": cm, "samples": counts, "share": share})
 
 
 def along_genome(result: Result) -> pd.DataFrame:
     """Each window's mean posterior: `share` over everyone, and `share_NAME` for each of the largest populations."""
-    (names, members), windows = _groups(result, largest_populations(result)), result.posteriors.windows
-    counts = _counts(result, members, windows["autosomal"].to_numpy())
+    (names, members), windows = _membership(result, largest_populations(result)), result.posteriors.windows
+    counts = _analysed_counts(result, members, windows["autosomal"].to_numpy())
     shares = _ratio((members @ result.posteriors.matrix).toarray(), counts)
     headings = ["share", *(f"share_{name}" for name in names[1:])]
     return pd.concat([windows[["chrom", "start", "end"]], pd.DataFrame(shares.T, columns=headings)], axis=1)
@@ -188,18 +194,18 @@ def second_look(result: Result) -> pd.DataFrame:
         for row in samples[column][chosen].sort_values(ascending=False, kind="stable").index:
             found.append((names[row], text.format(samples[column][row], typical[row])))
 
-    median, limit = _typical(samples["markers"].where(fitted), populations(result))
+    median, limit = _median_and_upper_limit(samples["markers"].where(fitted), populations(result))
     add("markers", fitted & (samples["markers"] < median / 2), median, "few calls: {:,}, where {:,.0f} is typical")
-    median, limit = _typical(samples["epsilon"], populations(result))
+    median, limit = _median_and_upper_limit(samples["epsilon"], populations(result))
     noisy = samples["epsilon"] > np.maximum(limit, np.maximum(3 * median, _NOTABLE_EPSILON))
     add("epsilon", noisy, median, "many heterozygous calls inside HBD: error rate {:.3f}, where {:.3f} is typical")
-    median, limit = _typical(samples["f_realised"], populations(result))
+    median, limit = _median_and_upper_limit(samples["f_realised"], populations(result))
     inbred = samples["f_realised"] > np.maximum(limit, median + _NOTABLE_F)
     add("f_realised", inbred, median, "much HBD: {:.1%} of the map, where {:.1%} is typical")
     return pd.DataFrame(found, columns=["sample", "reason"])
 
 
-def _typical(values: pd.Series, population: pd.Series) -> tuple[pd.Series, pd.Series]:
+def _median_and_upper_limit(values: pd.Series, population: pd.Series) -> tuple[pd.Series, pd.Series]:
     """For each sample, its population's median and a value far above that; the cohort's if the population is small."""
 
     def median(of: pd.Series) -> pd.Series:

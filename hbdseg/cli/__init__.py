@@ -28,6 +28,7 @@ COMMANDS = {
 
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
+    """Import only the subcommand that is named, so that each starts without the others' libraries."""
     parser = argparse.ArgumentParser(prog="hbdseg", description="Find segments that are homozygous by descent (HBD).")
     parser.add_argument("--version", action="version", version=f"hbdseg {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -65,12 +66,13 @@ def main(words: Sequence[str]) -> int:
 
 
 def _stop(number: int, _: object) -> NoReturn:
-    """An exception unwinds the stack, which removes scratch files and half-written results."""
+    """Turn a signal into an exception, so that scratch files and half-written results are removed on the way out."""
     interrupted.set()
     raise KeyboardInterrupt(number)
 
 
 def run() -> NoReturn:
+    """The installed command: `main`, with the settings that only a process of our own may change."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parse = parser.parse_known_args
 
     def parse_up_to_dashes(words: list[str], namespace: None) -> tuple[argparse.Namespace, list[str]]:
-        """argparse itself would take the words after -- for more files."""
+        """Parse the words before --, and keep the rest for Snakemake. argparse would take them for more files."""
         end = words.index("--") if "--" in words else len(words)
         return parse(words[:end], argparse.Namespace(snakemake=words[end + 1 :]))
 
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _config(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Snakemake runs in the work folder, so every path is made absolute."""
+    """The workflow's config for these options. Snakemake runs in the work folder, so every path is made absolute."""
     from hbdseg.jobs.splitting import list_genotypes, side_files, split
     from hbdseg.results.folder import check_destination
 

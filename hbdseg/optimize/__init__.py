@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from hbdseg.optimize.batch import Batch
 from hbdseg.optimize.em import Em
 from hbdseg.optimize.problem import Evaluation, Outcome, Problem, Solution, Stopping
 from hbdseg.optimize.qnem import Qnem
+from hbdseg.optimize.running_fits import RunningFits
 from hbdseg.optimize.squarem import Squarem
 
 __all__ = ["METHODS", "Evaluation", "Outcome", "Problem", "Solution", "Stopping", "minimize"]
 
-_BATCHED: dict[str, type[Batch]] = {"qnem": Qnem, "em": Em, "squarem": Squarem}
+_BATCHED: dict[str, type[RunningFits]] = {"qnem": Qnem, "em": Em, "squarem": Squarem}
 METHODS = (*_BATCHED, "lbfgsb")
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hbdseg.optimize.batch import Batch, is_finite
 from hbdseg.optimize.problem import Evaluation, Outcome
+from hbdseg.optimize.running_fits import RunningFits, is_finite
 
 
-class Em(Batch):
+class Em(RunningFits):
     def advance(self, found: Evaluation) -> None:
         self.take_em_step(np.ones(len(self.rows), bool), found, self.objective)
         self.trial = self.em_step.copy()

@@ -17,22 +17,23 @@ _FITS_AT_ONCE = 16
 
 
 def solve(problem: Problem, start: np.ndarray, stopping: Stopping) -> Solution:
+    """Fit each row of `start`, a few rows at a time."""
     solution = Solution.before_any_pass(start)
 
-    def fit(turnstile: _Turnstile, row: int) -> None:
+    def fit(evaluator: _SharedEvaluator, row: int) -> None:
         try:
-            solution.outcome[row] = _Fit(turnstile, stopping, solution, row).solve()
+            solution.outcome[row] = _ScipyFit(evaluator, stopping, solution, row).solve()
         finally:
-            turnstile.leave()
+            evaluator.leave()
 
     with ThreadPoolExecutor(_FITS_AT_ONCE) as pool:
         for first in range(0, len(start), _FITS_AT_ONCE):
             rows = range(len(start))[first : first + _FITS_AT_ONCE]
-            list(pool.map(fit, [_Turnstile(problem, start, len(rows))] * len(rows), rows))
+            list(pool.map(fit, [_SharedEvaluator(problem, start, len(rows))] * len(rows), rows))
     return solution
 
 
-class _Turnstile:
+class _SharedEvaluator:
     """Holds each fit's request until all fits that are still running have made one."""
 
     def __init__(self, problem: Problem, start: np.ndarray, fits: int) -> None:
@@ -44,15 +45,16 @@ class _Turnstile:
         with self._lock:
             self._trials[row] = theta
             answer = self._waiting[row] = Future()
-            self._open_if_full()
+            self._evaluate_if_all_wait()
         return answer.result()
 
     def leave(self) -> None:
+        """Tell the other fits not to wait for this one, which has ended."""
         with self._lock:
             self._fits -= 1
-            self._open_if_full()
+            self._evaluate_if_all_wait()
 
-    def _open_if_full(self) -> None:
+    def _evaluate_if_all_wait(self) -> None:
         if not 0 < len(self._waiting) == self._fits:
             return
         waiting, self._waiting = self._waiting, {}
@@ -70,16 +72,16 @@ class _Turnstile:
 
 
 class _CannotStart(Exception):
-    pass
+    """The objective or its gradient is not finite at the starting point."""
 
 
-class _Fit:
-    """One row, whose best point and counts it keeps in `solution`."""
+class _ScipyFit:
+    """The fit of one row. It keeps its best point and its counts of passes in that row of `solution`."""
 
-    def __init__(self, turnstile: _Turnstile, stopping: Stopping, solution: Solution, row: int) -> None:
-        self.turnstile, self.stopping, self.solution, self.row = turnstile, stopping, solution, row
-        self.lower = np.broadcast_to(turnstile.problem.lower, solution.theta.shape)[row]
-        self.upper = np.broadcast_to(turnstile.problem.upper, solution.theta.shape)[row]
+    def __init__(self, evaluator: _SharedEvaluator, stopping: Stopping, solution: Solution, row: int) -> None:
+        self.evaluator, self.stopping, self.solution, self.row = evaluator, stopping, solution, row
+        self.lower = np.broadcast_to(evaluator.problem.lower, solution.theta.shape)[row]
+        self.upper = np.broadcast_to(evaluator.problem.upper, solution.theta.shape)[row]
         self.gradient = np.zeros(len(self.lower))  # at the best point
         self.history: list[float] = []  # the objective at the start and after each iteration
         self.outcome: Outcome | None = None
@@ -100,6 +102,7 @@ class _Fit:
         return self.outcome or (Outcome.CONVERGED if success else Outcome.STALLED)
 
     def _run(self, unit: float) -> bool:
+        """Minimise the objective divided by `unit`, from the best point so far. Return SciPy's `success`."""
         return optimize.minimize(
             lambda theta: tuple(values / unit for values in self._evaluate(theta)),
             self.solution.theta[self.row].copy(),
@@ -111,10 +114,11 @@ class _Fit:
         ).success
 
     def _evaluate(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The objective and gradient for SciPy. Also counts the passes and remembers the best point."""
         solution, row, theta = self.solution, self.row, np.clip(theta, self.lower, self.upper)
-        objective, gradient = self.turnstile.evaluate(row, theta)
+        objective, gradient = self.evaluator.evaluate(row, theta)
         solution.forward_passes[row] += 1
-        solution.backward_passes[row] += self.turnstile.forward_only is None
+        solution.backward_passes[row] += self.evaluator.forward_only is None
         if not np.isfinite(objective + gradient.sum()):
             if not self.history:
                 raise _CannotStart
@@ -126,6 +130,7 @@ class _Fit:
         return objective, gradient
 
     def _after_iteration(self, _: np.ndarray) -> None:
+        """Apply the same stopping rule as the other methods, in place of SciPy's."""
         objective = self.solution.objective[self.row]
         self.history.append(objective)
         self.solution.iterations[self.row] += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hbdseg.optimize.batch import dot
+from hbdseg.optimize.running_fits import dot
 
 SHORTEST_BACKTRACK, LONGEST_BACKTRACK = 0.1, 0.6
 

@@ -5,9 +5,9 @@ docs/optimisers.md lists where this departs from the paper.
 
 import numpy as np
 
-from hbdseg.optimize.batch import Batch, dot, is_finite
 from hbdseg.optimize.newton import backtrack, bfgs_update, step_in_box
 from hbdseg.optimize.problem import Evaluation, Outcome, Problem, Stopping
+from hbdseg.optimize.running_fits import RunningFits, dot, is_finite
 
 ARMIJO = 1e-4
 LONGEST_STRIDE = 16  # EM steps
@@ -19,7 +19,9 @@ ON_BOUND, NUDGE = 1e-6, 1e-3  # shares of a parameter's range, or of 1 if that i
 EM_UNDERSTATEMENT = 100  # an EM step can gain this many times less than is still to be had
 
 
-class Qnem(Batch):
+class Qnem(RunningFits):
+    """A fit's next trial is a quasi-Newton step, one or more EM steps, or a shorter form of a step that failed."""
+
     def __init__(self, problem: Problem, start: np.ndarray, stopping: Stopping) -> None:
         super().__init__(problem, start, stopping)
         fits, parameters = start.shape
@@ -32,6 +34,7 @@ class Qnem(Batch):
         self.inverse_hessian = np.zeros((fits, parameters, parameters))
 
     def evaluate(self) -> Evaluation:
+        """Spare the backward pass of the Newton trials, if the problem's forward pass gives the gradient."""
         if self.forward_only is None or not self.newton.any():
             return super().evaluate()
         self.forward_passes += 1
@@ -44,6 +47,7 @@ class Qnem(Batch):
         return found
 
     def advance(self, found: Evaluation) -> None:
+        # Accept the trials that gain enough: a Newton step must meet Armijo's condition, and EM must not lose.
         step, old_gradient = self.trial - self.theta, self.gradient.copy()
         slope, gain, finite = dot(step, old_gradient), self.objective - found.objective, is_finite(found)
         returning = self.lacks_em_step & ~self.newton  # to theta itself, for its EM step
@@ -55,9 +59,10 @@ class Qnem(Batch):
             self.lacks_em_step = np.where(accepted, self.newton, self.lacks_em_step)
         tolerance = self.stopping.tolerance(self.objective)
 
-        stuck = self._stuck()
-        convex = self._learn(accepted, step, old_gradient, stuck)
-        limits = self._limits()
+        # Work out both kinds of step, and end the fits whose Newton step promises no more gain.
+        stuck = self._stuck_on_bound()
+        convex = self._update_curvature(accepted, step, old_gradient, stuck)
+        limits = self._step_limits()
         newton_step = step_in_box(self.inverse_hessian, self.gradient, *limits)
         promise = -dot(newton_step, self.gradient)
         em_move = np.where(stuck, -self.scale * self.gradient, self.em_step - self.theta)
@@ -66,13 +71,16 @@ class Qnem(Batch):
         settled = gain <= EM_UNDERSTATEMENT * tolerance
         self.end(sound & settled & (promise <= tolerance), Outcome.CONVERGED)
 
-        spent = ~accepted & (-slope * EM_UNDERSTATEMENT <= tolerance)  # the line search has found nothing
-        self._end_spent(spent & ~self.newton & (self.stride == 1), tolerance)
-        retrying = ~accepted & ~spent & (self.stride == 1)
+        # Choose the kind of the next trial. A rejected step is shortened, until it is too short to gain anything.
+        # Where the objective is concave EM is slow, so the stride doubles.
+        search_failed = ~accepted & (-slope * EM_UNDERSTATEMENT <= tolerance)
+        self._end_after_failed_search(search_failed & ~self.newton & (self.stride == 1), tolerance)
+        retrying = ~accepted & ~search_failed & (self.stride == 1)
         self.newton = sound | (retrying & self.newton)
         concave = accepted & ~convex & (gain < np.inf)
         self.stride = np.where(concave, np.minimum(self.stride * (2 - returning), LONGEST_STRIDE), 1)
 
+        # Set the next trial, and end the fits whose EM step promises no more gain.
         trial = self.theta + newton_step
         if not self.newton.all():
             em_trial = self._em_trial(em_move, stuck, *limits)
@@ -84,13 +92,18 @@ class Qnem(Batch):
             trial = np.where(retrying[:, None], self.theta + share[:, None] * step, trial)
         self.trial = self.clip(trial)
 
-    def _stuck(self) -> np.ndarray:
-        """Parameters on a bound that the gradient would leave. EM takes them off it slowly, or never."""
+    def _stuck_on_bound(self) -> np.ndarray:
+        """The parameters that lie on a bound although the gradient points inwards. EM moves them slowly, or never."""
         behind = np.where(self.gradient < 0, self.theta - self.lower, self.upper - self.theta)
         return (behind < ON_BOUND * self.width) & (self.gradient != 0)
 
-    def _learn(self, moved: np.ndarray, step: np.ndarray, old_gradient: np.ndarray, stuck: np.ndarray) -> np.ndarray:
-        """Update the scale and, where the objective was convex over the step, the inverse Hessian. Say where."""
+    def _update_curvature(
+        self, moved: np.ndarray, step: np.ndarray, old_gradient: np.ndarray, stuck: np.ndarray
+    ) -> np.ndarray:
+        """Update `scale` and the inverse Hessian, and return the fits whose objective was convex over the step.
+
+        Only those fits get a new inverse Hessian, since BFGS needs a positive curvature.
+        """
         old_scale, scale = self.scale, (self.theta - self.em_step) / self.gradient
         scale = np.where((scale > 0) & (scale < np.inf), scale, old_scale)
         # An EM step that a bound cut short understates the scale.
@@ -114,7 +127,7 @@ class Qnem(Batch):
         np.copyto(self.inverse_hessian, inverse, where=convex[:, None, None])
         return convex
 
-    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+    def _step_limits(self) -> tuple[np.ndarray, np.ndarray]:
         """How far down and up a step may go: as far as EM, and then a part of the way to the bound."""
         em_move, low, high = self.em_step - self.theta, self.lower - self.theta, self.upper - self.theta
         down = APPROACH * low + (1 - APPROACH) * np.minimum(em_move, 0)
@@ -124,11 +137,12 @@ class Qnem(Batch):
         return np.where(near_lower, low, down), np.where(near_upper, high, up)
 
     def _em_trial(self, move: np.ndarray, stuck: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        strode = self.theta + np.minimum(np.maximum(self.stride[:, None] * move, low), high)
-        trial = np.where(stuck | (self.stride > 1)[:, None], strode, self.em_step)
+        """The point after `stride` EM steps, taken in a straight line, or theta itself if its EM step is unknown."""
+        lengthened = self.theta + np.minimum(np.maximum(self.stride[:, None] * move, low), high)
+        trial = np.where(stuck | (self.stride > 1)[:, None], lengthened, self.em_step)
         return np.where(self.lacks_em_step[:, None], self.theta, trial)
 
-    def _end_spent(self, which: np.ndarray, tolerance: np.ndarray) -> None:
+    def _end_after_failed_search(self, which: np.ndarray, tolerance: np.ndarray) -> None:
         """End the fits that not even a shortened EM step improves."""
         if which.any():
             self.end(which & (dot(self.theta - self.em_step, self.gradient) <= tolerance), Outcome.CONVERGED)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hbdseg.optimize.batch import dot, is_finite
 from hbdseg.optimize.em import Em
 from hbdseg.optimize.problem import Evaluation, Problem, Stopping
+from hbdseg.optimize.running_fits import dot, is_finite
 
 # What a fit's trial is: the point a cycle starts from, the first EM step from there, or an extrapolation.
 BASE, FIRST_STEP, PROPOSAL = range(3)

@@ -26,6 +26,8 @@ from hbdseg.report.style import (
 )
 from hbdseg.results.result import Result
 
+__all__ = ["Chart", "charts"]
+
 _MOST_NAMES = 50  # along one axis
 _CROWD = 300  # points, beyond which they are drawn smaller
 _MOST_VECTOR_POINTS = 3000
@@ -126,7 +128,7 @@ def _inbreeding(result: Result) -> Chart:
 
 
 def _name_ticks(axes: Any, places: Any, names: Sequence[str], room: float | None = None) -> None:
-    """Level if each name fits its `room`, a share of the axis, and otherwise upright."""
+    """Label the ticks: horizontally if each name fits its `room`, a share of the axis, and otherwise vertically."""
     level = max(map(len, names)) + 1 <= 90 * (room or 1 / (len(names) + 1))
     axes.set_xticks(places, names, rotation=0 if level else 90, fontsize=8 if level else 7)
     axes.tick_params(axis="x", length=0)

@@ -18,14 +18,15 @@ _NOT_SHOWN = {
 _HEADINGS = {"cm": "cM", "hflod": "HFLOD", "flod": "FLOD", "p_genome": "genome-wide p"}
 
 
-class Mapping(NamedTuple):
+class MappingSection(NamedTuple):
     chart: Chart
     outcome: str
     headings: list[str]
     rows: list[list[str]]
 
 
-def read_mapping(folder: Path | None) -> Mapping | None:
+def read_mapping(folder: Path | None) -> MappingSection | None:
+    """The page's section on the mapping in this folder, or None if there is none."""
     if folder is None or not (folder / "mapping.tsv").exists():
         return None
     try:
@@ -44,7 +45,7 @@ def read_mapping(folder: Path | None) -> Mapping | None:
         chart = Chart(
             "manhattan", "Along the genome", "Numbered dots are the best regions, if any stand out.", manhattan(folder)
         )
-        return Mapping(chart, _outcome(summary), ["rank", "position", *headings], rows)
+        return MappingSection(chart, _outcome(summary), ["rank", "position", *headings], rows)
     except (ValueError, KeyError) as error:
         raise DataError(f"{folder}: its mapping is damaged ({str(error).strip()}); run `hbdseg map` again") from error
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from typing import Any, NamedTuple
 
 import deflate
@@ -18,6 +19,8 @@ _DECIMALS = {"cm": 2, "posterior": 3, "lod": 1}
 
 
 class Detail(NamedTuple):
+    """How much of each sample the page holds."""
+
     levels: int  # of the posterior
     statistics: bool  # whether segments have them
 
@@ -29,16 +32,17 @@ def _json(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
 
 
-def _squeeze(raw: bytes) -> str:
+def _compress_to_text(raw: bytes) -> str:
     return base64.b64encode(deflate.zlib_compress(raw, 6)).decode()
 
 
 def pack(value: Any) -> str:
-    """As JSON, deflated, in base 64: no name can then be taken for markup."""
-    return _squeeze(_json(value))
+    """A value as JSON, deflated, in base 64, so that no name in it can be taken for markup."""
+    return _compress_to_text(_json(value))
 
 
 def cells(column: pd.Series) -> list[Any]:
+    """A column as a list for JSON, with None where a value is missing."""
     return column.astype(object).where(column.notna(), None).tolist()
 
 
@@ -56,10 +60,10 @@ def pack_samples(views: SampleViews, priority: np.ndarray, budget: int) -> tuple
             name: column[own].tolist() for name, column in columns.items() if detail.statistics or name in _ESSENTIAL
         }
         levels = np.rint(views.posterior_of(row) * detail.levels).astype(np.uint8)
-        return _squeeze(_json(table) + b"\n" + levels.tobytes())
+        return _compress_to_text(_json(table) + b"\n" + levels.tobytes())
 
     count = len(priority)
-    probes = priority[:: -(-count // _PROBES)]
+    probes = priority[:: math.ceil(count / _PROBES)]  # a few samples, to estimate the size of all
     for detail in _DETAILS:
         if np.mean([len(packed(row, detail)) for row in probes]) * count <= 0.95 * budget:
             break

@@ -170,7 +170,7 @@ def _headline(result: Result) -> list[tuple[str, str]]:
 
 
 def _reach(samples: pd.DataFrame) -> str:
-    """What counts as HBD here, without which f cannot be compared with another study's."""
+    """A sentence on how old an ancestor still counts as HBD, without which f cannot be compared between studies."""
     if not samples["f"].count():
         return "No sample has enough data on the autosomes to estimate f."
     if "background" not in samples:
@@ -198,7 +198,7 @@ def _omitted(detail: packing.Detail, absent: int) -> str:
 
 
 def _embedded(chart: Chart) -> dict[str, Any]:
-    """As an image, in which nothing can run or reach the rest of the page."""
+    """A chart as an image for the page. In an image nothing can run, or reach the rest of the page."""
     svg = io.BytesIO()
     save(chart.figure, svg, "svg")
     width, height = (chart.figure.get_size_inches() * 96).round().astype(int)

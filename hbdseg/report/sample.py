@@ -41,8 +41,11 @@ _SHARED_ROWS = 30
 _TICKS = MaxNLocator(7, steps=[1, 2, 5, 10], integer=True)
 
 
-class Track(NamedTuple):
-    """Base pairs `start` to `end` of a contig, in a box."""
+class ContigTrack(NamedTuple):
+    """A box that shows base pairs `start` to `end` of a contig.
+
+    `left` and `width` are shares of the drawing's width. `top` and `height` are in pixels.
+    """
 
     contig: int
     layers: tuple[str, ...]  # of "analysed", "segments" and "posterior", from the back
@@ -70,15 +73,17 @@ class Line(NamedTuple):
 
 
 class Drawing(NamedTuple):
+    """The frame of a view, which is the same for every sample. `SampleViews.paint` and page.js both fill it in."""
+
     margin: int  # on the left, in pixels
     height: float
-    tracks: list[Track]
+    tracks: list[ContigTrack]
     lines: list[Line]
     labels: list[Label]
 
 
 class SampleViews:
-    """The drawings of a result, and each sample's layers."""
+    """Draws any one sample of a result: its segments over the genome, or its posterior along a contig."""
 
     def __init__(self, result: Result) -> None:
         self.result = result
@@ -87,6 +92,7 @@ class SampleViews:
         self.first_window = np.searchsorted(contig, np.arange(len(self.contigs) + 1))
         self.window_start, self.window_end = windows["start"].to_numpy(), windows["end"].to_numpy()
         self.autosomal = windows["autosomal"].to_numpy()[self.first_window[:-1]]
+        # A span is a run of windows with no gap between them.
         opens = np.append(True, (np.diff(contig) != 0) | (self.window_start[1:] != self.window_end[:-1]))
         self.spans = {
             "contig": contig[opens],
@@ -120,12 +126,11 @@ class SampleViews:
     @cached_property
     def first_contig(self) -> np.ndarray:
         """The contig to show first for each sample: that of its longest segment."""
-        order, contigs = (
-            np.lexsort((self.segments["cm"].to_numpy(float), self.segments["row"])),
-            np.zeros(len(self.result.samples), int),
-        )
+        by_sample_and_length = np.lexsort((self.segments["cm"].to_numpy(float), self.segments["row"]))
         has_any = np.diff(self.first_segment) > 0
-        contigs[has_any] = self.segments["contig"].to_numpy()[order[self.first_segment[1:][has_any] - 1]]
+        longest = by_sample_and_length[self.first_segment[1:][has_any] - 1]
+        contigs = np.zeros(len(self.result.samples), int)
+        contigs[has_any] = self.segments["contig"].to_numpy()[longest]
         return contigs
 
     @cached_property
@@ -151,7 +156,7 @@ class SampleViews:
                 gap = min(0.002, (right - left) / 5) * (len(contigs) > 1)
                 width = round(right - left - gap, 6)
                 tracks.append(
-                    Track(contig, ("analysed", "segments"), 0, int(lengths[contig]), left, width, top, height)
+                    ContigTrack(contig, ("analysed", "segments"), 0, int(lengths[contig]), left, width, top, height)
                 )
             lines.append(Line(0, top + height / 2, edges[-1], top + height / 2, RULE))
             name = shorten(self.contigs[contigs[0]], 16) + f" +{len(contigs) - 1}" * (len(contigs) > 1)
@@ -162,14 +167,12 @@ class SampleViews:
 
     def contig(self, contig: int) -> Drawing:
         """The posterior along one contig, under a strip of its segments."""
-        start, end = (
-            int(self.window_start[self.first_window[contig]]),
-            int(self.window_end[self.first_window[contig + 1] - 1]),
-        )
+        start = int(self.window_start[self.first_window[contig]])
+        end = int(self.window_end[self.first_window[contig + 1] - 1])
         top, height, name = 26, 120, shorten(self.contigs[contig], 24)
         tracks = [
-            Track(contig, ("analysed", "segments"), start, end, 0, 1, 4, 12),
-            Track(contig, ("posterior",), start, end, 0, 1, top, height),
+            ContigTrack(contig, ("analysed", "segments"), start, end, 0, 1, 4, 12),
+            ContigTrack(contig, ("posterior",), start, end, 0, 1, top, height),
         ]
         lines = [Line(0, y, 1, y, RULE) for y in (top, top + height / 2)]
         levels = ((10, "Segments"), (top, "1"), (top + height / 2, "P(HBD) 0.5"), (top + height, "0"))
@@ -210,13 +213,13 @@ class SampleViews:
         return figure
 
     def _boxes(self, drawing: Drawing, row: int, width: float) -> dict[str, list[np.ndarray]]:
-        """By colour, rows of left, top, right and bottom in pixels."""
+        """The rectangles to fill for one sample. For each colour, rows of left, top, right and bottom in pixels."""
         segments, posterior = self.segments_of(row), self.posterior_of(row)
         contig, start, end, shade = (segments[name].to_numpy(int) for name in ("contig", "start", "end", "colour"))
         boxes: dict[str, list[np.ndarray]] = {}
 
         def fill(
-            track: Track,
+            track: ContigTrack,
             colour: str,
             start: np.ndarray,
             end: np.ndarray,

@@ -78,7 +78,7 @@ def save(figure: Figure, path: Path | IO[bytes], kind: str | None = None) -> Non
 
 
 def shorten(text: str, most: int) -> str:
-    """Cut from the middle, since names tend to differ at one end."""
+    """Shorten a text to `most` characters. It is cut in the middle, since names tend to differ at one end."""
     text = "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 

@@ -29,7 +29,7 @@ _SIGNATURE = b'<meta name="generator" content="hbdseg'
 
 def write_report(result: Result | StrPath, out: StrPath | None = None, *, sample_sheet: StrPath | None = None) -> Path:
     """Write a result, or the folder of one, as an HTML page: `report.html` in that folder, or the file `out`."""
-    result = _opened(result, sample_sheet)
+    result = _open_result(result, sample_sheet)
     path = _destination(result, out, "report.html")
     if path.is_dir():
         raise UsageError(f"{path}: is a folder; name a file, such as {path / 'report.html'}")
@@ -39,7 +39,7 @@ def write_report(result: Result | StrPath, out: StrPath | None = None, *, sample
                 raise DataError(f"{path}: exists and is not a report of hbdseg; move it, or name another file")
     check_destination(path.parent, set())
     html, omitted = page(result)
-    if _inside(result, path) is not None:
+    if _path_within_result(result, path) is not None:
         with _publishing(result, path.parent) as staging:
             (staging / path.name).write_text(html, encoding="utf-8")
     else:  # a lone file needs no ledger beside it
@@ -66,24 +66,21 @@ def write_plots(
     Each of `samples` (by default all of a small cohort) is drawn, with its posterior along each of `contigs`
     (by default that of its longest segment). A list may be one text with commas.
     """
-    kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in _listed(formats)))
+    kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in _as_list(formats)))
     if not kinds or set(kinds) - set(FORMATS):
         raise UsageError(f"cannot write the format {','.join(kinds)!r}; choose from {', '.join(FORMATS)}")
-    result = _opened(result, sample_sheet)
+    result = _open_result(result, sample_sheet)
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
-    rows = (
-        range(len(names) * (len(names) <= MOST_DRAWN))
-        if samples is None
-        else select_samples(_listed(samples, names), names)
-    )
+    if samples is None:
+        rows = list(range(len(names))) if len(names) <= MOST_DRAWN else []
+    else:
+        rows = list(select_samples(_as_list(samples, names), names))
     if contigs is not None and not len(rows):
         raise UsageError("--contigs says where to draw a sample's posterior; name the samples with --samples")
-    chosen = (
-        None
-        if contigs is None
-        else [_find_contig(views.contigs, name) for name in _listed(contigs, list(views.contigs))]
-    )
+    chosen = []
+    if contigs is not None:
+        chosen = [_find_contig(views.contigs, name) for name in _as_list(contigs, list(views.contigs))]
 
     mapping = read_mapping(result.folder)
     with _publishing(result, folder) as staging:
@@ -118,7 +115,8 @@ def _tables(result: Result) -> dict[str, pd.DataFrame]:
     return tables if result.classes is None else tables | {"hbd_by_age": summaries.by_age(result)}
 
 
-def _listed(items: str | Sequence[str], known: Sequence[str] = ()) -> list[str]:
+def _as_list(items: str | Sequence[str], known: Sequence[str] = ()) -> list[str]:
+    """A list as it is, or a text split at its commas unless it is itself one of the `known` names."""
     if not isinstance(items, str):
         return list(map(str, items))
     return [items] if items in known else [item.strip() for item in items.split(",") if item.strip()]
@@ -131,7 +129,7 @@ def _find_contig(contigs: pd.Index, name: str) -> int:
     raise DataError(f"no contig {name!r} was analysed; the result has names such as {list(contigs[:3])}")
 
 
-def _opened(result: Result | StrPath, sample_sheet: StrPath | None) -> Result:
+def _open_result(result: Result | StrPath, sample_sheet: StrPath | None) -> Result:
     if not isinstance(result, Result):
         result = load(result)
     if sample_sheet is not None:
@@ -151,8 +149,8 @@ def _destination(result: Result, out: StrPath | None, name: str) -> Path:
     return result.folder / name
 
 
-def _inside(result: Result, path: Path) -> Path | None:
-    """The path from the result's folder, if it lies there."""
+def _path_within_result(result: Result, path: Path) -> Path | None:
+    """The path relative to the result's folder, or None if it lies elsewhere."""
     if result.folder is None or not path.resolve().is_relative_to(result.folder.resolve()):
         return None
     return path.resolve().relative_to(result.folder.resolve())
@@ -160,8 +158,8 @@ def _inside(result: Result, path: Path) -> Path | None:
 
 @contextmanager
 def _publishing(result: Result, folder: Path) -> Iterator[Path]:
-    """What lies in the result's folder goes into its ledger, so that the next fit there clears it away."""
-    inside = _inside(result, folder)
+    """Publish files to `folder`. Inside the result's folder they join its ledger, so the next fit clears them away."""
+    inside = _path_within_result(result, folder)
     check_destination(folder, set())
     with publishing(result.folder if result.folder and inside else folder) as staging:
         (staging / (inside or "")).mkdir(parents=True, exist_ok=True)

@@ -13,27 +13,29 @@ _CLUSTER_SAMPLES, _CLUSTER_SITES = 0.25, 0.5  # the shares of each that a cluste
 
 
 def draw_indels(sites: int, settings: Simulation, rng: np.random.Generator) -> np.ndarray:
+    """Which sites are indels. An array has none."""
     return rng.random(sites) < _INDEL_SHARE * (settings.assay != "array")
 
 
 def add_errors(
     calls: np.ndarray, bp: np.ndarray, indel: np.ndarray, settings: Simulation, rng: np.random.Generator
 ) -> None:
-    """Spoil `calls` (sites, samples) in place."""
+    """Add wrong calls, clusters of false heterozygotes and missing calls to `calls` (sites, samples), in place."""
     flat = calls.ravel()
-    wrong = _some(flat.size, settings.error, rng)
+    wrong = _random_indices(flat.size, settings.error, rng)
     flat[wrong] = np.where(flat[wrong] == 1, 2 * rng.integers(2, size=len(wrong)), 1)
     # Reads that end in an indel align as reference, so a homozygous one often looks heterozygous.
     homozygous = np.flatnonzero((calls == 2) & indel[:, None]) if indel.any() else wrong[:0]
-    flat[homozygous[_some(len(homozygous), min(_INDEL_ERROR_FACTOR * settings.error, 0.5), rng)]] = 1
+    flat[homozygous[_random_indices(len(homozygous), min(_INDEL_ERROR_FACTOR * settings.error, 0.5), rng)]] = 1
     # Reads from a second copy of a short stretch map onto it, in the samples that have that copy.
     for start in rng.uniform(bp[0], bp[-1], rng.poisson(settings.clusters * (bp[-1] - bp[0]) / 1e6)):
         cluster = calls[slice(*np.searchsorted(bp, [start, start + _CLUSTER_BP]))]
         cluster[np.outer(rng.random(len(cluster)) < _CLUSTER_SITES, rng.random(calls.shape[1]) < _CLUSTER_SAMPLES)] = 1
-    flat[_some(flat.size, settings.missing, rng)] = MISSING
+    flat[_random_indices(flat.size, settings.missing, rng)] = MISSING
 
 
-def _some(count: int, share: float, rng: np.random.Generator) -> np.ndarray:
+def _random_indices(count: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Indices below `count`, each of which is chosen with probability `share`."""
     return rng.choice(count, rng.binomial(count, share), replace=False, shuffle=False)
 
 

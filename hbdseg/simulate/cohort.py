@@ -29,14 +29,14 @@ _BLOCK_CALLS, _BLOCK_SITES = 1_000_000, 8_192
 
 
 @dataclass(frozen=True)
-class _Cohort:
+class _SimulatedPeople:
     settings: Simulation
     pedigree: Pedigree
     disease: Disease
 
 
 @dataclass(frozen=True)
-class _Inherited:
+class _InheritedChromosome:
     """One chromosome of a cohort, before the assay."""
 
     chromosome: Chromosome
@@ -47,6 +47,7 @@ class _Inherited:
 
 
 def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
+    """Simulate a cohort, and write its calls, sample sheet and truth to the folder `out`."""
     if threads is not None and threads < 1:
         raise UsageError("--threads must be at least 1")
     check_destination(out, _FILES)
@@ -56,7 +57,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     genome_rng, pedigree_rng, disease_rng, rng = np.random.default_rng(settings.seed).spawn(4)
     genome, pedigree = build_genome(settings, genome_rng), build_pedigree(settings, pedigree_rng)
     disease = draw_disease(pedigree, settings, disease_rng)
-    cohort = _Cohort(settings, pedigree, disease)
+    cohort = _SimulatedPeople(settings, pedigree, disease)
     names = np.array([f"S{number + 1:0{len(str(settings.samples))}d}" for number in range(settings.samples)])
     autosomes = [chromosome for chromosome in genome if not chromosome.is_x]
     lengths = np.array([chromosome.cm for chromosome in autosomes])
@@ -73,7 +74,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
             for chromosome, count, stream in zip(genome, snps, rng.spawn(len(genome)), strict=True):
                 inherited = _inherit(cohort, chromosome, count, chromosome is causal, stream)
                 segments.append(descent.hbd_segments(inherited.pieces, chromosome))
-                for block, lines in _blocks(cohort, inherited, stream, threads or available_cpus()):
+                for block, lines in _vcf_blocks(cohort, inherited, stream, threads or available_cpus()):
                     file.write(block)
                     records += lines
                 if inherited.locus is not None:
@@ -86,7 +87,9 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     log.info("Wrote %s records and their truth to %s", f"{records:,}", out)
 
 
-def _inherit(cohort: _Cohort, chromosome: Chromosome, snps: int, causal: bool, rng: np.random.Generator) -> _Inherited:
+def _inherit(
+    cohort: _SimulatedPeople, chromosome: Chromosome, snps: int, causal: bool, rng: np.random.Generator
+) -> _InheritedChromosome:
     meiosis_rng, panel_rng = rng.spawn(2)
     meioses = descent.draw_meioses(cohort.pedigree, chromosome, meiosis_rng)
     panel = build_panel(chromosome, cohort.settings, max(snps, causal), panel_rng)
@@ -95,13 +98,16 @@ def _inherit(cohort: _Cohort, chromosome: Chromosome, snps: int, causal: bool, r
         locus = int(panel_rng.integers(len(panel.bp)))
         meioses.force(panel.bp[locus], cohort.disease.sides)
     keys = panel_rng.integers(2**63, size=len(cohort.pedigree.parent))
-    return _Inherited(chromosome, panel, descent.inherit(cohort.pedigree, chromosome, meioses), keys, locus)
+    return _InheritedChromosome(chromosome, panel, descent.inherit(cohort.pedigree, chromosome, meioses), keys, locus)
 
 
-def _blocks(
-    cohort: _Cohort, inherited: _Inherited, rng: np.random.Generator, threads: int
+def _vcf_blocks(
+    cohort: _SimulatedPeople, inherited: _InheritedChromosome, rng: np.random.Generator, threads: int
 ) -> Iterator[tuple[bytes, int]]:
-    """Compressed records, and how many. Each block has its own random stream, so threads change nothing."""
+    """Yield compressed blocks of records, each with its number of records.
+
+    Each block has its own random stream, so the number of threads changes nothing.
+    """
     settings, panel, pieces, locus = cohort.settings, inherited.panel, inherited.pieces, inherited.locus
     haploid = descent.haploid_samples(cohort.pedigree, inherited.chromosome)
     mutant = cohort.disease.mutant & (locus is not None)
@@ -127,7 +133,9 @@ def _blocks(
     return ordered_map(block, ((first, rng.spawn(1)[0]) for first in range(0, len(panel.bp), size)), threads)
 
 
-def _write_tables(folder: Path, cohort: _Cohort, names: np.ndarray, segments: list[Columns], genome_cm: float) -> None:
+def _write_tables(
+    folder: Path, cohort: _SimulatedPeople, names: np.ndarray, segments: list[Columns], genome_cm: float
+) -> None:
     settings, pedigree, disease = cohort.settings, cohort.pedigree, cohort.disease
     truth = stack(segments)
     hbd_cm = np.bincount(truth["sample"], truth["cm"] * (truth["chrom"] != "X"), len(names))

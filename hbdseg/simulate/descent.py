@@ -29,7 +29,7 @@ class Meioses:
 
 
 def draw_meioses(pedigree: Pedigree, chromosome: Chromosome, rng: np.random.Generator) -> Meioses:
-    """Crossovers without interference (Haldane's model)."""
+    """Draw every haplotype's crossovers, without interference (Haldane's model)."""
     recombines = pedigree.parent >= 0
     if chromosome.is_x:
         recombines[1::2] = False  # a father passes on his mother's X as it is
@@ -44,7 +44,10 @@ def haploid_samples(pedigree: Pedigree, chromosome: Chromosome) -> np.ndarray:
 
 
 def inherit(pedigree: Pedigree, chromosome: Chromosome, meioses: Meioses) -> np.ndarray:
-    """Pieces (n, 6) that tile the chromosome for one sample after another. A haploid has its one copy twice."""
+    """Cut each sample's chromosome into pieces, in each of which both of its founder haplotypes stay the same.
+
+    The result is (pieces, 6), in order of sample and position. A haploid sample has its one copy twice.
+    """
     arguments = (pedigree.individual, pedigree.parent, meioses.first_side, meioses.offsets, meioses.crossovers)
     span = chromosome.start, chromosome.end
     pieces = np.empty((trace(*arguments, *span, np.empty((0, 6), np.int64)), 6), np.int64)
@@ -56,6 +59,7 @@ def inherit(pedigree: Pedigree, chromosome: Chromosome, meioses: Meioses) -> np.
 
 def piece_finder(pieces: np.ndarray) -> Callable[[int], np.ndarray]:
     """A function that gives the row of each sample's piece at a position."""
+    # With the samples' chromosomes laid end to end, one search serves them all.
     origins = np.arange(pieces[-1, SAMPLE] + 1) * pieces[-1, END]
     ends = origins[pieces[:, SAMPLE]] + pieces[:, END]
     return lambda bp: np.searchsorted(ends, origins + bp, "right")
@@ -65,8 +69,10 @@ def hbd_segments(pieces: np.ndarray, chromosome: Chromosome) -> Columns:
     """The columns of truth.bed, with samples as numbers. A segment's age is the one that covers most of it."""
     sample, start, end, meioses = _cut_at(pieces[pieces[:, MEIOSES] > 0], chromosome.edges)
     contig, position = chromosome.locate(start)
+    # Pieces of one sample that touch on one contig make one segment.
     opens = (np.diff(sample, prepend=-1) != 0) | (start != np.roll(end, 1)) | (position == 0)
     segment, cm = np.cumsum(opens) - 1, chromosome.to_cm(end) - chromosome.to_cm(start)
+    # Sum the cM of each pair of a segment and an age, and keep each segment's longest pair.
     (owner, age), part = np.unique([segment, meioses], axis=1, return_inverse=True)
     longest_first = np.lexsort((-np.bincount(part, cm), owner))
     dominant = longest_first[np.diff(owner[longest_first], prepend=-1) > 0]

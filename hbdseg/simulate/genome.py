@@ -69,7 +69,7 @@ def _human(name: str) -> Chromosome:
 
 
 def _scaffolds(count: int, total_bp: float, rng: np.random.Generator) -> list[Chromosome]:
-    """Log-normal lengths, as in a draft assembly."""
+    """Chromosomes that are cut into `count` scaffolds of log-normal length, as in a draft assembly."""
     weights = rng.lognormal(size=count)
     lengths = np.ceil(total_bp * weights / weights.sum()).astype(np.int64)
     groups = (np.cumsum(lengths) - lengths / 2) // (lengths.sum() / np.ceil(total_bp / _CHROMOSOME_BP))

@@ -33,12 +33,14 @@ def trace(
     founder haplotypes, and the meioses that separate the sample's two copies (0 if they are not HBD).
     """
     count, visit = 0, 0
-    visited = np.zeros(len(parent), np.int64)
-    height = np.zeros(len(parent), np.int64)
+    visited = np.zeros(len(parent), np.int64)  # the last visit whose path went through each haplotype
+    height = np.zeros(len(parent), np.int64)  # and how many meioses above the sample it was
     founders = np.zeros(2, np.int64)
     for sample in range(len(individuals)):
         position = start
         while position < end:
+            # Climb from each of the two copies to a founder. If the second path meets the first, the copies are HBD.
+            # The piece stops at the nearest crossover on either path.
             visit += 1
             stop, meioses = end, 0
             for side in range(2):

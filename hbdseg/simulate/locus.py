@@ -20,7 +20,10 @@ class Disease:
 
 
 def draw_disease(pedigree: Pedigree, settings: Simulation, rng: np.random.Generator) -> Disease:
-    """A rare recessive variant strikes in proportion to f; other cases follow each population's prevalence."""
+    """Choose the cases, and the meioses that make those due to the locus HBD for the variant.
+
+    A rare recessive variant strikes in proportion to f. The other cases follow each population's prevalence.
+    """
     wanted, inbred = settings.cases_from_locus, np.count_nonzero(pedigree.expected_f)
     if wanted > inbred:
         raise UsageError(
@@ -34,13 +37,15 @@ def draw_disease(pedigree: Pedigree, settings: Simulation, rng: np.random.Genera
     origins: dict[int, int] = {}  # family: its mutant founder haplotype
     sides: dict[int, int] = {}
     relatives = ~from_locus & np.isin(pedigree.family, pedigree.family[from_locus])
+    # Toss each sample's meioses until it is homozygous for its family's variant if, and only if, it should be.
     for sample in [*np.flatnonzero(from_locus), *np.flatnonzero(relatives)]:
         family = pedigree.family[sample]
         for _ in range(_ATTEMPTS):
             drawn: dict[int, int] = {}
             copies = 2 * pedigree.individual[sample] + np.arange(2)
-            one, other = (_climb(pedigree.parent, copy, sides, drawn, rng) for copy in copies)
-            if (one == other == origins.get(family, one)) == from_locus[sample]:
+            one, other = (_founder_haplotype(pedigree.parent, copy, sides, drawn, rng) for copy in copies)
+            homozygous = one == other == origins.get(family, one)
+            if homozygous == from_locus[sample]:
                 break
         else:
             raise UsageError("no one recessive variant gives these cases in this pedigree; change --cases or --seed")
@@ -50,13 +55,14 @@ def draw_disease(pedigree: Pedigree, settings: Simulation, rng: np.random.Genera
 
 
 def _choose(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """A mask of `count` samples, drawn without replacement in proportion to their weights."""
     chosen = np.zeros(len(weights), bool)
     if count:
         chosen[rng.choice(len(weights), count, replace=False, p=weights / weights.sum())] = True
     return chosen
 
 
-def _climb(
+def _founder_haplotype(
     parent: np.ndarray, haplotype: int, fixed: dict[int, int], drawn: dict[int, int], rng: np.random.Generator
 ) -> int:
     """The founder haplotype reached through the `fixed` meioses, tossing a coin for others and noting it in `drawn`."""

@@ -38,7 +38,7 @@ class _Mosaic:
 
 
 def build_panel(chromosome: Chromosome, settings: Simulation, snps: int, rng: np.random.Generator) -> Panel:
-    """`snps` is the number wanted if the assay is an array."""
+    """Simulate one chromosome's ancient haplotypes. `snps` is the number of sites wanted if the assay is an array."""
     pools = _pools(len(settings.pedigrees), settings.fst)
     targets = _exons(chromosome, rng) if settings.assay == "exome" else chromosome.callable
     rate = _MUTATIONS_PER_BP
@@ -60,7 +60,11 @@ def build_panel(chromosome: Chromosome, settings: Simulation, snps: int, rng: np
 
 
 def _pools(populations: int, fst: float) -> np.ndarray:
-    """Populations share their first rows and then drift apart, like Polya urns filled from the same few balls."""
+    """The panel rows of each population, as (populations, HAPLOTYPES).
+
+    Populations share their first rows and then drift apart, like Polya urns filled from the same few balls. The fewer
+    they share, the higher their Fst.
+    """
     shared = round((HAPLOTYPES - fst * HAPLOTYPES) / (1 + fst * HAPLOTYPES))
     rows = np.arange(HAPLOTYPES)
     return rows + (rows >= shared) * (HAPLOTYPES - shared) * np.arange(populations)[:, None]
@@ -76,6 +80,10 @@ def _ages(others: int) -> np.ndarray:
 def _mosaic(
     chromosome: Chromosome, targets: np.ndarray, earlier: np.ndarray, rate: float, rng: np.random.Generator
 ) -> _Mosaic:
+    """Draw a new haplotype: the stretches that it copies from the `earlier` rows, and its own mutations.
+
+    Mutations fall only inside `targets`, at `rate` per base pair and generation.
+    """
     quantiles = _ages(len(earlier))
     count = int(1.1 * chromosome.cm * 2 * quantiles.mean() / 100) + 20  # the last stretch runs to the end
     ages = rng.choice(quantiles, count, p=quantiles / quantiles.sum())  # old stretches are shorter, so there are more

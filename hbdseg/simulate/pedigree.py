@@ -28,7 +28,7 @@ class Pedigree:
     expected_f: np.ndarray
 
 
-class _Builder:
+class _PedigreeBuilder:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.parents: list[Couple] = []
@@ -39,6 +39,7 @@ class _Builder:
         self.unused: dict[bool, list[int]] = {}
 
     def child(self, couple: Couple, male: bool | None = None) -> int:
+        """Add a child of this couple, of random sex unless one is given, and return its number."""
         self.parents.append(couple)
         self.male.append(self.rng.random() < 0.5 if male is None else male)
         return len(self.male) - 1
@@ -58,6 +59,7 @@ class _Builder:
         self.stock, self.stock_kinship = range(members[0], members[-1] + 1), kinship
 
     def founder(self, male: bool) -> int:
+        """A new unrelated individual or, in a closed population, a member that this family has not used yet."""
         if not self.stock:
             return self.child((UNKNOWN, UNKNOWN), male)
         if not self.unused[male]:
@@ -100,6 +102,8 @@ class _Builder:
         return self.child(self.pair(lines[0]), False), self.child(self.pair(lines[1]), True)
 
     def kinship(self, couple: Couple) -> float:
+        """The couple's coefficient of kinship, which is the expected f of their children."""
+
         @cache
         def between(younger: int, older: int) -> float:
             if younger < older:
@@ -117,7 +121,7 @@ class _Builder:
 
 
 def _in_proportion(mix: dict[str, float]) -> Iterator[str]:
-    """Names without end, so ordered that every prefix is close to the mix."""
+    """Yield the mix's names for ever, in an order that keeps their counts close to its weights at every point."""
     given = dict.fromkeys(mix, 0)
     while True:
         name = min(mix, key=lambda name: (given[name] + 0.5) / mix[name])
@@ -126,7 +130,7 @@ def _in_proportion(mix: dict[str, float]) -> Iterator[str]:
 
 
 def build_pedigree(settings: Simulation, rng: np.random.Generator) -> Pedigree:
-    builder, rows = _Builder(rng), []
+    builder, rows = _PedigreeBuilder(rng), []
     populations = np.array_split(np.arange(settings.samples), len(settings.pedigrees))
     for population, (mix, members) in enumerate(zip(settings.mixes, populations, strict=True)):
         if settings.closed_size:

@@ -12,13 +12,15 @@ from hbdseg.genome.genetic_map import bundled_map
 from hbdseg.results.tables import read_table
 from hbdseg.simulate.genome import BUILD, SCAFFOLD_CM_PER_BP
 
+__all__ = ["Score", "score"]
+
 LONG_CM = 5
 _COLUMNS = ["chrom", "start", "end", "sample"]
 
 
 @dataclass(frozen=True)
 class Score:
-    """Autosomes only. A figure that the truth cannot give, such as `error` without any HBD, is NaN."""
+    """How well calls match the truth on the autosomes. A figure is NaN if undefined, as `error` is without any HBD."""
 
     true_cm: float  # these three are sums over the samples
     false_cm: float

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.mapping.logistic import LogisticTest, null_log_odds
-from hbdseg.analysis.mapping.peaks import Scan, hills, stretches, with_positions
+from hbdseg.analysis.mapping.peaks import Findings, hills, stretches, with_positions
 from hbdseg.analysis.mapping.permutation import (
     genome_wide_p,
     minus_log10_p,
@@ -14,7 +14,7 @@ from hbdseg.analysis.mapping.permutation import (
     threshold,
 )
 from hbdseg.analysis.mapping.stratified import StratifiedTest
-from hbdseg.analysis.mapping.study import Part, Study, codes, count_by_status
+from hbdseg.analysis.mapping.study import GenomePart, Study, codes, count_by_status
 from hbdseg.errors import DataError, UsageError
 from hbdseg.results.tables import significant
 
@@ -25,12 +25,12 @@ _MOST_TERMS = 1000
 _MOST_STATUSES = 10**9  # samples times permutations, of which two float32 copies are held
 
 
-def map_cases(study: Study, parts: list[Part], windows: pd.DataFrame, permutations: int, seed: int) -> Scan:
-    """By logistic regression or, if the study has strata, by their common odds ratio."""
+def map_cases(study: Study, parts: list[GenomePart], windows: pd.DataFrame, permutations: int, seed: int) -> Findings:
+    """Test each window by logistic regression or, if the study has strata, by their common odds ratio."""
     if len(study.row) * permutations > _MOST_STATUSES:
         raise UsageError(f"--permutations can be at most {_MOST_STATUSES // len(study.row):,} with this many samples")
     stratified, group = pd.notna(study.stratum).any(), codes(study.stratum, study.population)
-    if not _has_both(study.affected, group):
+    if not _some_group_has_cases_and_controls(study.affected, group):
         raise DataError(
             "no stratum or population has both cases and controls, so that status cannot be told from origin; "
             "choose broader ones, or compare them all the same with --ignore-population and no --strata"
@@ -43,7 +43,7 @@ def map_cases(study: Study, parts: list[Part], windows: pd.DataFrame, permutatio
     odds_ratio, z = np.full((2, len(windows)), np.nan)
     maxima = np.zeros(permutations)
     for part in parts:
-        if not _has_both(study.affected[part.samples], group[part.samples]):
+        if not _some_group_has_cases_and_controls(study.affected[part.samples], group[part.samples]):
             continue
         own = statuses if len(part.samples) == len(statuses) else statuses[part.samples]
         test = (
@@ -74,15 +74,15 @@ def map_cases(study: Study, parts: list[Part], windows: pd.DataFrame, permutatio
         "permutations": permutations,
         "seed": seed,
     }
-    return Scan(table, _regions(table, limit), facts)
+    return Findings(table, _regions(table, limit), facts)
 
 
-def _has_both(status: np.ndarray, group: np.ndarray) -> bool:
+def _some_group_has_cases_and_controls(status: np.ndarray, group: np.ndarray) -> bool:
     return bool(len(np.intersect1d(group[status == 1], group[status == 0])))
 
 
 def _design(study: Study, group: np.ndarray) -> np.ndarray:
-    """An intercept for each group, an indicator for each other category, and numbers scaled to variance 1."""
+    """The covariates' design matrix: an indicator for each group and category, and numbers scaled to variance 1."""
     numbers, categories = [study.f_realised], [group]
     # Where unlabelled populations differ in both inbreeding and prevalence, risk is no straight line in f.
     if min(study.affected.sum(), (1 - study.affected).sum()) >= _CASES_FOR_A_CURVE:
@@ -103,6 +103,7 @@ def _design(study: Study, group: np.ndarray) -> np.ndarray:
 
 
 def _regions(table: pd.DataFrame, limit: float) -> pd.DataFrame:
+    """The peaks of z, highest first: all above `limit`, and then others until LISTED are there."""
     z = table["z"].to_numpy()
     found: list[tuple[int, int, int]] = []
     for peak, hill in hills(z, stretches(table)):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.mapping.concave import climb
-from hbdseg.analysis.mapping.peaks import Scan, runs, stretches, summit, with_positions
-from hbdseg.analysis.mapping.study import Part, Study, count_by_status
+from hbdseg.analysis.mapping.peaks import Findings, runs, stretches, summit, with_positions
+from hbdseg.analysis.mapping.study import GenomePart, Study, count_by_status
 from hbdseg.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ def hflod(flods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ratio = gains / (1 + alpha[:, None] * gains)
         return ratio.sum(axis=1), (ratio**2).sum(axis=1)
 
+    # The score is concave in alpha. Its maximum is at 0 unless it rises there, and at 1 unless it turns before that.
     rises = gain.sum(axis=1) > 0
     turns = rises & ((gain / (1 + gain)).sum(axis=1) < 0)
     alpha, inner = rises.astype(float), gain[turns]
@@ -39,8 +40,12 @@ def hflod(flods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def map_families(
-    study: Study, parts: list[Part], windows: pd.DataFrame, min_affected: int | None, max_unaffected: int | None
-) -> Scan:
+    study: Study, parts: list[GenomePart], windows: pd.DataFrame, min_affected: int | None, max_unaffected: int | None
+) -> Findings:
+    """Find the regions that are HBD in enough affected samples and in few enough unaffected ones.
+
+    A limit that is None is chosen from the data, as docs/mapping.md describes.
+    """
     total = int((study.affected == 1).sum())
     if min_affected is not None and min_affected > total:
         raise UsageError(f"--min-affected is {min_affected}, but only {total} affected samples were fitted")
@@ -74,14 +79,15 @@ def map_families(
         "cm_excluded_by_unaffected": round(float(windows["cm"][shared & ~allowed].sum()), 2),
     }
     at_peaks = table.iloc[regions["peak"], 3:].reset_index(drop=True)
-    return Scan(table, pd.concat([regions, at_peaks], axis=1), facts)
+    return Findings(table, pd.concat([regions, at_peaks], axis=1), facts)
 
 
-def _scores(study: Study, parts: list[Part], windows: int) -> dict[str, np.ndarray]:
+def _scores(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np.ndarray]:
+    """The columns `flod`, `hflod` and `alpha` of each window, over the affected samples decoded there."""
     scores = np.full((3, windows), np.nan)
     for part in parts:
         if (affected := study.affected[part.samples] == 1).any():
-            part = Part(part.windows, part.samples[affected], part.posterior[:, affected])
+            part = GenomePart(part.windows, part.samples[affected], part.posterior[:, affected])
             for rows in part.chunks():
                 flods = flod(part.posterior[rows].toarray().astype(float), study.f[part.samples])
                 scores[:, part.windows[rows]] = flods.sum(axis=1), *hflod(flods)
@@ -89,7 +95,10 @@ def _scores(study: Study, parts: list[Part], windows: int) -> dict[str, np.ndarr
 
 
 def _regions(chosen: np.ndarray, stretch: np.ndarray, score: np.ndarray, cm: np.ndarray) -> pd.DataFrame:
-    """Ranked by the likelihood ratio summed over their length, since HFLOD is flat wherever everybody is HBD."""
+    """Each run of `chosen` windows as a region, best first.
+
+    They are ranked by the likelihood ratio summed over their length, since HFLOD is flat wherever everybody is HBD.
+    """
     first, last = runs(chosen, stretch)
     mass = np.zeros(len(score))
     mass[chosen] = np.maximum(cm[chosen], 1e-9) * 10 ** (score[chosen] - score[chosen].max(initial=0))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import kl_div
 
 
-class Fitted(NamedTuple):
+class FittedTables(NamedTuple):
     tables: np.ndarray
     converged: np.ndarray  # bool, one for each table
 
@@ -18,7 +18,7 @@ def fit_cliques(
     start: np.ndarray | None = None,
     tolerance: float = 1e-8,
     most_cycles: int = 10_000,
-) -> Fitted:
+) -> FittedTables:
     """The maximum-likelihood tables whose only interactions are those within each clique.
 
     `observed` has an axis for each variable, then a last one that runs over the tables. A clique is a set of axes.
@@ -42,7 +42,7 @@ def fit_cliques(
             running, current = running[~done], current.compress(~done, axis=-1)
             targets = [target.compress(~done, axis=-1) for target in targets]
     tables[..., running] = current
-    return Fitted(tables, ~np.isin(np.arange(observed.shape[-1]), running))
+    return FittedTables(tables, ~np.isin(np.arange(observed.shape[-1]), running))
 
 
 def deviance(observed: np.ndarray, fitted: np.ndarray) -> np.ndarray:

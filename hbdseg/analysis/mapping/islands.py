@@ -1,25 +1,28 @@
 """HBD islands: where more of a population's samples are HBD than their own inbreeding explains."""
 
-from itertools import takewhile
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from hbdseg.analysis.mapping.peaks import Scan, hills, runs, stretches
+from hbdseg.analysis.mapping.peaks import Findings, hills, runs, stretches
 from hbdseg.analysis.mapping.permutation import genome_wide_p, minus_log10_p, signed_root, threshold
-from hbdseg.analysis.mapping.study import HBD, Part, Study
+from hbdseg.analysis.mapping.study import HBD, GenomePart, Study
 from hbdseg.results.tables import significant
 
 _LOG_ODDS = np.sinh(np.linspace(-3.7, 3.7, 1481))  # dense near 0, and out to 20
 
 
-def find_islands(study: Study, parts: list[Part], windows: pd.DataFrame, rotations: int, seed: int) -> Scan:
-    """Each population has its own threshold, from turning each sample's genome by a random amount, as a ring."""
+def find_islands(study: Study, parts: list[GenomePart], windows: pd.DataFrame, rotations: int, seed: int) -> Findings:
+    """Test each population for windows in which too many of its samples are HBD.
+
+    A population's threshold comes from treating each sample's genome as a ring, and turning it by a random amount.
+    """
     population = population_names(study)
     calls = [(part.posterior > HBD).T.tocsr() for part in parts]
-    stretch, tables, found, limits, inflations = stretches(windows), [], [], {}, {}
+    stretch = stretches(windows)
+    tables, found = [], []
+    limits, inflations = {}, {}
     for name in dict.fromkeys(population):
         rng = np.random.default_rng(seed)  # anew, so that one population's threshold does not depend on another
         decoded, count = np.zeros((2, len(windows)), int)
@@ -30,11 +33,9 @@ def find_islands(study: Study, parts: list[Part], windows: pd.DataFrame, rotatio
                 own = called[members]
                 shares = np.diff(own.indptr) / len(part.windows)
                 z_of_count = _z_of_count(shares)
-                decoded[part.windows], count[part.windows], expected[part.windows] = (
-                    len(shares),
-                    own.sum(0),
-                    sum(shares),
-                )
+                decoded[part.windows] = len(shares)
+                count[part.windows] = own.sum(0)
+                expected[part.windows] = sum(shares)
                 z[part.windows] = z_of_count[count[part.windows]]
                 maxima = np.maximum(maxima, z_of_count[_rotated_maxima(own, rotations, rng)])
         # Relatives are HBD in the same places, which rotation hides but the spread of z along the genome shows.
@@ -44,23 +45,27 @@ def find_islands(study: Study, parts: list[Part], windows: pd.DataFrame, rotatio
         columns = {"population": name, "samples": decoded, "hbd": count, "expected": expected.round(3), "z": z}
         table = pd.DataFrame(columns).assign(minus_log10_p=minus_log10_p(z))
         table["p_genome"] = np.where(np.isnan(z), np.nan, genome_wide_p(z, maxima))
-        tables.append(_merged(table, windows, stretch))
+        tables.append(_one_row_per_run(table, windows, stretch))
         found.append(_islands(table, stretch, limits[name]))
     table, regions = pd.concat(tables, ignore_index=True), pd.concat(found)
     for frame in (table, regions):
         frame["p_genome"] = significant(frame["p_genome"].to_numpy(), 4)
     regions = regions.sort_values("z", ascending=False, kind="stable", ignore_index=True)
     facts = {"statistic": "z", "threshold": limits, "inflation": inflations, "permutations": rotations, "seed": seed}
-    return Scan(table, regions, facts)
+    return Findings(table, regions, facts)
 
 
 def population_names(study: Study) -> np.ndarray:
+    """Each sample's population: "all" if no sample has one, and otherwise "unknown" for those without."""
     unnamed = pd.isna(study.population)
     return np.where(unnamed, "all" if unnamed.all() else "unknown", study.population)
 
 
 def _z_of_count(shares: np.ndarray) -> np.ndarray:
-    """For 0 to n samples HBD: the signed root of the likelihood ratio, if one factor raises everybody's odds."""
+    """The z score of a window in which 0, 1, ..., n samples are HBD, given each one's HBD share of the genome.
+
+    z is the signed root of the likelihood-ratio statistic for one factor that multiplies every sample's odds of HBD.
+    """
     shares, repeats = np.unique(np.clip(shares, 0, 1 - 1e-9), return_counts=True)
     counts = np.array([repeats @ expit(logit(shares) + shift) for shift in _LOG_ODDS])
     losses = np.array([repeats @ np.log1p(shares * np.expm1(shift)) for shift in _LOG_ODDS])
@@ -88,7 +93,7 @@ def _rotated_maxima(called: csr_array, rotations: int, rng: np.random.Generator)
     return maxima
 
 
-def _merged(table: pd.DataFrame, windows: pd.DataFrame, stretch: np.ndarray) -> pd.DataFrame:
+def _one_row_per_run(table: pd.DataFrame, windows: pd.DataFrame, stretch: np.ndarray) -> pd.DataFrame:
     """One row for each run of equal counts, so that hundreds of breeds do not each need the whole grid."""
     first, last = runs(table["hbd"].to_numpy(), stretch)
     places = windows[["chrom", "start"]].iloc[first].assign(end=windows["end"].to_numpy()[last])
@@ -96,10 +101,13 @@ def _merged(table: pd.DataFrame, windows: pd.DataFrame, stretch: np.ndarray) -> 
 
 
 def _islands(table: pd.DataFrame, stretch: np.ndarray, limit: float) -> pd.DataFrame:
+    """The peaks of z above `limit`, highest first, each as wide as z stays above it."""
     z = table["z"].to_numpy()
-    found = [
-        (*hill[z[hill] > limit][[0, -1]], peak)
-        for peak, hill in takewhile(lambda one: z[one[0]] > limit, hills(z, stretch))
-    ]
+    found = []
+    for peak, hill in hills(z, stretch):
+        if z[peak] <= limit:
+            break
+        above = hill[z[hill] > limit]
+        found.append((above[0], above[-1], peak))
     regions = pd.DataFrame(found, columns=["first", "last", "peak"], dtype=int)
     return pd.concat([regions, table.iloc[regions["peak"]].reset_index(drop=True)], axis=1).assign(significant=True)

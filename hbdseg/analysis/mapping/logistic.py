@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from hbdseg.analysis.mapping.concave import climb
-from hbdseg.analysis.mapping.permutation import Tested
+from hbdseg.analysis.mapping.permutation import WindowScores
 
 # Normal priors on the log odds keep estimates finite when all of a few carriers, or of one population, are cases.
 HBD_PRIOR_SD = 3.0
@@ -41,7 +41,10 @@ def null_log_odds(design: np.ndarray, status: np.ndarray) -> np.ndarray:
 
 
 class LogisticTest:
-    """`statuses` is (samples, 1 + permutations), with the observed first."""
+    """Scores windows when called with their posteriors.
+
+    `design` is (samples, covariates). `statuses` is (samples, 1 + permutations), with the observed first.
+    """
 
     def __init__(self, design: np.ndarray, statuses: np.ndarray) -> None:
         self._risk = expit(null_log_odds(design, statuses[:, 0]))
@@ -56,7 +59,7 @@ class LogisticTest:
             self._basis.T.astype(np.float32) @ self._residuals
         )
 
-    def __call__(self, posterior: csr_array) -> Tested:
+    def __call__(self, posterior: csr_array) -> WindowScores:
         posterior = posterior.multiply(posterior >= _NEGLIGIBLE).tocsr()
         scores, adjusted = posterior @ self._residuals, posterior.astype(float)
         loadings = adjusted @ self._weighted_basis
@@ -68,7 +71,7 @@ class LogisticTest:
         def fit(windows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             return self._fit(adjusted[windows], scores[windows, columns].astype(float), rest[windows])
 
-        return Tested(scores, fit)
+        return WindowScores(scores, fit)
 
     def _fit(self, adjusted: csr_array, score: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The odds ratio and twice the gain in log likelihood. `rest` is the curvature that carriers do not give."""
@@ -89,4 +92,5 @@ class LogisticTest:
 
 
 def _row_sums(pattern: csr_array, values: np.ndarray) -> np.ndarray:
+    """Sum by row `values`, of which there is one for each stored entry of `pattern`."""
     return csr_array((values, pattern.indices, pattern.indptr), shape=pattern.shape).sum(axis=1)

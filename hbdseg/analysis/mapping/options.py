@@ -20,7 +20,7 @@ _RANGES = {"min_affected": (1, 10**9), "max_unaffected": (0, 10**9), "permutatio
 
 @dataclass(frozen=True)
 class MapOptions:
-    """docs/mapping.md explains each."""
+    """docs/mapping.md explains each option."""
 
     method: str | None = None
     min_affected: int | None = None
@@ -44,5 +44,5 @@ class MapOptions:
                 raise UsageError(f"{option(name)} must be from {low:,} to {high:,}, not {value}")
 
     def given(self) -> list[str]:
-        """Those in USED_BY that are set."""
+        """The names of the options that were set and that only some methods use."""
         return [name for name in USED_BY if getattr(self, name) is not None]

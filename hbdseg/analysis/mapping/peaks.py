@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 
-class Scan(NamedTuple):
-    """What each analysis gives."""
+class Findings(NamedTuple):
+    """What a method of mapping finds, before its regions are given positions, genes and variants."""
 
     table: pd.DataFrame  # mapping.tsv
     regions: pd.DataFrame  # best first: the windows `first`, `last` and `peak`, then the statistics
@@ -28,7 +28,7 @@ def runs(values: np.ndarray, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def summit(values: np.ndarray, tolerance: float = 0.0) -> int:
-    """The middle one of the highest values."""
+    """The index of the highest value. Of several that are within `tolerance` of it, the middle one."""
     highest = np.flatnonzero(values >= values.max() - tolerance)
     return int(highest[len(highest) // 2])
 
@@ -51,4 +51,5 @@ def hills(z: np.ndarray, stretch: np.ndarray) -> Iterator[tuple[int, np.ndarray]
 
 
 def with_positions(windows: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A table of each window's position, followed by these columns."""
     return windows[["chrom", "start", "end"]].assign(**columns)

@@ -10,11 +10,11 @@ LEVEL = 0.05
 _DECIMALS = 4  # of z, so that equal statistics tie whatever the order of their sums
 
 
-class Tested(NamedTuple):
-    """Some windows under the observed statuses (column 0) and their permutations.
+class WindowScores(NamedTuple):
+    """The test of some windows under the observed statuses (column 0) and under each permutation.
 
-    `fit(windows, columns)` gives the odds ratio and the likelihood-ratio statistic of each pair. In any one window
-    the statistic is a convex function of the score, and 0 where that is 0.
+    `fit(windows, columns)` gives the odds ratio and the likelihood-ratio statistic of each pair. In any one window the
+    statistic is a convex function of the score, and 0 where that is 0.
     """
 
     scores: np.ndarray  # (windows, columns): the excess of HBD among cases
@@ -37,7 +37,7 @@ def permute(status: np.ndarray, log_odds: np.ndarray, block: np.ndarray, count: 
     return statuses
 
 
-def raise_maxima(maxima: np.ndarray, tested: Tested) -> None:
+def raise_maxima(maxima: np.ndarray, tested: WindowScores) -> None:
     """Raise each permutation's highest statistic, in place, by these windows' excesses of HBD.
 
     Each window's scores are fitted from the top down. By convexity a fit bounds all lower scores of its window, and
@@ -56,15 +56,17 @@ def raise_maxima(maxima: np.ndarray, tested: Tested) -> None:
 
 
 def signed_root(statistic: np.ndarray, sign: np.ndarray | float = 1.0) -> np.ndarray:
+    """The z score of a likelihood-ratio statistic. Adding 0.0 turns -0.0 into 0.0."""
     return np.round(np.sign(sign) * np.sqrt(statistic), _DECIMALS) + 0.0
 
 
 def minus_log10_p(z: np.ndarray | float) -> np.ndarray:
-    """Of the one-sided test."""
+    """-log10 of the one-sided p-value of a z score."""
     return np.round(-log_ndtr(-np.asarray(z)) / np.log(10), _DECIMALS) + 0.0
 
 
 def genome_wide_p(observed: np.ndarray, maxima: np.ndarray) -> np.ndarray:
+    """The share of permutations whose highest statistic reaches each observed one. The data count as one of them."""
     return (1 + len(maxima) - np.searchsorted(np.sort(maxima), observed)) / (1 + len(maxima))
 
 

@@ -16,7 +16,7 @@ from hbdseg.analysis.mapping.association import map_cases
 from hbdseg.analysis.mapping.family import MANY_UNAFFECTED, flod, map_families
 from hbdseg.analysis.mapping.islands import find_islands, population_names
 from hbdseg.analysis.mapping.options import USED_BY, MapOptions
-from hbdseg.analysis.mapping.peaks import Scan
+from hbdseg.analysis.mapping.peaks import Findings
 from hbdseg.analysis.mapping.study import HBD, Study, read_study
 from hbdseg.errors import DataError, UsageError
 from hbdseg.results.folder import publishing
@@ -34,7 +34,7 @@ MANY_AFFECTED = 10
 
 @dataclass(frozen=True)
 class MappingResult:
-    """docs/mapping.md defines the columns."""
+    """The tables that `map_regions` returns. docs/mapping.md defines their columns."""
 
     mapping: pd.DataFrame  # genome-wide
     regions: pd.DataFrame  # best first
@@ -72,22 +72,23 @@ def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, *
     if len(fitted.samples) == 1 and np.isnan(study.affected[0]):
         log.info("Taking the only sample, %s, as affected", study.name[0])
         study = replace(study, affected=np.ones(1))
-    method, why = _choose(study, settings)
+    method, why = _choose_method(study, settings)
     log.info("Method: %s, because %s", method, why)
-    study = _complete(study, method, settings)
+    study = _without_incomplete_samples(study, method, settings)
     genes = read_genes(Path(settings.genes), windows["chrom"].unique()) if settings.genes else None
 
     parts = study.parts(posteriors)
     if method == "family":
-        scan = map_families(study, parts, windows, settings.min_affected, settings.max_unaffected)
+        findings = map_families(study, parts, windows, settings.min_affected, settings.max_unaffected)
     else:
         analyse = find_islands if method == "islands" else map_cases
-        scan = analyse(study, parts, windows, settings.permutations, settings.seed)
+        findings = analyse(study, parts, windows, settings.permutations, settings.seed)
 
-    regions, at_peaks = _placed(scan, windows), _posteriors_at(scan.regions["peak"].to_numpy(), study, posteriors)
+    regions = _regions_as_bed(findings, windows)
+    at_peaks = _posteriors_at(findings.regions["peak"].to_numpy(), study, posteriors)
     candidates = None
     if settings.vcf is not None:
-        regions, candidates = _with_variants(regions, study, at_peaks, scan, settings)
+        regions, candidates = _with_variants(regions, study, at_peaks, findings, settings)
     if genes:
         regions["genes"] = _gene_names(genes, regions["chrom"], regions["start"], regions["end"])
         if candidates is not None:
@@ -98,23 +99,24 @@ def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, *
         "version": __version__,
         "method": method,
         "why": why,
-        **scan.facts,
+        **findings.facts,
         "samples": {"used": len(study.row), **counts, "left_out": dict(study.left_out)},
         "regions": len(regions),
         "significant": None if method == "family" else int(regions["significant"].sum()),
         "candidates": None if candidates is None else len(candidates),
     }
-    return MappingResult(scan.table, regions, _flods(regions, study, at_peaks), candidates, summary)
+    return MappingResult(findings.table, regions, _flod_table(regions, study, at_peaks), candidates, summary)
 
 
-def _choose(study: Study, settings: MapOptions) -> tuple[str, str]:
+def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
+    """The method that suits these samples and options, and the reason for it in words."""
     affected, unaffected = (int((study.affected == status).sum()) for status in (1, 0))
     counts = f"{affected:,} affected and {unaffected:,} unaffected sample{'s' * (unaffected != 1)}"
-    telling = [name for name in settings.given() if len(USED_BY[name]) == 1]
+    specific = [name for name in settings.given() if len(USED_BY[name]) == 1]
     if settings.method:
         method, why = settings.method, "--method says so"
-    elif telling:
-        method, why = USED_BY[telling[0]][0], f"{option(telling[0])} was given"
+    elif specific:
+        method, why = USED_BY[specific[0]][0], f"{option(specific[0])} was given"
     elif not affected:
         method, why = "islands", "no phenotype column marks any sample as affected"
     elif affected >= MANY_AFFECTED and unaffected >= MANY_UNAFFECTED:
@@ -129,8 +131,8 @@ def _choose(study: Study, settings: MapOptions) -> tuple[str, str]:
     return method, why
 
 
-def _complete(study: Study, method: str, settings: MapOptions) -> Study:
-    """Without the samples that lack something which the method needs."""
+def _without_incomplete_samples(study: Study, method: str, settings: MapOptions) -> Study:
+    """Leave out the samples that lack a phenotype, covariate or stratum that the method needs."""
     if method != "islands":
         study = study.without(np.isnan(study.affected), "no phenotype")
     if method == "case-control":
@@ -141,11 +143,11 @@ def _complete(study: Study, method: str, settings: MapOptions) -> Study:
     return study
 
 
-def _placed(scan: Scan, windows: pd.DataFrame) -> pd.DataFrame:
+def _regions_as_bed(findings: Findings, windows: pd.DataFrame) -> pd.DataFrame:
     """The regions as BED6+. The score falls from 1000 with the statistic that ranks them."""
-    first, last, peak = (scan.regions[name].to_numpy() for name in ("first", "last", "peak"))
+    first, last, peak = (findings.regions[name].to_numpy() for name in ("first", "last", "peak"))
     start, end, cm = windows["start"].to_numpy(), windows["end"].to_numpy(), np.append(0, windows["cm"].cumsum())
-    strength = scan.regions["weight" if "weight" in scan.regions else "z"].to_numpy(float)
+    strength = findings.regions["weight" if "weight" in findings.regions else "z"].to_numpy(float)
     places = {
         "chrom": windows["chrom"].to_numpy()[first],
         "start": start[first],
@@ -156,17 +158,17 @@ def _placed(scan: Scan, windows: pd.DataFrame) -> pd.DataFrame:
         "cm": (cm[last + 1] - cm[first]).round(3),
         "peak": (start[peak] + end[peak]) // 2,
     }
-    return pd.concat([pd.DataFrame(places), scan.regions.drop(columns=["first", "last", "peak"])], axis=1)
+    return pd.concat([pd.DataFrame(places), findings.regions.drop(columns=["first", "last", "peak"])], axis=1)
 
 
 def _posteriors_at(peaks: np.ndarray, study: Study, posteriors: Posteriors) -> np.ndarray:
-    """(regions, samples), with NaN where X was not decoded."""
+    """Each sample's posterior at each peak, as (regions, samples), with NaN where X was not decoded."""
     known = posteriors.windows["autosomal"].to_numpy()[peaks, None] | posteriors.sex_contigs_decoded[study.row]
     return np.where(known, posteriors.matrix[:, peaks][study.row].toarray().T.astype(float), np.nan)
 
 
-def _flods(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd.DataFrame:
-    """An island has the samples of its own population."""
+def _flod_table(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd.DataFrame:
+    """flod.tsv: a row for each region and sample. An island has rows only for the samples of its own population."""
     shown = np.ones(at_peaks.shape, bool)
     if "population" in regions:
         shown = regions["population"].to_numpy(object)[:, None] == population_names(study)
@@ -184,20 +186,25 @@ def _flods(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd.Data
 
 
 def _with_variants(
-    regions: pd.DataFrame, study: Study, at_peaks: np.ndarray, scan: Scan, settings: MapOptions
+    regions: pd.DataFrame, study: Study, at_peaks: np.ndarray, findings: Findings, settings: MapOptions
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    from hbdseg.analysis.mapping.variants import Search, search_variants  # the decoders load numba
+    """Search the genotypes in each region. Return the regions with their haplotype columns, and the candidates."""
+    from hbdseg.analysis.mapping.variants import RegionSearch, search_variants  # the decoders load numba
 
     searches = []
     for (chrom, start, end, name), posterior in zip(regions.to_numpy(object)[:, :4], at_peaks, strict=True):
         affected, unaffected = (~np.isnan(posterior) & (study.affected == status) for status in (1, 0))
         carriers = affected & (posterior > HBD)
         count = int(carriers.sum())
-        if "min_affected" in scan.facts:
-            needed, strays = min(scan.facts["min_affected"], count), 0
-        else:  # among many cases, some are HBD here by chance
-            needed, strays = max((count + 1) // 2, min(int(affected.sum()), 2)), max(count - 1, 0) // 4
-        searches.append(Search(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
+        if "min_affected" in findings.facts:
+            needed = min(findings.facts["min_affected"], count)
+            strays = 0
+        else:
+            # Among many cases, some are HBD here by chance. So a candidate must fit only half of the carriers (but
+            # two cases, if there are two), and under a quarter of the carriers may have another haplotype.
+            needed = max((count + 1) // 2, min(int(affected.sum()), 2))
+            strays = max(count - 1, 0) // 4
+        searches.append(RegionSearch(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
     paths = [settings.vcf] if isinstance(settings.vcf, str | PathLike) else settings.vcf or []
     haplotypes, candidates = search_variants(list(map(Path, paths)), study.name, searches)
     return pd.concat([regions, haplotypes], axis=1), candidates

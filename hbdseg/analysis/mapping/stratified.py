@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hbdseg.analysis.mapping.ipf import deviance, fit_cliques
-from hbdseg.analysis.mapping.permutation import Tested
+from hbdseg.analysis.mapping.permutation import WindowScores
 from hbdseg.analysis.mapping.study import HBD
 
 _STRATUM, _STATUS, _HBD = range(3)
@@ -29,7 +29,10 @@ def common_odds_ratio(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class StratifiedTest:
-    """`statuses` is (samples, 1 + permutations): the observed, then permutations of it within strata."""
+    """Scores windows when called with their posteriors.
+
+    `statuses` is (samples, 1 + permutations): the observed, then permutations of it within strata.
+    """
 
     def __init__(self, stratum: np.ndarray, statuses: np.ndarray) -> None:
         count = len(stratum)
@@ -38,7 +41,7 @@ class StratifiedTest:
         self._sizes, self._cases = np.bincount(stratum), np.bincount(stratum, statuses[:, 0])
         self._residuals = statuses - (self._cases / self._sizes)[stratum, None].astype(np.float32)
 
-    def __call__(self, posterior: csr_array) -> Tested:
+    def __call__(self, posterior: csr_array) -> WindowScores:
         hbd = (posterior > HBD).astype(np.float32)
         carriers = (hbd @ self._member).toarray().T
 
@@ -50,4 +53,4 @@ class StratifiedTest:
             tables = np.array([[self._sizes[:, None] - either - case_only, either - both], [case_only, both]])
             return common_odds_ratio(np.ascontiguousarray(np.moveaxis(tables, 2, _STRATUM)))
 
-        return Tested(hbd @ self._residuals, fit)
+        return WindowScores(hbd @ self._residuals, fit)

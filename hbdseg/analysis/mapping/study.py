@@ -1,6 +1,7 @@
 """Which samples a mapping uses, and what is known of them. Every sample left out is counted."""
 
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ _CELLS_AT_ONCE = 2_000_000
 _ANCESTRY = re.compile(r"pc\d+")
 
 
-class Part(NamedTuple):
+class GenomePart(NamedTuple):
     """The autosomes, or the sex contigs, with the samples that were decoded there."""
 
     windows: np.ndarray  # indices into the grid
@@ -33,14 +34,19 @@ class Part(NamedTuple):
     posterior: csr_array  # (windows, samples)
 
     def chunks(self, width: int = 0) -> Iterator[np.ndarray]:
-        """Rows of `posterior`, few enough to be made dense, or `width` wide. Each chunk is spread over the genome."""
-        count = -(-len(self.windows) * max(len(self.samples), width) // _CELLS_AT_ONCE)
+        """Split the rows of `posterior` into sets that are small enough to be made dense.
+
+        `width` is the number of columns that the caller will hold for each row, if that exceeds the samples. Each set
+        takes every n-th window, so that it is spread over the genome.
+        """
+        cells = len(self.windows) * max(len(self.samples), width)
+        count = math.ceil(cells / _CELLS_AT_ONCE)
         return (np.arange(first, len(self.windows), count) for first in range(min(count, len(self.windows))))
 
 
 @dataclass(frozen=True)
 class Study:
-    """Each field but the last has one entry for each sample."""
+    """The samples of a mapping. Each field but `left_out` has one entry for each sample."""
 
     row: np.ndarray  # in the result
     name: np.ndarray
@@ -53,6 +59,7 @@ class Study:
     left_out: Counter[str]
 
     def without(self, dropped: np.ndarray, reason: str) -> "Study":
+        """The study without the `dropped` samples, which are logged and counted under `reason`."""
         if not dropped.any():
             return self
         count = int(dropped.sum())
@@ -64,8 +71,8 @@ class Study:
         kept = {field.name: getattr(self, field.name)[~dropped] for field in fields(self)[:-1]}
         return replace(self, **kept, left_out=self.left_out + Counter({reason: count}))
 
-    def parts(self, posteriors: Posteriors) -> list[Part]:
-        """The autosomes first."""
+    def parts(self, posteriors: Posteriors) -> list[GenomePart]:
+        """The posteriors of the autosomes and then, if any sample was decoded there, those of the sex contigs."""
         autosomal = posteriors.windows["autosomal"].to_numpy()
         parts = []
         for on, decoded in (
@@ -74,14 +81,14 @@ class Study:
         ):
             windows, samples = np.flatnonzero(on), np.flatnonzero(decoded)
             if len(windows) and len(samples):
-                parts.append(Part(windows, samples, posteriors.matrix[self.row[samples]].T.tocsr()[windows]))
+                parts.append(GenomePart(windows, samples, posteriors.matrix[self.row[samples]].T.tocsr()[windows]))
         return parts
 
 
 def read_study(
     result: Result, path: Path | None, covariates: Sequence[str] | None, strata: str | None, by_population: bool
 ) -> Study:
-    """The fitted samples. What the sheet does not have a column for comes from the result's own table."""
+    """Describe the fitted samples from the sample sheet or, where it lacks a column, from the result's own table."""
     samples = result.samples
     names, nothing = samples["sample"].tolist(), np.full(len(samples), None)
     known = {name: _labels(samples[name].fillna("")) for name in ("sex", "population") if name in samples}
@@ -116,7 +123,7 @@ def read_study(
 
 
 def _read_sheet(path: Path, names: list[str]) -> SampleSheet:
-    """A sheet may list more samples than were fitted, but then it must list all of those, or a name may be misspelt."""
+    """Read the sheet, and refuse one that both names unknown samples and omits fitted ones: a name may be misspelt."""
     sheet = read_sample_sheet(path, names, allow_unknown=True)
     if sheet.unknown:
         try:
@@ -130,6 +137,7 @@ def _read_sheet(path: Path, names: list[str]) -> SampleSheet:
 
 
 def _column(sheet: SampleSheet | None, known: dict[str, np.ndarray], name: str, numbers: bool = True) -> np.ndarray:
+    """A covariate or stratum for each sample: numbers if `numbers` allows and the cells are such, else labels."""
     if (key := column_key(name)) in known:
         return known[key]
     headings = list(sheet.columns) if sheet else []
@@ -151,7 +159,7 @@ def _column(sheet: SampleSheet | None, known: dict[str, np.ndarray], name: str, 
 
 
 def _labels(cells: "Sequence[str] | pd.Series") -> np.ndarray:
-    """Labels that differ only in case are one."""
+    """The cells as labels, with None where one is missing. Labels that differ only in case get one spelling."""
     first: dict[str, str] = {}
     return np.array([None if c.lower() in MISSING_CELLS else first.setdefault(c.casefold(), c) for c in cells], object)
 
@@ -162,7 +170,7 @@ def codes(*labels: np.ndarray) -> np.ndarray:
     return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
 
 
-def count_hbd(parts: list[Part], chosen: np.ndarray, windows: int) -> tuple[np.ndarray, np.ndarray]:
+def count_hbd(parts: list[GenomePart], chosen: np.ndarray, windows: int) -> tuple[np.ndarray, np.ndarray]:
     """For each window, how many of the chosen samples were decoded there, and how many of those are HBD."""
     decoded, hbd = np.zeros((2, windows), int)
     for part in parts:
@@ -171,7 +179,8 @@ def count_hbd(parts: list[Part], chosen: np.ndarray, windows: int) -> tuple[np.n
     return decoded, hbd
 
 
-def count_by_status(study: Study, parts: list[Part], windows: int) -> dict[str, np.ndarray]:
+def count_by_status(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np.ndarray]:
+    """The columns `affected`, `affected_hbd`, `unaffected` and `unaffected_hbd`, with a count for each window."""
     counts = {}
     for name, status in (("affected", 1), ("unaffected", 0)):
         counts[name], counts[f"{name}_hbd"] = count_hbd(parts, study.affected == status, windows)

@@ -26,8 +26,8 @@ _CONFLICT_COST = 5  # agreeing sites that a conflict cancels, in finding the str
 _SHARED_SITES, _SHARED_BP = 20, 500_000  # unrelated haplotypes often agree over less
 
 
-class Search(NamedTuple):
-    """One region, and for each sample of the study whether it is one of these."""
+class RegionSearch(NamedTuple):
+    """A region to search, with masks over the study's samples that give each one's role there."""
 
     name: str
     chrom: str
@@ -40,17 +40,18 @@ class Search(NamedTuple):
     strays: int  # carriers that may be HBD by chance, and so have another haplotype
 
 
-class Variants(NamedTuple):
+class VariantTables(NamedTuple):
     haplotypes: pd.DataFrame  # one row for each region
     candidates: pd.DataFrame
 
 
-class _Found(NamedTuple):
+class _RegionRecords(NamedTuple):
     sites: pd.DataFrame
     candidates: pd.DataFrame
 
 
-def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[Search]) -> Variants:
+def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[RegionSearch]) -> VariantTables:
+    """Read each file once, and give each region's verdict on its haplotype and its candidate variants."""
     found, contigs = defaultdict(list), set()
     for path in paths:
         source = open_genotypes(path)
@@ -81,10 +82,10 @@ def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[Sea
         haplotypes.append(haplotype)
     columns = ["haplotype", "conflicts", "shared_start", "shared_end", "candidates"]
     table = pd.concat(candidates, ignore_index=True) if candidates else pd.DataFrame(columns=CANDIDATE_COLUMNS)
-    return Variants(pd.DataFrame(haplotypes, columns=columns), table)
+    return VariantTables(pd.DataFrame(haplotypes, columns=columns), table)
 
 
-def _columns(source: Source, names: np.ndarray, searches: list[Search]) -> np.ndarray:
+def _columns(source: Source, names: np.ndarray, searches: list[RegionSearch]) -> np.ndarray:
     """Each sample's column in the file, or -1."""
     columns = pd.Index(source.samples).get_indexer(pd.Index(names))
     affected = np.any([search.affected for search in searches], axis=0)
@@ -95,7 +96,10 @@ def _columns(source: Source, names: np.ndarray, searches: list[Search]) -> np.nd
     return columns
 
 
-def _search_block(searches: list[Search], columns: np.ndarray, block: Block) -> tuple[set[str], dict[str, _Found]]:
+def _search_block(
+    searches: list[RegionSearch], columns: np.ndarray, block: Block
+) -> tuple[set[str], dict[str, _RegionRecords]]:
+    """The contigs that a block has records on, and what its records show in each region."""
     keys, pieces = np.array(list(map(canonical, block.contigs)), object), {}
     for search in searches:
         inside = (keys == canonical(search.chrom))[block.contig]
@@ -107,16 +111,25 @@ def _search_block(searches: list[Search], columns: np.ndarray, block: Block) -> 
     return set(keys[np.unique(block.contig)]), pieces
 
 
-def _search_records(search: Search, block: Block, rows: np.ndarray, calls: np.ndarray) -> _Found:
-    one, other = calls[..., 0], np.where(calls[..., 1] == NO_ALLELE, calls[..., 0], calls[..., 1])
-    missing, homozygous = (one < 0) | (other < 0), np.where(one == other, one, -1)
-    uncalled, most = missing[:, search.carriers].sum(axis=1), np.zeros(len(rows), int)
+def _search_records(search: RegionSearch, block: Block, rows: np.ndarray, calls: np.ndarray) -> _RegionRecords:
+    """Count the carriers' genotypes in these `rows` of a block, and list the alleles that could be the cause.
+
+    `calls` holds the rows' alleles as (rows, samples of the study, 2), with negative numbers where they are missing.
+    """
+    one = calls[..., 0]
+    other = np.where(calls[..., 1] == NO_ALLELE, one, calls[..., 1])  # a haploid call counts as homozygous
+    missing = (one < 0) | (other < 0)
+    homozygous = np.where(one == other, one, -1)  # the allele, or a negative number
+    uncalled = missing[:, search.carriers].sum(axis=1)
+    most = np.zeros(len(rows), int)  # the most carriers that are homozygous for any one ALT allele
     candidates = []
     for allele in np.unique(homozygous[:, search.affected]).tolist():
         if allele < 1:
             continue
         has = homozygous == allele
-        most, count = np.maximum(most, has[:, search.carriers].sum(axis=1)), has[:, search.affected].sum(axis=1)
+        most = np.maximum(most, has[:, search.carriers].sum(axis=1))
+        count = has[:, search.affected].sum(axis=1)
+        # Missing calls may make up half of the samples needed, and no unaffected sample may be homozygous.
         fits = (count + uncalled >= search.needed) & (2 * count >= search.needed) & ~has[:, search.unaffected].any(1)
         for at in np.flatnonzero(fits):
             row = rows[at]
@@ -138,16 +151,20 @@ def _search_records(search: Search, block: Block, rows: np.ndarray, calls: np.nd
         }
     )
     types = dict.fromkeys(["position", *CANDIDATE_COLUMNS[-4:]], int)
-    return _Found(sites, pd.DataFrame(candidates, columns=CANDIDATE_COLUMNS).astype(types))
+    return _RegionRecords(sites, pd.DataFrame(candidates, columns=CANDIDATE_COLUMNS).astype(types))
 
 
-def _haplotype(sites: pd.DataFrame, search: Search, merged: bool) -> dict[str, object]:
-    """Carriers conflict at a site where they are homozygous for different alleles, and agree where for one ALT."""
+def _haplotype(sites: pd.DataFrame, search: RegionSearch, merged: bool) -> dict[str, object]:
+    """Whether the carriers share one haplotype, and over which stretch. Empty if too few sites can tell.
+
+    Carriers conflict at a site where they are homozygous for different alleles. They agree at a site where they are
+    homozygous for the same ALT allele.
+    """
     reference = sites["reference"] + merged * sites["missing"]
     commonest = np.maximum(sites["commonest_alt"], reference)
     conflict = (sites["any_alt"] + reference - commonest > search.strays).to_numpy()
-    telling = conflict | (sites["commonest_alt"] > np.maximum(reference, 1)).to_numpy()
-    conflict, position = conflict[telling], sites["position"].to_numpy()[telling]
+    informative = conflict | (sites["commonest_alt"] > np.maximum(reference, 1)).to_numpy()
+    conflict, position = conflict[informative], sites["position"].to_numpy()[informative]
     if search.carriers.sum() < 2 or len(conflict) < _FEWEST_SITES:
         return {}
     # The stretch with the highest score runs from the lowest running total so far to the highest rise above it.

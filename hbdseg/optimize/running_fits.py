@@ -8,15 +8,16 @@ from hbdseg.optimize.problem import Evaluation, Outcome, Problem, Solution, Stop
 
 
 def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Along the last axis. BLAS would round differently from one batch shape to another."""
+    """The dot product along the last axis. BLAS would round differently from one batch shape to another."""
     return np.multiply(left, right, order="C").sum(axis=-1)
 
 
 def is_finite(evaluation: Evaluation) -> np.ndarray:
+    """For each fit, whether its objective, gradient and EM step are all finite."""
     return np.isfinite(evaluation.objective + (evaluation.gradient + evaluation.em_step).sum(axis=1))
 
 
-class Batch(ABC):
+class RunningFits(ABC):
     """The fits that are still running. Every array attribute has one row for each, and loses it when the fit ends.
 
     A method is a subclass that looks at the evaluation of `trial` and sets the next one.
@@ -42,6 +43,7 @@ class Batch(ABC):
         """Given the evaluation of `trial`, `move` there or not, and either `end` each fit or set its next trial."""
 
     def solve(self) -> Solution:
+        """Evaluate and advance until every fit has ended."""
         first = True
         while len(self.rows):
             found = self.evaluate()
@@ -56,12 +58,13 @@ class Batch(ABC):
         return self.solution
 
     def evaluate(self) -> Evaluation:
+        """Evaluate each running fit's trial, and count the passes."""
         self.forward_passes += 1
         self.backward_passes += 1
         return Evaluation(*(values[self.rows] for values in self.problem.evaluate(*self.whole_batch(self.rows))))
 
     def whole_batch(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The trials in their places among all fits, and `rows` as a mask."""
+        """The arguments of `Problem.evaluate`: the parameters of all fits, ended or not, and `rows` as a mask."""
         theta = self.solution.theta.copy()
         theta[self.rows] = self.trial
         running = np.zeros(len(theta), bool)
@@ -80,12 +83,13 @@ class Batch(ABC):
         np.copyto(self.em_step, self.clip(found.em_step), where=which[:, None])
 
     def end(self, which: np.ndarray, outcome: Outcome) -> None:
-        """The first outcome given to a fit stands."""
+        """Mark these fits as ended. A fit that has already ended keeps its first outcome."""
         if which.any():
             self.solution.outcome[self.rows[which & ~self.ended]] = outcome
             self.ended |= which
 
     def _drop_ended(self) -> None:
+        """Copy the ended fits into the solution, and remove their rows from every array attribute."""
         for name in ("theta", "objective", "iterations", "forward_passes", "backward_passes"):
             getattr(self.solution, name)[self.rows[self.ended]] = getattr(self, name)[self.ended]
         kept = np.flatnonzero(~self.ended)
