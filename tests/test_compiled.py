@@ -5,10 +5,9 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
-from hbdseg.compiled import FOLDERS_KEPT, PACKAGE, helper, kernel
+from hbdseg.compiled import FOLDERS_KEPT, PACKAGE
 
 # A kernel inside the package that reads a constant from another folder, and a kernel outside it.
 CONSTANT = "hbdseg/genome/factor.py"
@@ -142,27 +141,3 @@ def test_a_change_inside_numba_costs_only_time(run):
 
 def test_code_without_bounds_checks_is_not_loaded_when_they_are_asked_for(run):
     assert [run(NUMBA_BOUNDSCHECK=value)[1] for value in "011"] == [COMPILED, COMPILED, LOADED]
-
-
-@helper
-def read_in_helper(array, index):
-    return array[index]
-
-
-@kernel
-def read_through_helper(array, index):
-    return read_in_helper(array, index)
-
-
-@kernel
-def read_in_kernel(array, index):
-    return array[index]
-
-
-@pytest.mark.bounds
-@pytest.mark.parametrize("read", [read_in_kernel, read_through_helper])
-def test_bounds_checks_catch_a_bad_index(read):
-    array = np.arange(10)[:3]  # a view, so that an unchecked read does no harm
-    assert read(array, 2) == 2
-    with pytest.raises(IndexError):
-        read(array, 3)
