@@ -24,7 +24,7 @@ from vcf_writer import PACKINGS, bgzf, random_vcf, records, unpack
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes import lines, streams
-from hbdseg.genotypes.decoding.records import Decoder, Fault
+from hbdseg.genotypes.decoding.records import BadLine, TextDecoder
 from hbdseg.genotypes.formats.vcf_header import FIXED_COLUMNS
 from hbdseg.genotypes.opening import open_genotypes
 
@@ -94,13 +94,16 @@ def fuzz_lines(random: Random, body: bytes, samples: int, path: Path) -> str:
     """A few lines in a buffer with no more padding than is promised."""
     body = damage(random, b"".join(random.choices(body.splitlines(keepends=True) or [b""], k=2))) + b"\n"
     path.write_bytes(body)
-    decoded = Decoder(FIXED_COLUMNS, ["sample"] * samples, "AF").decode(lines.Chunk.of(body))
-    return compare(None if isinstance(decoded, Fault) else unpack(decoded[1]) if decoded[1] else [], body, samples)
+    try:
+        _, block = TextDecoder(FIXED_COLUMNS, ["sample"] * samples, "AF").decode(lines.TextChunk.of(body))
+    except BadLine:
+        return compare(None, body, samples)
+    return compare(unpack(block) if block else [], body, samples)
 
 
 def read(random: Random, data: bytes, path: Path) -> list[dict] | None:
     path.write_bytes(data)
-    lines.CHUNK, streams.SIP = random.choice([200, 5000, 1 << 18]), random.choice([100, 1 << 15])
+    lines.CHUNK, streams.SMALL_READ_BYTES = random.choice([200, 5000, 1 << 18]), random.choice([100, 1 << 15])
     try:
         return records(open_genotypes(path), random.choice([1, 1, 2, 5]), threads=random.randint(1, 3), info_tag="AF")
     except DataError as error:

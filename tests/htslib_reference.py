@@ -13,7 +13,7 @@ from cyvcf2.cyvcf2 import set_htslib_log_level
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading, unlisted_allele
-from hbdseg.genotypes.formats.vcf_header import Header
+from hbdseg.genotypes.formats.vcf_header import VcfHeader
 from hbdseg.genotypes.streams import reading_errors
 from hbdseg.threads import ordered_map
 
@@ -22,13 +22,13 @@ BLOCK_RECORDS = 1 << 13
 END_OF_LIST = np.iinfo(np.int32).min + 1  # how htslib pads a shorter list; one less is its "."
 
 
-class BcfSource:
+class HtslibSource:
     """A file that htslib reads. It cannot be split, so the first part holds every record.
 
     Text must not come here unchecked: htslib passes over several kinds of damage to it, and crashes on one.
     """
 
-    def __init__(self, name: str, file: Path, header: Header) -> None:
+    def __init__(self, name: str, file: Path, header: VcfHeader) -> None:
         self.name = name
         self.samples = header.samples
         self.contig_lengths = header.contig_lengths

@@ -5,7 +5,7 @@ import struct
 import zlib
 
 import numpy as np
-from htslib_reference import BcfSource
+from htslib_reference import HtslibSource
 
 from hbdseg.genotypes.block import Reading
 from hbdseg.genotypes.formats.vcf_header import parse_header
@@ -95,7 +95,7 @@ def _decimal(random):
 def reference(path):
     """A plain text VCF as htslib reads it."""
     with path.open("rb") as file:
-        return BcfSource(str(path), path, parse_header(str(path), file))
+        return HtslibSource(str(path), path, parse_header(str(path), file))
 
 
 def records(source, parts=1, **reading):

@@ -49,6 +49,12 @@ def describe_alleles(allele_text: np.ndarray, allele_end: np.ndarray) -> Alleles
     return alleles
 
 
+def count_alts(allele_text: np.ndarray, allele_end: np.ndarray) -> np.ndarray:
+    """int32, how many ALTs each record of a `Block` lists, real or not."""
+    starts = np.r_[0, allele_end[:-1]]
+    return np.add.reduceat(allele_text == _COMMA, starts, dtype=np.int32)
+
+
 @helper
 def _mix(value: int, byte: int) -> int:
     return ((value ^ (byte | _CASE_BIT)) * _FNV_PRIME) & _WORD

@@ -50,6 +50,8 @@ class Source(Protocol):
     """An open genotype file."""
 
     name: str
+    files: list[str]  # every file that it reads, the one with the genotypes first
+    splittable: bool  # if not, the first part of a `Reading` holds every record
     samples: list[str]
     contig_lengths: dict[str, int]  # in header order; 0 where the header gives none
     sample_facts: dict[str, list[str]]  # "sex" and "phenotype" as a .fam or .psam spells them
@@ -59,6 +61,7 @@ class Source(Protocol):
 
 
 def unlisted_allele(name: str, contig: str, position: int) -> DataError:
+    """The error for a genotype whose allele index is higher than the count of ALTs."""
     return DataError(
         f"{name}, at {contig}:{position}: a genotype has an allele that ALT does not list; mend or remove the record"
     )

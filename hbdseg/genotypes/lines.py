@@ -10,19 +10,19 @@ from typing import Generic, TypeVar
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Reading
-from hbdseg.genotypes.streams import PIECE, Stream, reading_errors
+from hbdseg.genotypes.streams import MAX_BLOCK_BYTES, Stream, reading_errors
 from hbdseg.threads import ordered_map
 
-CHUNK = 1 << 22
-MAX_LINE = 1 << 30
-PADDING = 128
+CHUNK = 1 << 22  # the bytes of text that a thread takes at a time
+MAX_LINE = 1 << 30  # bytes
+PADDING = 128  # the bytes after a chunk that the tokenizer may load
 
 Output = TypeVar("Output")
-Carry = list[bytes]  # text that earlier chunks left over
+Leftover = list[bytes]  # the pieces of a line that earlier chunks began and did not end
 
 
 @dataclass(frozen=True)
-class Chunk:
+class TextChunk:
     """Whole lines in `text[start:stop]`, followed by padding. The thread's next chunk overwrites them."""
 
     text: bytearray
@@ -31,28 +31,30 @@ class Chunk:
     unterminated: bool = False  # the file's last line, to which a newline was added
 
     @classmethod
-    def of(cls, lines: bytes, unterminated: bool = False) -> "Chunk":
+    def of(cls, lines: bytes, unterminated: bool = False) -> "TextChunk":
         return cls(bytearray(lines) + bytes(PADDING), 0, len(lines), unterminated)
 
 
-class _Buffer(threading.local):
+class _ThreadBuffer(threading.local):
     """A thread's text, with room in front for the start of a line that began in an earlier chunk."""
 
     def __init__(self) -> None:
-        self.room = 2 * PIECE
+        self.room = 2 * MAX_BLOCK_BYTES
         self.text = bytearray()
 
     def space(self) -> memoryview:
-        self.text = self.text or bytearray(self.room + CHUNK + PIECE + PADDING)
+        """Where the next text is to be read into."""
+        self.text = self.text or bytearray(self.room + CHUNK + MAX_BLOCK_BYTES + PADDING)
         return memoryview(self.text)[self.room :]
 
-    def prepend(self, carry: Carry) -> int:
+    def prepend(self, leftover: Leftover) -> int:
+        """Put the leftover just in front of `space`, and return where it starts in `text`."""
         self.space()
-        length = sum(map(len, carry))
+        length = sum(map(len, leftover))
         if length > self.room:
             self.room, self.text = 2 * length, bytearray(2 * length) + memoryview(self.text)[self.room :]
         start = self.room - length
-        for piece in carry:
+        for piece in leftover:
             self.text[start : start + len(piece)] = piece
             start += len(piece)
         return self.room - length
@@ -69,7 +71,7 @@ class Lines:
         return self
 
     def __next__(self) -> bytes:
-        pieces: Carry = []
+        pieces: Leftover = []
         while not (end := self._text.find(b"\n", self._at) + 1):
             pieces.append(self._text[self._at :])
             if len(pieces) % 256 == 0:
@@ -84,7 +86,7 @@ class Lines:
         self._at = end
         return b"".join(pieces)
 
-    def map_chunks(self, function: Callable[[Chunk], Output], reading: Reading) -> Generator[Output, None, None]:
+    def map_chunks(self, function: Callable[[TextChunk], Output], reading: Reading) -> Generator[Output, None, None]:
         """Yield `function(chunk)` in order.
 
         A part starts after the first newline in its share of the bytes, and ends at the first one past that share.
@@ -98,36 +100,37 @@ class Lines:
             self._text, self._at = b"", 0
             if not stream.splittable or not next(self, b"").endswith(b"\n"):
                 return
-        relay = Relay(stream, self._text[self._at :], function)
+        relay = ChunkRelay(stream, self._text[self._at :], function)
         with closing(relay.run(reading.threads)) as outputs:
             for output in outputs:
                 yield output
                 if reading.progress and last > first:
                     reading.progress(min(1.0, (stream.offset - first) / (last - first)))
         self._text, self._at, stream.stop = b"", 0, None
-        rest = b"".join((*relay.carry.result(), next(self, b"")))
+        rest = b"".join((*relay.leftover.result(), next(self, b"")))
         end = rest.rfind(b"\n") + 1
         if end:
-            yield function(Chunk.of(rest[:end]))
+            yield function(TextChunk.of(rest[:end]))
         if rest[end:]:
-            yield function(Chunk.of(rest[end:] + b"\n", unterminated=True))
+            yield function(TextChunk.of(rest[end:] + b"\n", unterminated=True))
 
 
-class Relay(Generic[Output]):
+class ChunkRelay(Generic[Output]):
     """Threads take a stream's chunks in turn, and each hands the start of its last line on to the next.
 
     A job takes its turn only once it runs. So no job can wait for one that an error or an interrupt has cancelled.
     """
 
-    def __init__(self, stream: Stream, text: bytes, function: Callable[[Chunk], Output]) -> None:
-        self.carry: Future[Carry] = Future()
-        self.carry.set_result([text])
+    def __init__(self, stream: Stream, text: bytes, function: Callable[[TextChunk], Output]) -> None:
+        self.leftover: Future[Leftover] = Future()
+        self.leftover.set_result([text])
         self._stream, self._function = stream, function
-        self._buffer, self._turn = _Buffer(), threading.Lock()
+        self._buffer, self._turn = _ThreadBuffer(), threading.Lock()
         self._results: deque[Future[list[Output]]] = deque()
         self._ended = False
 
     def run(self, threads: int) -> Generator[Output, None, None]:
+        """Yield the function's output for each chunk, in file order."""
         jobs = ordered_map(self._job, iter(lambda: self._ended, True), threads)
         try:
             for _ in jobs:
@@ -137,16 +140,17 @@ class Relay(Generic[Output]):
             del jobs  # joins the threads now, before the file is closed, though a traceback may keep this frame
 
     def _job(self, _: bool) -> None:
-        after: Future[Carry] = Future()
+        """Take the next text, wait for the leftover of the chunk before, and run the function on the whole lines."""
+        after: Future[Leftover] = Future()
         result: Future[list[Output]] = Future()
         try:
             with self._turn, reading_errors(self._stream.name):
-                before, self.carry = self.carry, after
+                before, self.leftover = self.leftover, after
                 self._results.append(result)
                 finish = None if self._ended else self._stream.take(self._buffer.space(), CHUNK)
                 if finish is None:
                     self._ended = True
-            chunk = self._join(finish() if finish else 0, before, after)
+            chunk = self._complete_chunk(finish() if finish else 0, before, after)
             result.set_result([self._function(chunk)] if chunk else [])
         except BaseException as error:  # raised again when its turn comes
             self._ended = True
@@ -154,7 +158,8 @@ class Relay(Generic[Output]):
             if not after.done():
                 after.set_exception(error)
 
-    def _join(self, length: int, before: Future[Carry], after: Future[Carry]) -> Chunk | None:
+    def _complete_chunk(self, length: int, before: Future[Leftover], after: Future[Leftover]) -> TextChunk | None:
+        """The leftover from `before` and the whole lines among `length` new bytes. The rest goes to `after`."""
         buffer = self._buffer
         whole = max(0, buffer.text.rfind(b"\n", buffer.room, buffer.room + length) + 1 - buffer.room)
         rest = bytes(memoryview(buffer.text)[buffer.room + whole : buffer.room + length])
@@ -163,10 +168,10 @@ class Relay(Generic[Output]):
             return None
         after.set_result([rest])
         start = buffer.prepend(before.result())
-        return Chunk(buffer.text, start, buffer.room + whole)
+        return TextChunk(buffer.text, start, buffer.room + whole)
 
 
-def _check_length(stream: Stream, pieces: Carry) -> Carry:
+def _check_length(stream: Stream, pieces: Leftover) -> Leftover:
     if sum(map(len, pieces)) > MAX_LINE:
         raise DataError(f"{stream.name}: a line is longer than {MAX_LINE >> 20} MB; split the file by samples")
     return pieces

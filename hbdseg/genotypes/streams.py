@@ -1,8 +1,6 @@
 """The text of a plain, gzip or BGZF file or pipe, read in order or from a share of its bytes."""
 
-import io
 import os
-import select
 import struct
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,21 +11,20 @@ from typing import Any, BinaryIO
 import deflate
 from isal import igzip, isal_zlib
 
-from hbdseg.errors import DataError, UsageError
-from hbdseg.threads import interrupted
+from hbdseg.errors import DataError
+from hbdseg.genotypes.sniffing import BGZF_EXTRA_FIELD, BGZF_MAGIC, Packing, packing_of
 
-GZIP_MAGIC = b"\x1f\x8b"
-END_OF_FILE = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-PIECE = 1 << 16  # the most that a BGZF block holds, packed or not
-SIP = 1 << 15  # the text taken at a time for a header, or for a line between two parts
-_BLOCK_HEADER = struct.Struct("<4s6x6sH")
-_MAGIC, _EXTRA, _ = _BLOCK_HEADER.unpack_from(END_OF_FILE)
-_TRAILER = struct.Struct("<II")
+END_OF_FILE = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")  # BGZF's empty last block
+MAX_BLOCK_BYTES = 1 << 16  # the most that a BGZF block holds, packed or not
+SMALL_READ_BYTES = 1 << 15  # the text taken at a time for a header, or for a line between two parts
+_BLOCK_HEADER = struct.Struct("<4s6x6sH")  # magic, extra field, and the block's length less one
+_TRAILER = struct.Struct("<II")  # the checksum and length of the text
 _DAMAGE: Any = (igzip.BadGzipFile, isal_zlib.error, zlib.error)
 
 
 @contextmanager
 def reading_errors(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading or unpacking a file into a DataError."""
     try:
         yield
     except EOFError as error:
@@ -38,69 +35,29 @@ def reading_errors(name: str) -> Iterator[None]:
         raise DataError(f"{name}: cannot be read: {error.strerror or error}") from error
 
 
-def read_again(name: str) -> UsageError:
-    return UsageError(f"{name} is a pipe and can be read only once; save it to a file first")
-
-
-class Pipe(io.RawIOBase):
-    """A pipe that stops waiting for a stalled writer once the run is interrupted."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._file = io.FileIO(descriptor)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int | None:
-        while not select.select([self._file], [], [], 0.2)[0]:
-            if interrupted.is_set():
-                raise OSError("interrupted")
-        return self._file.readinto(buffer)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
-
-
-class Rejoined(io.RawIOBase):
-    """A pipe, with the bytes that were already taken from it put back."""
-
-    def __init__(self, taken: bytes, pipe: BinaryIO) -> None:
-        self._taken, self._pipe = io.BytesIO(taken), pipe
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._taken.readinto(buffer) or self._pipe.readinto(buffer)  # type: ignore[attr-defined]
-
-    def close(self) -> None:
-        self._pipe.close()
-        super().close()
-
-
 class Stream:
-    """Plain text. `offset` counts the file's bytes that are used up; reading ends at `stop`."""
+    """The text of an uncompressed file, and the base class of the compressed kinds."""
 
-    checksummed = False
+    checksummed = False  # whether damage to the text, or a cut, would be noticed
 
     def __init__(self, name: str, file: BinaryIO) -> None:
         self.name, self.file = name, file
         self.size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-        self.splittable = self.size > 0
-        self.offset = 0
-        self.stop: int | None = None
+        self.splittable = self.size > 0  # whether reading can start in the middle
+        self.offset = 0  # how many of the file's bytes are used up
+        self.stop: int | None = None  # the offset at which reading ends, if not the file's end
 
     def read(self) -> bytes:
         """A little more text; none at the end."""
-        buffer = memoryview(bytearray(2 * PIECE))
-        finish = self.take(buffer, SIP)
+        buffer = memoryview(bytearray(2 * MAX_BLOCK_BYTES))
+        finish = self.take(buffer, SMALL_READ_BYTES)
         return bytes(buffer[: finish()]) if finish else b""
 
     def take(self, buffer: memoryview, size: int) -> Callable[[], int] | None:
-        """Claim about `size` bytes of text, and at most PIECE more, or return None at the end.
+        """Claim about `size` bytes of text, and at most MAX_BLOCK_BYTES more, or return None at the end.
 
-        One thread takes at a time. Any number may finish, by the call that puts the text in `buffer` and counts it.
+        The function returned puts the text in `buffer` and gives its length. Only one thread may take at a time, but
+        many may run those functions, which is where BGZF is unpacked.
         """
         length = self._read_into(buffer[:size])
         return (lambda: length) if length else None
@@ -125,6 +82,8 @@ class Stream:
 
 
 class GzipStream(Stream):
+    """The text of a gzip file, which one thread must unpack from its start."""
+
     checksummed = True
 
     def __init__(self, name: str, file: BinaryIO) -> None:
@@ -139,6 +98,8 @@ class GzipStream(Stream):
 
 
 class BgzfStream(Stream):
+    """The text of a BGZF file, whose blocks many threads can unpack side by side."""
+
     checksummed = True
 
     def __init__(self, name: str, file: BinaryIO) -> None:
@@ -146,7 +107,7 @@ class BgzfStream(Stream):
         self._packed = memoryview(b"")  # read from the file, from `offset` on
         self._last_block = self._packed
         if self.size and os.pread(file.fileno(), 28, max(0, self.size - 28)) != END_OF_FILE:
-            raise self._cut(self.size)
+            raise self._cut_short(self.size)
 
     def take(self, buffer: memoryview, size: int) -> Callable[[], int] | None:
         offset, blocks = self.offset, self._blocks(size)
@@ -157,21 +118,22 @@ class BgzfStream(Stream):
         blocks: list[memoryview] = []
         packed, at, offset, stop = self._packed, 0, self.offset, self.stop
         while size > 0 and offset != stop:
-            if len(packed) - at < PIECE:
-                if more := self.file.read(4 * PIECE):
+            if len(packed) - at < MAX_BLOCK_BYTES:
+                if more := self.file.read(4 * MAX_BLOCK_BYTES):
                     packed, at = memoryview(b"".join((packed[at:], more))), 0
                 if at == len(packed) and (blocks[-1] if blocks else self._last_block) == END_OF_FILE:
                     break
                 if len(packed) - at < len(END_OF_FILE):
-                    raise self._cut(offset + len(packed) - at)
+                    raise self._cut_short(offset + len(packed) - at)
             magic, extra, length = _BLOCK_HEADER.unpack_from(packed, at)
             length += 1
-            if magic != _MAGIC or extra != _EXTRA or length < len(END_OF_FILE) or (stop and offset + length > stop):
+            is_block = magic == BGZF_MAGIC and extra == BGZF_EXTRA_FIELD and length >= len(END_OF_FILE)
+            if not is_block or (stop and offset + length > stop):
                 raise self._damaged(offset)
             if at + length > len(packed):
-                raise self._cut(offset + len(packed) - at)
+                raise self._cut_short(offset + len(packed) - at)
             _, text_length = _TRAILER.unpack_from(packed, at + length - 8)
-            if text_length > PIECE:
+            if text_length > MAX_BLOCK_BYTES:
                 raise self._damaged(offset)
             blocks.append(packed[at : at + length])
             at, offset, size = at + length, offset + length, size - text_length
@@ -195,11 +157,15 @@ class BgzfStream(Stream):
         return end
 
     def _boundary(self, offset: int) -> int:
-        """The first block at or after `offset`. The part before must arrive exactly there, which proves it."""
-        window = os.pread(self.file.fileno(), 2 * PIECE, offset)
-        at = window.find(_MAGIC)
-        while at >= 0 and window[at + 10 : at + 16] != _EXTRA:
-            at = window.find(_MAGIC, at + 1)
+        """The first block at or after `offset`.
+
+        Packed data could look like a block's start by chance, but then reading the part before would overshoot it
+        and fail.
+        """
+        window = os.pread(self.file.fileno(), 2 * MAX_BLOCK_BYTES, offset)
+        at = window.find(BGZF_MAGIC)
+        while at >= 0 and packing_of(window, at) != "bgzf":
+            at = window.find(BGZF_MAGIC, at + 1)
         if at < 0 and offset + len(window) < self.size:
             raise self._damaged(offset)
         return offset + at if at >= 0 else self.size
@@ -208,7 +174,7 @@ class BgzfStream(Stream):
         super()._seek(offset)
         self._packed, self._last_block = memoryview(b""), memoryview(END_OF_FILE)
 
-    def _cut(self, offset: int) -> DataError:
+    def _cut_short(self, offset: int) -> DataError:
         return DataError(
             f"{self.name}: ends at byte {offset} without the BGZF end-of-file block, so it is cut short;"
             " copy or write it again"
@@ -218,8 +184,4 @@ class BgzfStream(Stream):
         return DataError(f"{self.name}: the compressed block at byte {offset} is damaged; copy or write the file again")
 
 
-def open_stream(name: str, file: BinaryIO, start: bytes) -> Stream:
-    """The text of `file`, whose first bytes are `start`."""
-    if start[:4] == _MAGIC and start[10:16] == _EXTRA:
-        return BgzfStream(name, file)
-    return (GzipStream if start[:2] == GZIP_MAGIC else Stream)(name, file)
+STREAM_CLASSES: dict[Packing, type[Stream]] = {"plain": Stream, "gzip": GzipStream, "bgzf": BgzfStream}

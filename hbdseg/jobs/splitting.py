@@ -8,7 +8,6 @@ import hashlib
 import math
 import os
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,8 +20,8 @@ from hbdseg.calls.packed import LANES
 from hbdseg.cohort.grouping import group_by_samples
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError, UsageError
-from hbdseg.genotypes.opening import PLINK_TABLES, open_genotypes
-from hbdseg.genotypes.streams import GZIP_MAGIC
+from hbdseg.genotypes.block import Source
+from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.settings import Settings, StrPath
 from hbdseg.tables.delimited import read_lines
 
@@ -35,13 +34,17 @@ _PATH_SETTINGS = ("samples_file", "sample_sheet", "regions", "exclude", "frequen
 
 
 class ScanJob(NamedTuple):
+    """What one job reads: whole files, or a part of one."""
+
     paths: list[str]
     part: str  # as `hbdseg stage scan --part` takes it
-    files: list[str]  # the paths and their PLINK tables
+    files: list[str]  # the paths and the files that go with them, such as PLINK's tables
     mb: float
 
 
 class Jobs(NamedTuple):
+    """A run's jobs, and the sizes from which the workflow estimates their resources."""
+
     scans: dict[str, ScanJob]  # in input order, by a name that is safe in paths
     fits: int
     samples: int
@@ -53,7 +56,7 @@ class Jobs(NamedTuple):
 
 
 def list_genotypes(names: Sequence[str], listing: StrPath | None) -> list[str]:
-    """These names, then the lines of `listing`. One that no file has may be a shell pattern, or a PLINK prefix."""
+    """The paths among `names` and the lines of `listing`. A name of no file may be a pattern, or a PLINK prefix."""
     lines = [line.strip() for line in read_lines(Path(listing))] if listing else []
     paths = []
     for name in filter(None, [*names, *lines]):
@@ -78,7 +81,7 @@ def side_files(settings: Settings) -> dict[str, str]:
 def split(
     paths: Sequence[str], settings: Settings, scan_mb: float | None = None, batch_size: int | None = None
 ) -> tuple[Jobs, SideFiles]:
-    """Also refuses whatever the headers and the side files show to be wrong."""
+    """Divide a run into jobs, and refuse whatever the headers and the side files show to be wrong."""
     sources = [open_genotypes(path) for path in paths]
     names = [source.name for source in sources]
     for path, count in Counter(Path(name).resolve() for name in names).items():
@@ -91,7 +94,7 @@ def split(
     fitted = int(side.wanted.sum())
     fits = math.ceil(fitted / batch_size) if batch_size else min(math.ceil(fitted / BATCH_SIZE), MOST_FIT_JOBS)
     jobs = Jobs(
-        scans={_name(job): job for job in _scan_jobs(names, scan_mb)},
+        scans={_name(job): job for job in _scan_jobs(sources, scan_mb)},
         fits=min(fits, batches),
         samples=len(side.samples),
         fitted=fitted,
@@ -104,7 +107,7 @@ def split(
 
 
 def fingerprint(files: Iterable[str]) -> str:
-    """Changes with hbdseg's version, and when a file is replaced, even by an older one."""
+    """A short text that changes with hbdseg's version, and when a file is replaced, even by an older one."""
     facts = [(file, (status := Path(file).stat()).st_size, status.st_mtime_ns) for file in files]
     return digest((__version__, facts))
 
@@ -113,16 +116,17 @@ def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
 
 
-def _scan_jobs(paths: Sequence[str], scan_mb: float | None) -> Iterator[ScanJob]:
+def _scan_jobs(sources: Sequence[Source], scan_mb: float | None) -> Iterator[ScanJob]:
     """A large file is cut into parts. Small ones share a job if there are many."""
-    limit, most_files = scan_mb or SCAN_MB, FILES_A_JOB if len(paths) > FILES_SCANNED_APART else 1
+    limit, most_files = scan_mb or SCAN_MB, FILES_A_JOB if len(sources) > FILES_SCANNED_APART else 1
     shared = None
-    for path in paths:
-        mb, files = Path(path).stat().st_size / 1e6, _with_tables(path)
+    for source in sources:
+        path, files = source.name, source.files
+        mb = Path(path).stat().st_size / 1e6
         if shared and (len(shared.paths) == most_files or shared.mb + mb > limit):
             yield shared
             shared = None
-        if mb > limit and _can_be_cut(path):
+        if mb > limit and source.splittable:
             parts = min(math.ceil(mb / limit), MOST_SCAN_PARTS)
             yield from (ScanJob([path], f"{part + 1}/{parts}", files, mb / parts) for part in range(parts))
         else:
@@ -130,20 +134,6 @@ def _scan_jobs(paths: Sequence[str], scan_mb: float | None) -> Iterator[ScanJob]
             shared = ScanJob([*shared.paths, path], shared.part, shared.files + files, shared.mb + mb)
     if shared:
         yield shared
-
-
-def _with_tables(path: str) -> list[str]:
-    tables = map(Path(path).with_suffix, PLINK_TABLES if path.endswith((".bed", ".pgen")) else ())
-    return [path, *(str(table) for table in tables if table.exists())]
-
-
-def _can_be_cut(path: str) -> bool:
-    """BCF and plain gzip can be read only from their start."""
-    with Path(path).open("rb") as file:
-        start = file.read(1024)
-    if start.startswith(GZIP_MAGIC):
-        return start[12:14] == b"BC" and not zlib.decompressobj(wbits=31).decompress(start, 3).startswith(b"BCF")
-    return not start.startswith(b"BCF")
 
 
 def _name(job: ScanJob) -> str:

@@ -16,6 +16,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 
 from hbdseg.errors import DataError
+from hbdseg.genotypes.sniffing import SNIFFED_BYTES, FileStart, packing_of, sniff
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,7 @@ _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,.'_\u2019 \xa0\u202f])\d{3}(\1\d{3
 
 
 @dataclass(frozen=True)
-class Start:
+class FirstLine:
     """A table's first line, be it a header or data."""
 
     line: int  # from 1
@@ -41,10 +42,21 @@ class Start:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a file, gzipped or not. Whatever goes wrong in reading it as text becomes a DataError."""
+    with _text_errors(path), Path(path).open("rb") as file:
+        unzipped: Any = file if packing_of(file.peek(2)) == "plain" else gzip.open(file)  # noqa: SIM115
+        yield unzipped
+
+
+def sniff_file(path: Path) -> FileStart:
+    """What the first bytes of a file show. It must not be a pipe, which would lose them."""
+    with _text_errors(path), path.open("rb") as file:
+        return sniff(file.read(SNIFFED_BYTES))
+
+
+@contextmanager
+def _text_errors(path: Path) -> Iterator[None]:
     try:
-        with Path(path).open("rb") as file:
-            unzipped: Any = gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file  # noqa: SIM115
-            yield unzipped
+        yield
     except UnicodeDecodeError:
         raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as plain text in UTF-8") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -54,6 +66,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, gzipped or not."""
     with open_bytes(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
         yield from text
 
@@ -69,13 +82,13 @@ def read_head(path: Path) -> list[str]:
     return list(islice(read_lines(path), _HEAD_LINES))
 
 
-def find_start(lines: Sequence[str], starts_table: Callable[[list[str]], object]) -> Start | None:
+def find_first_line(lines: Sequence[str], starts_table: Callable[[list[str]], object]) -> FirstLine | None:
     """The first line that, under some separator, has cells which `starts_table` accepts."""
     for line, text in enumerate(lines[:_HEAD_LINES], 1):
         for separator in _SEPARATORS:
             cells = _trimmed(next(_reader([text[: csv.field_size_limit()]], separator), []))
             if cells and starts_table(cells):
-                return Start(line, separator, cells)
+                return FirstLine(line, separator, cells)
     return None
 
 
@@ -140,7 +153,7 @@ def parse_position(text: str) -> int | None:
 
 
 @dataclass(frozen=True)
-class Chunk:
+class TableChunk:
     """Rows of a large table. Columns are asked for by index."""
 
     path: Path
@@ -150,8 +163,8 @@ class Chunk:
     def lines(self) -> np.ndarray:
         return self.frame.index.to_numpy()
 
-    def where(self, rows: np.ndarray) -> "Chunk":
-        return self if rows.all() else Chunk(self.path, self.frame[rows])
+    def where(self, rows: np.ndarray) -> "TableChunk":
+        return self if rows.all() else TableChunk(self.path, self.frame[rows])
 
     def texts(self, column: int) -> np.ndarray:
         return self.frame[column].to_numpy(object, na_value="")
@@ -189,7 +202,9 @@ class Chunk:
         return np.array(values, np.float64)[codes]
 
 
-def read_chunks(path: Path, start: Start, header: bool, texts: list[int], numbers: list[int]) -> Iterator[Chunk]:
+def read_chunks(
+    path: Path, start: FirstLine, header: bool, texts: list[int], numbers: list[int]
+) -> Iterator[TableChunk]:
     """Stream the given columns of a large table."""
     import pandas as pd  # takes longer to import than a small fit takes to run
 
@@ -218,6 +233,6 @@ def read_chunks(path: Path, start: Start, header: bool, texts: list[int], number
             for frame in frames:
                 frame.index += first
                 if len(frame := frame.dropna(how="all")):
-                    yield Chunk(path, frame)
+                    yield TableChunk(path, frame)
     except pd.errors.ParserError as error:
         raise DataError(f"{path}: not a regular table ({' '.join(str(error).split())})") from None

@@ -7,9 +7,9 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some
-from hbdseg.tables.delimited import open_bytes, refuse_pipe
-from hbdseg.tables.frequency_matching import NOWHERE, OUTCOMES, Matcher, SiteKeys
-from hbdseg.tables.frequency_tables import Table
+from hbdseg.tables.delimited import refuse_pipe, sniff_file
+from hbdseg.tables.frequency_matching import NOWHERE, OUTCOMES, SiteKeys, SiteMatcher
+from hbdseg.tables.frequency_tables import FrequencyTable
 from hbdseg.tables.frequency_vcf import bcf_rows, vcf_rows
 
 __all__ = ["SiteKeys", "read_frequencies"]
@@ -28,17 +28,15 @@ def read_frequencies(
     `tag` names an INFO tag or a table's column. `sources`, the genotype files, are read again for their variant IDs,
     but only if the frequencies come without positions.
     """
-    path, matcher = Path(path), Matcher(sites)
+    path, matcher = Path(path), SiteMatcher(sites)
     refuse_pipe(path)
-    with open_bytes(path) as file:
-        start = file.read(64).lstrip(b"\xef\xbb\xbf")
-    table = None
-    if start.startswith(b"BCF\x02"):
+    start, table = sniff_file(path), None
+    if start.is_bcf:
         batches = bcf_rows(path, tag, matcher)
-    elif start.startswith((b"##fileformat=VCF", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL")):
+    elif start.is_vcf:
         batches = vcf_rows(path, tag, matcher, threads)
     else:
-        table = Table(path, tag)
+        table = FrequencyTable(path, tag)
         batches = table.rows(matcher, sources)
     any_frequency = False
     for rows in batches:
@@ -58,8 +56,14 @@ def read_frequencies(
 
 
 def _likely_cause(
-    matcher: Matcher, sites: SiteKeys, table: Table | None, tag: str | None, any_frequency: bool, conflicting: bool
+    matcher: SiteMatcher,
+    sites: SiteKeys,
+    table: FrequencyTable | None,
+    tag: str | None,
+    any_frequency: bool,
+    conflicting: bool,
 ) -> str:
+    """Why so few sites found a frequency, and what to do about it."""
     if conflicting:
         return "where positions agree the alleles often differ, so it is probably for another build or strand"
     if table and table.by_identifier:

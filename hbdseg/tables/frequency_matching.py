@@ -25,17 +25,17 @@ class SiteKeys(NamedTuple):
     alt: np.ndarray  # uint32
 
 
-class Rows(NamedTuple):
+class FrequencyRows(NamedTuple):
     """Frequencies from a file, one row for each ALT."""
 
-    place: np.ndarray  # int64, from `Matcher.places`
+    place: np.ndarray  # int64, from `SiteMatcher.places`
     ref: np.ndarray
     alt: np.ndarray
     frequency: np.ndarray  # of ALT; NaN if the file has none
     swappable: np.ndarray  # not for an indel: at one position, A>AT and AT>A are different variants
 
 
-def split_rows(records: Iterable[tuple[int, str, Sequence[str], Sequence[float]]]) -> Rows:
+def split_rows(records: Iterable[tuple[int, str, Sequence[str], Sequence[float]]]) -> FrequencyRows:
     """Rows from each record's place, REF, ALTs and their frequencies, which REF's may precede."""
     rows = []
     for place, ref, alts, frequencies in records:
@@ -47,10 +47,10 @@ def split_rows(records: Iterable[tuple[int, str, Sequence[str], Sequence[float]]
             for pair in {(ref, alt), (short_ref, short_alt)}:
                 rows.append((place, *map(allele_hash, pair), frequency, len(ref) == len(alt)))
     table = np.array(rows, "i8,u4,u4,f8,?")
-    return Rows(*(table[f"f{column}"] for column in range(len(Rows._fields))))
+    return FrequencyRows(*(table[f"f{column}"] for column in range(len(FrequencyRows._fields))))
 
 
-class Matcher:
+class SiteMatcher:
     """Gathers each site's frequency as a file streams past."""
 
     def __init__(self, sites: SiteKeys) -> None:
@@ -74,15 +74,17 @@ class Matcher:
         return (np.array(numbers, np.int64)[contig] << _POSITION_BITS) + position.clip(0, 2**_POSITION_BITS - 1)
 
     def named_places(self, contigs: Sequence[str], positions: Sequence[int], seen: bool = True) -> np.ndarray:
-        """`places`, from a contig name for each position."""
+        """The same as `places`, given a contig's name for each position."""
         index = {name: number for number, name in enumerate(dict.fromkeys(contigs))}
         contig = np.fromiter(map(index.__getitem__, contigs), np.intp, len(contigs))
         return self.places(list(index), contig, np.array(positions, np.int64), seen)
 
     def wanted(self, places: np.ndarray) -> np.ndarray:
+        """Whether the genotypes have a site at each place."""
         return self._places[np.searchsorted(self._places, places)] == places
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: FrequencyRows) -> None:
+        """Give each row's frequency to the sites with its place and alleles, unless they have as good a match."""
         row = np.flatnonzero(np.isfinite(rows.frequency))
         slot = np.searchsorted(self._places, rows.place[row])
         while (here := self._places[slot] == rows.place[row]).any():  # once for each site at the same position

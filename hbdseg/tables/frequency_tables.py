@@ -9,18 +9,22 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes.alleles import allele_hash
+from hbdseg.genotypes.formats.plink_files import find_variant_table
+from hbdseg.genotypes.formats.plink_tables import read_identifiers
 from hbdseg.tables.delimited import (
-    Chunk,
+    TableChunk,
     column_key,
     find_column,
-    find_start,
+    find_first_line,
     open_bytes,
     parse_decimal,
     parse_position,
     read_chunks,
     read_head,
+    sniff_file,
 )
-from hbdseg.tables.frequency_matching import NOWHERE, Matcher, Rows, split_rows
+from hbdseg.tables.frequency_matching import NOWHERE, FrequencyRows, SiteMatcher, split_rows
+from hbdseg.tables.frequency_vcf import bcf_batches
 
 _CONTIG = ("chrom", "chr", "chromosome", "contig")
 _POSITION = ("pos", "position", "bp")
@@ -32,7 +36,9 @@ _NO_ALLELE = ("", ".", "0")
 _FREQUENCY = "a frequency from 0 to 1"
 
 
-class _Columns(NamedTuple):
+class _FrequencyColumns(NamedTuple):
+    """Whether a table has a header, and the index of the column that holds each thing."""
+
     header: bool
     contig: int | None
     position: int | None
@@ -42,9 +48,11 @@ class _Columns(NamedTuple):
     frequency: int | None
 
 
-class Table:
+class FrequencyTable:
+    """A table of frequencies whose columns have been recognised."""
+
     def __init__(self, path: Path, tag: str | None) -> None:
-        start = find_start(read_head(path), _columns)
+        start = find_first_line(read_head(path), _columns)
         columns = start and _columns(start.cells, tag)
         if not start or not columns:
             raise DataError(
@@ -57,7 +65,8 @@ class Table:
         self._path, self._start, self._columns, self._frequency = path, start, columns, columns.frequency
         self.by_identifier = columns.contig is None or columns.position is None
 
-    def rows(self, matcher: Matcher, sources: Sequence[Path]) -> Iterator[Rows]:
+    def rows(self, matcher: SiteMatcher, sources: Sequence[Path]) -> Iterator[FrequencyRows]:
+        """The frequencies in batches. A table without positions is placed by the variant IDs of `sources`."""
         header, contig, position, identifier, ref, alt, _ = self._columns
         if contig is not None and position is not None:
             for chunk in read_chunks(self._path, self._start, header, [contig, ref, alt], [position, self._frequency]):
@@ -68,7 +77,7 @@ class Table:
             for chunk in read_chunks(self._path, self._start, header, [identifier, ref, alt], [self._frequency]):
                 yield from self._chunk_rows(chunk, _places_of(chunk.texts(identifier), known, matcher))
 
-    def _chunk_rows(self, chunk: Chunk, places: np.ndarray) -> Iterator[Rows]:
+    def _chunk_rows(self, chunk: TableChunk, places: np.ndarray) -> Iterator[FrequencyRows]:
         codes, variants = self._variants(chunk)
         alt_count = np.array([0 if alts[0] in _NO_ALLELE else len(alts) for _, alts in variants])[codes]
 
@@ -78,7 +87,9 @@ class Table:
         hashes = np.array([(allele_hash(ref), allele_hash(alts[0])) for ref, alts in variants], np.uint32)
         swappable = np.array([self.by_identifier or len(ref) == len(alts[0]) for ref, alts in variants])
         variant = codes[alt_count == 1]
-        yield Rows(places[alt_count == 1], hashes[variant, 0], hashes[variant, 1], frequency, swappable[variant])
+        yield FrequencyRows(
+            places[alt_count == 1], hashes[variant, 0], hashes[variant, 1], frequency, swappable[variant]
+        )
 
         if (several := alt_count > 1).any():
             multiple = chunk.where(several)
@@ -91,7 +102,7 @@ class Table:
             records = zip(places[several], map(variants.__getitem__, codes[several]), lists, strict=True)
             yield split_rows((place, ref, alts, values) for place, (ref, alts), values in records)
 
-    def _variants(self, chunk: Chunk) -> tuple[np.ndarray, list[tuple[str, list[str]]]]:
+    def _variants(self, chunk: TableChunk) -> tuple[np.ndarray, list[tuple[str, list[str]]]]:
         """Each row's index into the distinct pairs of REF and ALTs, and those."""
         codes, refs = chunk.labels(self._columns.ref)
         if self._columns.alt == self._columns.ref:
@@ -103,12 +114,13 @@ class Table:
 
 
 def _decimals(text: str) -> list[float]:
-    """Empty unless every part is a number or missing."""
+    """The numbers in a comma-separated list, or none unless every part is a number or missing."""
     values = [parse_decimal(part) for part in text.split(",")]
     return [] if None in values else [value for value in values if value is not None]
 
 
-def _columns(cells: list[str], tag: str | None = None) -> _Columns | None:
+def _columns(cells: list[str], tag: str | None = None) -> _FrequencyColumns | None:
+    """Which column holds what, if these cells are the header or the first row of a frequency table."""
     contig, position, identifier = (find_column(cells, names) for names in (_CONTIG, _POSITION, _IDENTIFIER))
     if identifier is not None or None not in (contig, position):
         # PLINK 1 calls the frequency of A1 "MAF"; beside REF and ALT, that name would not say which allele it is of.
@@ -120,16 +132,16 @@ def _columns(cells: list[str], tag: str | None = None) -> _Columns | None:
             ref, alt = find_column(cells, refs), find_column(cells, alts)
             if ref is not None and alt is not None:
                 frequency = find_column(cells, [column_key(tag)] if tag else frequencies)
-                return _Columns(True, contig, position, identifier, ref, alt, frequency)
+                return _FrequencyColumns(True, contig, position, identifier, ref, alt, frequency)
     if len(cells) in (4, 5) and parse_position(cells[1]) is not None and _ALLELE.fullmatch(cells[2]):
         together = "," in cells[2]
         if len(cells) == 5 - together:
-            return _Columns(False, 0, 1, None, 2, 3 - together, 4 - together)
+            return _FrequencyColumns(False, 0, 1, None, 2, 3 - together, 4 - together)
     return None
 
 
-def _places_of(identifiers: np.ndarray, known: dict[str, int], matcher: Matcher) -> np.ndarray:
-    """From the genotypes' own IDs, or else from an ID such as 1:123:A:G."""
+def _places_of(identifiers: np.ndarray, known: dict[str, int], matcher: SiteMatcher) -> np.ndarray:
+    """The place of each variant ID: that of the genotypes' own ID, or else what an ID such as 1:123:A:G spells."""
     places = np.array([known.get(name, NOWHERE) for name in identifiers], np.int64)
     spelled = {
         row: found
@@ -141,7 +153,7 @@ def _places_of(identifiers: np.ndarray, known: dict[str, int], matcher: Matcher)
     return places
 
 
-def _identifier_places(sources: Sequence[Path], matcher: Matcher) -> dict[str, int]:
+def _identifier_places(sources: Sequence[Path], matcher: SiteMatcher) -> dict[str, int]:
     """Where each variant ID of the genotype files lies. An ID that is used at two places says nothing."""
     known: dict[str, int] = {}
     for source in sources:
@@ -155,24 +167,12 @@ def _identifier_places(sources: Sequence[Path], matcher: Matcher) -> dict[str, i
 
 def _identifiers(source: Path) -> Iterator[tuple[list[str], list[str], list[int]]]:
     """IDs, contigs and positions, in batches. A pipe, which cannot be read again, has none."""
-    if source.suffix in (".bed", ".fam", ".pgen", ".psam") or not source.exists():
-        prefix = source.with_suffix("") if source.exists() else source
-        tables = [Path(f"{prefix}{suffix}") for suffix in (".pvar", ".bim")[:: 1 if ".p" in source.suffix else -1]]
-        source = next(filter(Path.is_file, tables), source)
+    source = find_variant_table(source) or source
     if not source.is_file():
         return
-    with open_bytes(source) as file:
-        if file.read(3) == b"BCF":
-            from hbdseg.tables.frequency_vcf import bcf_batches
-
-            for records in bcf_batches(source):
-                yield [one.ID or "." for one in records], [one.CHROM for one in records], [one.POS for one in records]
-            return
-        file.seek(0)
-        identifier, position = 1, -3  # in a .bim, which may lack its cM column
-        while lines := file.readlines(1 << 22):
-            rows = [line.decode(errors="replace").split(None, 6)[:6] for line in lines if not line.isspace()]
-            for heading in (row for row in rows if row[0] == "#CHROM"):
-                identifier, position = (heading.index("ID") if "ID" in heading else 0), heading.index("POS")
-            rows = [row for row in rows if not row[0].lstrip("\ufeff").startswith("#")]
-            yield [row[identifier] for row in rows], [row[0] for row in rows], [int(row[position]) for row in rows]
+    if sniff_file(source).is_bcf:
+        for records in bcf_batches(source):
+            yield [one.ID or "." for one in records], [one.CHROM for one in records], [one.POS for one in records]
+    else:
+        with open_bytes(source) as file:
+            yield from read_identifiers(file)

@@ -5,76 +5,66 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.genotypes.alleles import SNP, describe_alleles
-from hbdseg.genotypes.block import Reading
-from hbdseg.genotypes.decoding.records import Decoder, Fault
+from hbdseg.genotypes.alleles import SNP, count_alts, describe_alleles
+from hbdseg.genotypes.block import Block, Reading
+from hbdseg.genotypes.decoding.records import TextDecoder
 from hbdseg.genotypes.formats.vcf_header import FIXED_COLUMNS
-from hbdseg.genotypes.lines import Chunk, Lines
-from hbdseg.genotypes.streams import PIECE, Stream, open_stream, reading_errors
+from hbdseg.genotypes.input_file import InputFile
+from hbdseg.genotypes.lines import Lines, TextChunk
+from hbdseg.genotypes.streams import reading_errors
 from hbdseg.tables.delimited import parse_decimal
-from hbdseg.tables.frequency_matching import Matcher, Rows, split_rows
+from hbdseg.tables.frequency_matching import FrequencyRows, SiteMatcher, split_rows
 
 _SITE_COLUMNS = FIXED_COLUMNS[:8]
 _BATCH_RECORDS = 2000  # gnomAD's records take 10 kB each
 
 
-def vcf_rows(path: Path, tag: str | None, matcher: Matcher, threads: int) -> Iterator[Rows]:
-    """The genotype decoder reads plain records. The few with several ALTs, or without the tag, are read in Python."""
-    with reading_errors(str(path)), path.open("rb") as file:
-        lines = Lines(_open(path, file))
-        lines_before, columns, counts_ref = _header(path, lines, tag or "AF")
-        decoder = Decoder(columns, [], tag or "AF")
+def vcf_rows(path: Path, tag: str | None, matcher: SiteMatcher, threads: int) -> Iterator[FrequencyRows]:
+    """The frequencies in a text VCF, in batches."""
+    stream = InputFile(path).open()
+    with reading_errors(str(path)), stream.file:
+        lines = Lines(stream)
+        header_lines, columns, tag_includes_ref = _header(path, lines, tag or "AF")
 
-        def decode(chunk: Chunk) -> tuple[int, list[Rows]] | Fault:
-            decoded = decoder.decode(chunk)
-            if isinstance(decoded, Fault):
-                return decoded
-            count, block = decoded
-            if block is None or block.info is None:
-                return count, []
+        def block_rows(chunk: TextChunk, block: Block) -> list[FrequencyRows]:
+            """The tokenizer has read the plain records. Those with several ALTs, or no tag, are read again here."""
+            assert block.info is not None
             places = matcher.places(block.contigs, block.contig, block.position)
             alleles = describe_alleles(block.allele_text, block.allele_end)
-            commas = np.add.reduceat(block.allele_text == ord(","), np.r_[0, block.allele_end[:-1]], dtype=np.intp)
-            plain = (commas == 1) & np.isfinite(block.info) & (not counts_ref)
-            rows = [Rows(places, alleles.ref, alleles.alt, np.where(plain, block.info, np.nan), alleles.kind == SNP)]
+            one_alt = count_alts(block.allele_text, block.allele_end) == 1
+            plain = one_alt & np.isfinite(block.info) & (not tag_includes_ref)
+            frequency = np.where(plain, block.info, np.nan)
+            rows = [FrequencyRows(places, alleles.ref, alleles.alt, frequency, swappable=alleles.kind == SNP)]
             if len(others := np.flatnonzero(~plain & matcher.wanted(places))):
                 texts = [line for line in chunk.text[chunk.start : chunk.stop].split(b"\n") if line.strip()]
                 rows.append(split_rows((places[row], *_parse_line(texts[row], tag)) for row in others))
-            return count, rows
+            return rows
 
-        with closing(lines.map_chunks(decode, Reading(threads=threads))) as results:
-            for result in results:
-                if isinstance(result, Fault):
-                    raise result.error(str(path), lines_before)
-                lines_before += result[0]
-                yield from result[1]
-
-
-def _open(path: Path, file: BinaryIO) -> Stream:
-    start = file.read(PIECE)
-    file.seek(0)
-    return open_stream(str(path), file, start)
+        decoder = TextDecoder(columns, [], tag or "AF")
+        for rows in decoder.map_lines(lines, header_lines, block_rows, Reading(threads=threads)):
+            yield from rows
 
 
 def _header(path: Path, lines: Lines, tag: str) -> tuple[int, list[str], bool]:
     """The header's length in lines, its columns, and whether the tag has a value for REF too."""
-    counts_ref = False
+    tag_includes_ref = False
     for count, line in enumerate(lines, 1):
         columns = bytes(line).decode("utf-8-sig", "replace").rstrip().split("\t")
-        counts_ref |= columns[0].startswith(f"##INFO=<ID={tag},Number=R")
+        tag_includes_ref |= columns[0].startswith(f"##INFO=<ID={tag},Number=R")
         if columns[:8] == _SITE_COLUMNS:
-            return count, _SITE_COLUMNS + [""] * len(columns[8:]), counts_ref  # any genotypes are passed over
+            return count, _SITE_COLUMNS + [""] * len(columns[8:]), tag_includes_ref  # any genotypes are passed over
         if columns[0] and not columns[0].startswith("#"):
             break
     raise DataError(f"{path}: the VCF header has no tab-separated line of columns from #CHROM to INFO")
 
 
 def _parse_line(line: bytearray, tag: str | None) -> tuple[str, list[str], list[float]]:
+    """A record's REF, its ALTs and their frequencies."""
     ref, alts, _, _, info = line.decode(errors="replace").rstrip().split("\t", 8)[3:8]
     values = {}
     for key in [tag] if tag else ["AF", "AC", "AN"]:
@@ -101,7 +91,8 @@ def _numbers(value: Any) -> list[float]:
     return [math.nan if number is None else number for number in numbers]
 
 
-def bcf_rows(path: Path, tag: str | None, matcher: Matcher) -> Iterator[Rows]:
+def bcf_rows(path: Path, tag: str | None, matcher: SiteMatcher) -> Iterator[FrequencyRows]:
+    """The frequencies in a BCF, in batches."""
     for records in bcf_batches(path):
         places = matcher.named_places([record.CHROM for record in records], [record.POS for record in records])
         wanted = ((places[row], records[row]) for row in np.flatnonzero(matcher.wanted(places)))
@@ -112,8 +103,7 @@ def bcf_batches(path: Path) -> Iterator[list[Any]]:
     """cyvcf2's records, without their genotypes."""
     from cyvcf2.cyvcf2 import VCF, set_htslib_log_level
 
-    with reading_errors(str(path)), path.open("rb") as file:
-        _open(path, file)  # refuses a file that is cut between two blocks, of which htslib only warns
+    InputFile(path).open().file.close()  # refuses a file that is cut between two blocks, of which htslib only warns
     set_htslib_log_level(0)
     try:
         with closing(VCF(str(path), lazy=True, samples=[])) as reader:

@@ -11,12 +11,12 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import canonical, counterparts, some
-from hbdseg.tables.delimited import find_start, parse_position, read_lines, read_rows
+from hbdseg.tables.bed import bed_rows, holds_data
+from hbdseg.tables.delimited import parse_position, read_lines
 
 Gene = tuple[str, int, int, str]  # contig, start and end as in BED, name
 
 _HEAD_LINES = 50_000  # a GFF3 may list every scaffold before its first feature
-_NOT_DATA = re.compile(r'"?#|(track|browser)\s|\s*$')
 _GENE_TYPE = re.compile(r"(\w+_)?(pseudo)?gene")
 _PART_TYPE = re.compile(r"(\w+_)?transcript|\w*RNA|exon|CDS")
 _ATTRIBUTE = re.compile(r'(\w+)(?:=([^;]*)| +"([^"]*)"| +([^;\s]+))')
@@ -24,6 +24,8 @@ _NAME_KEYS = ("gene_name", "gene", "Name", "gene_symbol", "gene_id", "locus_tag"
 
 
 class Genes:
+    """Genes that can be looked up by place."""
+
     def __init__(self, genes: Iterable[Gene]) -> None:
         by_contig = defaultdict(list)
         for contig, *gene in genes:
@@ -33,7 +35,7 @@ class Genes:
         }
 
     def overlapping(self, contig: str, start: int, end: int) -> list[str]:
-        """Each name once, in order of position."""
+        """The names of the genes that overlap a BED interval, each once, in order of position."""
         if contig not in self._columns:
             return []
         starts, ends, names = self._columns[contig]
@@ -44,7 +46,7 @@ def read_genes(path: Path, contigs: Iterable[str]) -> Genes:
     """The genes on `contigs`, however the file spells those. The content, not the file's name, tells the format."""
     lines, contigs = read_lines(path), list(contigs)
     head = list(islice(lines, _HEAD_LINES))
-    first = next((line.split("\t") for line in head if not _NOT_DATA.match(line)), [])
+    first = next((line.split("\t") for line in head if holds_data(line)), [])
     is_gff = len(first) >= 9 and not first[1].isdecimal() and first[3].isdecimal() and first[4].isdecimal()
     genes = list((_gff_genes if is_gff else _bed_genes)(path, chain(head, lines)))
     if not genes:
@@ -59,18 +61,11 @@ def read_genes(path: Path, contigs: Iterable[str]) -> Genes:
     return Genes((ours[keys[contig]], *gene) for contig, *gene in genes if keys[contig] in ours)  # type: ignore[misc]
 
 
-def _bed_genes(path: Path, text: Iterable[str]) -> Iterator[Gene]:
-    lines = ["" if _NOT_DATA.match(line) else line for line in text]
-    start = find_start(lines, _is_row)
-    for line, cells in read_rows(path, lines, start.separator, start.line) if start else ():
-        if len(cells) < 4:
-            raise DataError(f"{path}, line {line}: expected a contig, a start, an end and the gene's name")
-        yield cells[0], *_span(path, line, cells[1:3]), cells[3]
-
-
-def _is_row(cells: list[str]) -> bool:
-    """Rather than a title or a header. A row with a mistyped position is still a row."""
-    return len(cells) > 2 and " " not in cells[0] and all(cell[:1].isdecimal() for cell in cells[1:3])
+def _bed_genes(path: Path, lines: Iterable[str]) -> Iterator[Gene]:
+    for row in bed_rows(path, lines):
+        if row.name is None:
+            raise DataError(f"{path}, line {row.line}: expected a contig, a start, an end and the gene's name")
+        yield row.contig, row.start, row.end, row.name
 
 
 def _gff_genes(path: Path, lines: Iterable[str]) -> Iterator[Gene]:
@@ -80,14 +75,14 @@ def _gff_genes(path: Path, lines: Iterable[str]) -> Iterator[Gene]:
     for line, text in enumerate(lines, 1):
         if text.startswith(("##FASTA", ">")):
             break
-        if _NOT_DATA.match(text):
+        if not holds_data(text):
             continue
         cells = text.split("\t", 8)
         if len(cells) < 9:
             raise DataError(f"{path}, line {line}: has {len(cells)} of the 9 tab-separated columns of GTF and GFF3")
         is_gene = bool(_GENE_TYPE.fullmatch(cells[2]))
         if is_gene or (not has_genes and _PART_TYPE.fullmatch(cells[2])):
-            first, end = _span(path, line, cells[3:5])
+            first, end = _gff_span(path, line, cells[3:5])
             found = {key: unquote("".join(value)).strip() for key, *value in _ATTRIBUTE.findall(cells[8])}
             name = next((found[key] for key in _NAME_KEYS if found.get(key)), f"{cells[0]}:{first}-{end}")
             if is_gene:
@@ -101,7 +96,7 @@ def _gff_genes(path: Path, lines: Iterable[str]) -> Iterator[Gene]:
         yield from ((contig, *span, name) for (contig, name, _), span in transcripts.items())
 
 
-def _span(path: Path, line: int, cells: list[str]) -> tuple[int, int]:
+def _gff_span(path: Path, line: int, cells: list[str]) -> tuple[int, int]:
     start, end = map(parse_position, cells)
     if start is None or end is None or end < start:
         raise DataError(f"{path}, line {line}: expected a start and an end after it, not {' and '.join(cells)[:60]!r}")

@@ -31,12 +31,12 @@ def read_map(path: Path, contigs: Sequence[str]) -> dict[str, ContigMap]:
         )
     bp = sum(int(one.bp[-1] - one.bp[0]) for one in maps.values())
     cm = sum(float(one.cm[-1] - one.cm[0]) for one in maps.values())
-    if fault := _unit_fault(bp, cm):
-        raise DataError(f"{path}: the map has {cm:.3g} cM in {bp / 1e6:.3g} Mb, so {fault}")
+    if problem := _unit_problem(bp, cm):
+        raise DataError(f"{path}: the map has {cm:.3g} cM in {bp / 1e6:.3g} Mb, so {problem}")
     return maps
 
 
-def _unit_fault(bp: float, cm: float) -> str | None:
+def _unit_problem(bp: float, cm: float) -> str | None:
     rate = cm / bp * 1e6
     if rate < _LEAST_CM_PER_MB and bp >= _TELLING_BP:
         return "it seems to be in Morgans; multiply its genetic positions by 100"
@@ -57,7 +57,7 @@ def map_from_markers(bp: np.ndarray, cm: np.ndarray) -> ContigMap | None:
     if len(in_order) < 0.9 * len(cm):
         return None
     bp, cm = bp[in_order], cm[in_order]
-    if bp[-1] == bp[0] or cm[-1] == cm[0] or _unit_fault(bp[-1] - bp[0], cm[-1] - cm[0]):
+    if bp[-1] == bp[0] or cm[-1] == cm[0] or _unit_problem(bp[-1] - bp[0], cm[-1] - cm[0]):
         return None
     return ContigMap(bp, cm)
 

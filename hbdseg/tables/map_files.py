@@ -11,9 +11,9 @@ import numpy as np
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import canonical, counterparts, some
 from hbdseg.tables.delimited import (
-    Start,
+    FirstLine,
     find_column,
-    find_start,
+    find_first_line,
     parse_decimal,
     parse_position,
     read_chunks,
@@ -29,14 +29,16 @@ _PSEUDOAUTOSOMAL_IN_NAME = re.compile(r"(?<![a-z])par[12]", re.I)
 _ROUNDING_CM = 1e-6
 
 
-class _Columns(NamedTuple):
+class _MapColumns(NamedTuple):
+    """Whether a map file has a header, and the index of the column that holds each thing."""
+
     header: bool
     chromosome: int | None
     position: int
     cm: int
 
 
-class _Piece(NamedTuple):
+class _MapPiece(NamedTuple):
     """What one file holds of one chromosome."""
 
     path: Path
@@ -47,7 +49,7 @@ class _Piece(NamedTuple):
 
 def read_map_points(path: Path, contigs: Sequence[str]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Sorted base pairs and non-decreasing cM for each of `contigs` that a file or folder covers."""
-    pieces: dict[str, list[_Piece]] = defaultdict(list)
+    pieces: dict[str, list[_MapPiece]] = defaultdict(list)
     keys = set(map(canonical, contigs))
     for file, start, columns in _map_files(path):
         named = _chromosome_in_name(file, keys)
@@ -69,7 +71,8 @@ def read_map_points(path: Path, contigs: Sequence[str]) -> dict[str, tuple[np.nd
     return {contig: _join(contig, pieces[key]) for contig, key in matched.items()}
 
 
-def _map_files(path: Path) -> list[tuple[Path, Start, _Columns]]:
+def _map_files(path: Path) -> list[tuple[Path, FirstLine, _MapColumns]]:
+    """The map file, or those in a folder, each with its first line and its columns."""
     folder = path.is_dir()
     found = []
     for file in sorted(path.iterdir()) if folder else [path]:
@@ -78,7 +81,7 @@ def _map_files(path: Path) -> list[tuple[Path, Start, _Columns]]:
         if folder and (file.name.startswith(".") or file.suffix in (".tbi", ".csi", ".md5") or file.is_dir()):
             continue
         try:
-            start = find_start(read_head(file), _columns)
+            start = find_first_line(read_head(file), _columns)
         except DataError:
             if needed:
                 raise
@@ -92,17 +95,20 @@ def _map_files(path: Path) -> list[tuple[Path, Start, _Columns]]:
     return found
 
 
-def _columns(cells: list[str]) -> _Columns | None:
+def _columns(cells: list[str]) -> _MapColumns | None:
     position, cm = find_column(cells, _POSITION), find_column(cells, _CM)
     if position is not None and cm is not None:
-        return _Columns(True, find_column(cells, _CHROMOSOME), position, cm)
+        return _MapColumns(True, find_column(cells, _CHROMOSOME), position, cm)
     if len(cells) == 4 and _is_row(cells):
-        return _Columns(False, 0, 3, 2)
+        return _MapColumns(False, 0, 3, 2)
     return None
 
 
 def _is_row(cells: list[str]) -> bool:
-    """One good number is enough, so that a first row with a typing error is reported, not taken for a title."""
+    """Whether four cells are a row of PLINK's map.
+
+    One good number is enough, so that a first row with a typing error is reported, not taken for a title.
+    """
     cm, position = parse_decimal(cells[2]) is not None, parse_position(cells[3]) is not None
     return (cm or position) and (cm or cells[2][:1].isdecimal()) and (position or cells[3][:1].isdecimal())
 
@@ -117,7 +123,7 @@ def _chromosome_in_name(file: Path, keys: set[str]) -> str | None:
     return canonical(known[0]) if known else None
 
 
-def _read_file(file: Path, start: Start, columns: _Columns, named: str) -> Iterator[tuple[str, _Piece]]:
+def _read_file(file: Path, start: FirstLine, columns: _MapColumns, named: str) -> Iterator[tuple[str, _MapPiece]]:
     texts = [] if columns.chromosome is None else [columns.chromosome]
     parts: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
     for chunk in read_chunks(file, start, columns.header, texts, [columns.position, columns.cm]):
@@ -131,10 +137,11 @@ def _read_file(file: Path, start: Start, columns: _Columns, named: str) -> Itera
         for name, rows in zip(names, by_chromosome, strict=True):
             parts[canonical(name)].append(tuple(values[rows] for values in points))
     for key, chunks in parts.items():
-        yield key, _Piece(file, *map(np.concatenate, zip(*chunks, strict=True)))
+        yield key, _MapPiece(file, *map(np.concatenate, zip(*chunks, strict=True)))
 
 
-def _in_order(piece: _Piece) -> _Piece:
+def _in_order(piece: _MapPiece) -> _MapPiece:
+    """Sort a map's points by position, and refuse one whose cM fall by more than rounding explains."""
     order = np.argsort(piece.bp, kind="stable")
     if (np.diff(piece.bp[order]) == 0).any():
         order = np.lexsort((piece.cm, piece.bp))
@@ -146,10 +153,10 @@ def _in_order(piece: _Piece) -> _Piece:
             f"{piece.path}, line {lines[row]}: the map falls from {rising[row]:g} to {cm[row]:g} cM at position "
             f"{bp[row]:,}; genetic positions must be cumulative, so remove the markers that are out of order"
         )
-    return _Piece(piece.path, bp, rising, lines)
+    return _MapPiece(piece.path, bp, rising, lines)
 
 
-def _join(contig: str, pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray]:
+def _join(contig: str, pieces: list[_MapPiece]) -> tuple[np.ndarray, np.ndarray]:
     """Put a chromosome's files end to end. Those of X's pseudoautosomal regions each start again from 0 cM."""
     pieces = sorted(map(_in_order, pieces), key=lambda piece: (piece.bp[0], -piece.bp[-1]))
     previous, bp, cm = pieces[0].path, pieces[0].bp, pieces[0].cm

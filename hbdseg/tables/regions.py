@@ -6,7 +6,8 @@ from pathlib import Path
 
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.regions import CONTIG_END, Regions
-from hbdseg.tables.delimited import find_start, parse_position, read_lines, read_rows
+from hbdseg.tables.bed import bed_rows, holds_data
+from hbdseg.tables.delimited import read_lines
 
 log = logging.getLogger(__name__)
 
@@ -16,32 +17,13 @@ _ITEM = re.compile(rf"(?P<contig>[^,\s]+?)(?::(?P<first>{_POSITION})(?P<dash>-(?
 
 def read_bed(path: Path) -> Regions:
     """The first three columns of a BED file. Track lines, comments and a header are passed over."""
-    lines = ["" if re.match(r'"?#|(track|browser)\s', line) else line for line in read_lines(path)]
-    start = find_start(lines, _holds_interval)
-    if start is None:
-        if any(line.strip() for line in lines):
+    lines = list(read_lines(path))
+    intervals = [(row.contig, row.start, row.end) for row in bed_rows(path, lines)]
+    if not intervals:
+        if any(map(holds_data, lines)):
             raise DataError(f"{path}: not a BED file; each line needs a contig, a start and an end")
         log.warning("%s holds no regions", path)
-        return Regions([])
-    # What stands above the first interval is a title or a header, unless it has a position where one belongs.
-    above = read_rows(path, lines[: start.line - 1], start.separator)
-    first = next((line for line, cells in above if any(map(str.isdecimal, cells[1:3]))), start.line)
-    return Regions(_interval(path, *row) for row in read_rows(path, lines, start.separator, first))
-
-
-def _holds_interval(cells: list[str]) -> bool:
-    return len(cells) >= 3 and None not in map(parse_position, cells[1:3]) and len(cells[0].split()) == 1
-
-
-def _interval(path: Path, line: int, cells: list[str]) -> tuple[str, int, int]:
-    if len(cells) == 1:  # a line typed with spaces among lines with tabs
-        cells = cells[0].split()
-    start, end = map(parse_position, [*cells, "", ""][1:3])
-    if start is None or end is None or not cells[0]:
-        raise DataError(f"{path}, line {line}: expected a contig, a start and an end, not {' '.join(cells)[:60]!r}")
-    if end < start:
-        raise DataError(f"{path}, line {line}: the end {end} is before the start {start}; swap them")
-    return cells[0], start, end
+    return Regions(intervals)
 
 
 def parse_regions(text: str) -> Regions:
@@ -67,5 +49,5 @@ def parse_regions(text: str) -> Regions:
 
 
 def _is_file(path: Path) -> bool:
-    """A file that happens to be called chr1 is not what a user means by chr1."""
+    """Whether typed text names a file. One that happens to be called chr1 is not what a user means by chr1."""
     return path.exists() and not path.is_dir() and ("/" in str(path) or bool(path.suffix))

@@ -14,17 +14,15 @@ from hbdseg.errors import DataError
 from hbdseg.tables.delimited import (
     MISSING_CELLS,
     SPACES,
-    Start,
+    FirstLine,
     column_key,
     find_column,
-    find_start,
+    find_first_line,
     parse_decimal,
     read_lines,
     read_rows,
 )
-from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex, read_sample_names, select_samples
-
-__all__ = ["SampleSheet", "read_sample_names", "read_sample_sheet", "select_samples", "sheet_from_facts"]
+from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex
 
 _SEX_HEADINGS = ("sex", "gender")
 _POPULATION_HEADINGS = ("population", "pop", "breed")
@@ -78,7 +76,9 @@ class SampleSheet:
         return np.array(values, np.float64)
 
 
-class _Table(NamedTuple):
+class _SheetCells(NamedTuple):
+    """A sheet's text by column, with the line of each row, before any cell is interpreted."""
+
     source: str
     headings: list[str]
     lines: list[int]
@@ -122,7 +122,9 @@ def read_sample_sheet(path: Path, samples: Sequence[str], *, allow_unknown: bool
 def sheet_from_facts(facts: Mapping[str, list[str]], samples: Sequence[str]) -> SampleSheet:
     """The sheet in a PLINK file's own columns. A phenotype that is not case/control, or all missing, is left out."""
     rows = list(range(len(samples)))
-    table = _Table("the PLINK sample file", list(facts), [row + 1 for row in rows], list(facts.values()), plink=True)
+    table = _SheetCells(
+        "the PLINK sample file", list(facts), [row + 1 for row in rows], list(facts.values()), plink=True
+    )
     return _aligned(table, rows, unknown=0)
 
 
@@ -131,8 +133,11 @@ def phenotype_words(affected: np.ndarray) -> np.ndarray:
     return np.array(["unaffected", "affected", None])[np.nan_to_num(affected, nan=2).astype(int)]
 
 
-def _aligned(table: _Table, row_of: list[int], unknown: int) -> SampleSheet:
-    """Codes are interpreted over all rows, so that a subset of the samples cannot change what they mean."""
+def _aligned(table: _SheetCells, row_of: list[int], unknown: int) -> SampleSheet:
+    """The sheet in the order of the genotypes' samples, given each one's row or -1.
+
+    Codes are interpreted over all rows, so that a subset of the samples cannot change what they mean.
+    """
 
     def pick(values: list, absent: object) -> list:
         return [values[row] if row >= 0 else absent for row in row_of]
@@ -162,7 +167,7 @@ def _populations(cells: list[str]) -> list[str | None]:
     return [None if cell.lower() in MISSING_CELLS else spellings.setdefault(cell.casefold(), cell) for cell in cells]
 
 
-def _sex(table: _Table) -> list[str | None]:
+def _sex(table: _SheetCells) -> list[str | None]:
     cells = table.column(_SEX_HEADINGS) or [""] * len(table.lines)
     codes = _codes(cells)
     if not table.plink:
@@ -174,7 +179,7 @@ def _sex(table: _Table) -> list[str | None]:
     return [_SEX_CODES.get(code) for code in codes]
 
 
-def _affected(table: _Table) -> list[float] | None:
+def _affected(table: _SheetCells) -> list[float] | None:
     cells = table.column(_PHENOTYPE_HEADINGS)
     if cells is None:
         return None
@@ -198,7 +203,7 @@ def _affected(table: _Table) -> list[float] | None:
     return [meanings.get(code, math.nan) for code in codes]
 
 
-def _sample_column(table: _Table, index: SampleIndex) -> int:
+def _sample_column(table: _SheetCells, index: SampleIndex) -> int:
     """The column headed as the samples', or else the one that names most of them."""
     keys = [column_key(heading) for heading in table.headings]
     headed = [keys.index(name) for name in SAMPLE_HEADINGS if name in keys]
@@ -222,38 +227,40 @@ def _names_sample(cells: list[str], index: SampleIndex) -> bool:
     return any(index.find(name) is not None for name in (*cells, "_".join(cells[:2])))
 
 
-def _find_start(path: Path, lines: list[str], index: SampleIndex) -> tuple[Start, bool]:
+def _find_first_line(path: Path, lines: list[str], index: SampleIndex) -> tuple[FirstLine, bool]:
     """The table's first line, and whether it is a header."""
     # A title may hold a word like "sample", so a header should split into as many cells as the rows below it.
-    data = find_start(lines, lambda cells: _names_sample(cells, index) and not _is_header(cells, index))
+    data = find_first_line(lines, lambda cells: _names_sample(cells, index) and not _is_header(cells, index))
     if data is None:
-        header = find_start(lines, lambda cells: len(cells) > 1 and _is_header(cells, index))
-        start = header or find_start(lines, lambda cells: len(cells) > 1) or find_start(lines, bool)
+        header = find_first_line(lines, lambda cells: len(cells) > 1 and _is_header(cells, index))
+        start = header or find_first_line(lines, lambda cells: len(cells) > 1) or find_first_line(lines, bool)
         if start is None:
             raise DataError(f"{path}: the sample sheet is empty")
         return start, _is_header(start.cells, index)
     above = lines[: data.line - 1]
     if data.separator == SPACES:  # it may be a title that mentions a sample, as "Table 1" does
-        below = find_start(lines, lambda cells: len(_known_headings(cells)) > 1 and not _names_sample(cells, index))
+        below = find_first_line(
+            lines, lambda cells: len(_known_headings(cells)) > 1 and not _names_sample(cells, index)
+        )
         if below and below.separator != SPACES and below.line > data.line:
             return below, True
     headers = [
-        Start(line, data.separator, cells)
+        FirstLine(line, data.separator, cells)
         for line, cells in read_rows(path, above, data.separator)
         if _is_header(cells, index) and len(cells) >= min(2, len(data.cells))
     ]
     if headers:
         return max(reversed(headers), key=lambda one: len(_known_headings(one.cells))), True
-    if header := find_start(above, lambda cells: len(_known_headings(cells)) > 1):
+    if header := find_first_line(above, lambda cells: len(_known_headings(cells)) > 1):
         return header, True
     as_wide = (line for line, cells in read_rows(path, above, data.separator) if len(cells) == len(data.cells))
-    return Start(next(as_wide, data.line), data.separator, data.cells), False
+    return FirstLine(next(as_wide, data.line), data.separator, data.cells), False
 
 
-def _read_table(path: Path, index: SampleIndex) -> _Table:
+def _read_table(path: Path, index: SampleIndex) -> _SheetCells:
     suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
     lines = [_without_genotypes(line) if suffix == ".ped" else line for line in read_lines(path)]
-    start, has_header = _find_start(path, lines, index)
+    start, has_header = _find_first_line(path, lines, index)
     rows = [
         (line, cells)
         for line, cells in read_rows(path, lines, start.separator, start.line + has_header)
@@ -279,7 +286,7 @@ def _read_table(path: Path, index: SampleIndex) -> _Table:
     if repeated := [name for name, count in Counter(map(str.lower, headings)).items() if count > 1]:
         raise DataError(f"{path}, line {start.line}: two columns are headed {repeated[0]!r}; rename one")
     plink = suffix in (".ped", ".fam", ".psam") or (not has_header and headings[0] == "fid")
-    return _Table(str(path), headings, [line for line, _ in rows], columns, plink)
+    return _SheetCells(str(path), headings, [line for line, _ in rows], columns, plink)
 
 
 def _has_row_names(rows: list[tuple[int, list[str]]], index: SampleIndex) -> bool:
@@ -293,6 +300,7 @@ def _without_genotypes(line: str) -> str:
 
 
 def _guess_headings(path: Path, columns: list[list[str]], index: SampleIndex) -> list[str]:
+    """Headings for a sheet that has none, from what its columns hold."""
     if len(columns) >= 5 and set(_codes(columns[4])) <= {"", *_SEX_CODES}:
         return (_FAM_COLUMNS + [""] * len(columns))[: len(columns)]
     sample = max(range(len(columns)), key=lambda column: _count_known(columns[column], index))

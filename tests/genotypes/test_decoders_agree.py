@@ -33,7 +33,7 @@ def test_text_reads_as_htslib_reads_it(folder, seed, packing, block, chunk, thre
     text = random_vcf(Random(seed))
     (folder / "plain").write_bytes(text)
     (folder / "packed").write_bytes(bgzf(text, block) if packing == "bgzf" else PACKINGS[packing](text))
-    with patch.object(lines, "CHUNK", chunk), patch.object(streams, "SIP", 40):
+    with patch.object(lines, "CHUNK", chunk), patch.object(streams, "SMALL_READ_BYTES", 40):
         found = records(open_genotypes(folder / "packed"), parts, info_tag="AF", threads=threads)
     assert found == records(reference(folder / "plain"), info_tag="AF")
 
@@ -42,7 +42,7 @@ def test_text_reads_as_htslib_reads_it(folder, seed, packing, block, chunk, thre
 @pytest.mark.parametrize("seed", range(40))
 def test_bcf_reads_as_its_text_does(tmp_path, monkeypatch, seed, mode):
     monkeypatch.setattr(lines, "CHUNK", [50, 700, 1 << 22][seed % 3])
-    monkeypatch.setattr(streams, "SIP", 40)
+    monkeypatch.setattr(streams, "SMALL_READ_BYTES", 40)
     (tmp_path / "text").write_bytes(random_vcf(Random(seed)))
     reader = cyvcf2.VCF(str(tmp_path / "text"))
     writer = cyvcf2.Writer(str(tmp_path / "binary"), reader, mode=mode)
@@ -63,7 +63,7 @@ def positions_file(path, count, pack):
 
 @pytest.mark.parametrize("pack", [bytes, lambda text: bgzf(text, 13)], ids=["plain", "bgzf"])
 def test_a_part_may_end_at_any_byte(tmp_path, monkeypatch, pack):
-    monkeypatch.setattr(streams, "SIP", 1)
+    monkeypatch.setattr(streams, "SMALL_READ_BYTES", 1)
     source = positions_file(tmp_path / "calls", 4, pack)
     for parts in (2, 4, 7, 100):
         assert [record["position"] for record in records(source, parts)] == [0, 1, 2, 3]

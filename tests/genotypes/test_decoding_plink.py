@@ -6,7 +6,7 @@ import pytest
 from vcf_writer import header, records
 
 from hbdseg.errors import DataError
-from hbdseg.genotypes.formats import plink
+from hbdseg.genotypes.formats import plink, plink_tables
 from hbdseg.genotypes.opening import open_genotypes
 
 BITS = {"1/1": 0b00, "./.": 0b01, "0/1": 0b10, "0/0": 0b11}
@@ -37,7 +37,7 @@ def as_vcf(path, samples, lines):
 @pytest.mark.parametrize(("suffix", "parts"), [("", 1), (".bed", 3), (".bim", 7), (".fam", 50)])
 def test_bed_reads_as_the_vcf_does(prefix, tmp_path, monkeypatch, suffix, parts):
     monkeypatch.setattr(plink, "BLOCK_CALLS", 20)
-    monkeypatch.setattr(plink, "TABLE_CHUNK", 150)
+    monkeypatch.setattr(plink_tables, "TABLE_CHUNK", 150)
     source = open_genotypes(member(prefix, suffix))
     lines = [f"{c} {p} . AT G . . . GT {' '.join(row)}" for (c, p), row in zip(SITES, CALLS, strict=True)]
     assert records(source, parts, threads=3, info_tag="AF") == records(as_vcf(tmp_path / "v", source.samples, lines))

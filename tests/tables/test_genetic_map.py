@@ -67,6 +67,7 @@ def test_bundled_lengths_are_hapmaps(build):
 def test_default_path_does_not_import_pandas():
     script = (
         "import sys; from hbdseg.tables import frequencies, genetic_maps, regions, sample_sheet;"
+        "from hbdseg.genome import genetic_map;"
         "genetic_map.bundled_map('GRCh38'); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -57,6 +57,7 @@ def test_forms_of_one_bed_file(tmp_path, text):
     [
         ("1\t0\t10\n1\t5\n", "line 2: expected"),
         ("1\t0\t1o\n1\t5\t9\n", "line 1: expected"),
+        ("1\t1o\t2o\n1\t5\t9\n", "line 1: expected"),
         ("1\t9\t5\n", "line 1: the end 5 is before"),
         ("1:5-9\n", "not a BED file"),
     ],

@@ -5,7 +5,8 @@ import pytest
 
 from hbdseg.errors import DataError
 from hbdseg.results.tables import write_table
-from hbdseg.tables.sample_sheet import read_sample_names, read_sample_sheet, select_samples, sheet_from_facts
+from hbdseg.tables.sample_names import read_sample_names, select_samples
+from hbdseg.tables.sample_sheet import read_sample_sheet, sheet_from_facts
 
 SAMPLES = ["ann", "bob", "cat", "dan"]
 AWKWARD = ["NA", "001", "1", "a_b", "a b", "../x", "Zo\u00e9", "=1+1", '"q', "#7", "sample", "a,b"]

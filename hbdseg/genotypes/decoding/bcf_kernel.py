@@ -3,23 +3,26 @@
 import numpy as np
 
 from hbdseg.compiled import helper, kernel
-from hbdseg.genotypes.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE
+from hbdseg.genotypes.block import MAX_ALLELE, MISSING, NO_ALLELE
+from hbdseg.genotypes.decoding.counts import COUNT_COLUMNS, PHRED_COLUMN, WIDTHS, fill_missing, first_slot, to_count
 from hbdseg.genotypes.decoding.simd import borrowed, get, put, word
-from hbdseg.genotypes.decoding.tokens import COMMA, decimal, name_number
+from hbdseg.genotypes.decoding.tokens import COMMA, copy_bytes, decimal, name_number
 
 FINE, DAMAGED, UNLISTED_ALLELE = range(3)
-INT8, INT16, INT32, FLOAT, CHAR = 1, 2, 3, 5, 7
-TAG, GT, PL, GL, AD, DP = range(6)  # the entries of `keys`
-FIXED = 32  # the bytes of a record before its ID
-ABSENT, END_OF_LIST = -(1 << 31), 1 - (1 << 31)
-LOW = 0xFFFFFFFF
+INT8, INT16, INT32, FLOAT, CHAR = 1, 2, 3, 5, 7  # BCF's codes for the types of values
+KNOWN_TYPES = sum(1 << kind for kind in (INT8, INT16, INT32, FLOAT, CHAR))
+# `keys` holds the header's numbers for the INFO tag, GT, GL, and then each of the count fields.
+TAG, GT, GL, FIRST_COUNT_KEY = range(4)
+FIXED_BYTES = 32  # of a record, before its ID
+ABSENT, END_OF_LIST = -(1 << 31), 1 - (1 << 31)  # how an int32 spells ".", and the padding of a short list
+LOW_32_BITS = 0xFFFFFFFF
 
 
 @kernel
 def whole_records(data: np.ndarray, at: int, stop: int) -> int:
     """Where the last whole record in `data[at:stop]` ends."""
     while at + 8 <= stop:
-        end = at + 8 + (word(data, at) & LOW) + (word(data, at) >> 32 & LOW)
+        end = at + 8 + (word(data, at) & LOW_32_BITS) + (word(data, at) >> 32 & LOW_32_BITS)
         if end > stop:
             break
         at = end
@@ -27,13 +30,14 @@ def whole_records(data: np.ndarray, at: int, stop: int) -> int:
 
 
 @helper
-def _size(kind: int) -> int:
+def _bytes_of(kind: int) -> int:
     return 4 if kind == INT32 or kind == FLOAT else 2 if kind == INT16 else 1  # noqa: SIM109
 
 
 @helper
 def _integer(data: np.ndarray, at: int, kind: int) -> int:
-    bits = 8 * _size(kind)
+    """An integer of any size, with the two reserved values of its type as ABSENT and END_OF_LIST."""
+    bits = 8 * _bytes_of(kind)
     value = word(data, at) << (64 - bits) >> (64 - bits)
     above_lowest = value + (1 << (bits - 1))
     return ABSENT + above_lowest if above_lowest < 2 else value
@@ -46,9 +50,9 @@ def _vector(data: np.ndarray, at: int, copies: int, stop: int) -> tuple[int, int
     if length == 15:
         inner = get(data, at) & 15
         length = _integer(data, at + 1, inner) if INT8 <= inner <= INT32 else -1
-        at += 1 + _size(inner)
-    end = at + length * copies * _size(kind)
-    if length < 0 or end > stop or not (0xAE >> kind & 1 or kind == length == 0):
+        at += 1 + _bytes_of(inner)
+    end = at + length * copies * _bytes_of(kind)
+    if length < 0 or end > stop or not (KNOWN_TYPES >> kind & 1 or kind == length == 0):
         return kind, 0, stop, stop + 1
     return kind, length, at, end
 
@@ -60,7 +64,7 @@ def _number(data: np.ndarray, at: int, stop: int, kind: int, scratch: np.ndarray
         return np.int32(word(data, at)).view(np.float32) * 1.0, at + 4  # type: ignore[return-value]
     if kind != CHAR:
         value = _integer(data, at, kind)
-        return np.nan if value <= END_OF_LIST else value * 1.0, at + _size(kind)
+        return np.nan if value <= END_OF_LIST else value * 1.0, at + _bytes_of(kind)
     length = at - at
     while at < stop and get(data, at) != COMMA and get(data, at):
         put(scratch, length, get(data, at))
@@ -71,7 +75,9 @@ def _number(data: np.ndarray, at: int, stop: int, kind: int, scratch: np.ndarray
 
 
 @helper
-def _calls(data: np.ndarray, at: int, kind: int, length: int, samples: int, genotypes: np.ndarray, slot: int) -> int:
+def _read_genotypes(
+    data: np.ndarray, at: int, kind: int, length: int, samples: int, genotypes: np.ndarray, slot: int
+) -> int:
     """Store GT, whose codes are twice the allele, plus two, plus the phase. Return the highest allele."""
     if kind == INT8 and length == 2:  # in bytes throughout, so that it vectorises
         top = np.int8(0)
@@ -86,10 +92,44 @@ def _calls(data: np.ndarray, at: int, kind: int, length: int, samples: int, geno
         for index in range(length):
             code = _integer(data, at, kind)
             allele = NO_ALLELE if code == END_OF_LIST else MISSING if code < 0 else (code >> 1) - 1
-            at, highest = at + _size(kind), allele if allele > highest else highest
+            at, highest = at + _bytes_of(kind), allele if allele > highest else highest
             if index < 2:
                 put(genotypes, slot + 2 * sample + index, allele if allele < MAX_ALLELE else MAX_ALLELE)
     return highest
+
+
+@helper
+def _count_column(keys: np.ndarray, key: int) -> int:
+    """The column of `counts` that takes the FORMAT field with this number, or -1."""
+    for column in range(COUNT_COLUMNS):
+        if get(keys, FIRST_COUNT_KEY + column) == key:
+            return column
+    return -1
+
+
+@helper
+def _read_counts(
+    data: np.ndarray,
+    at: int,
+    kind: int,
+    length: int,
+    samples: int,
+    logs: bool,
+    scratch: np.ndarray,
+    counts: np.ndarray,
+    slot: int,
+    width: int,
+) -> None:
+    """Store the first `width` of each sample's `length` values from `slot` on, as phred values if they are `logs`."""
+    for _ in range(samples):
+        end = at + length * _bytes_of(kind)
+        for _ in range(width):
+            value = np.nan
+            if at < end:
+                value, at = _number(data, at, end, kind, scratch)
+            put(counts, slot, to_count(value, logs))
+            slot += 1
+        at = end
 
 
 @kernel
@@ -111,49 +151,54 @@ def unpack(
     ploidy: np.ndarray,
     genotypes: np.ndarray,
     counts: np.ndarray,
-    filled: np.ndarray,
+    calls_written: np.ndarray,
 ) -> tuple[int, int, int]:
-    """As `tokenize`, until the columns are full. Returns the problem, the next record's start and the records read."""
+    """Fill the columns, which are the tokenizer's, from the records in `data[at:stop]`, or until they are full.
+
+    Returns the problem, the start of the next record or of the one with the problem, and the count of records read.
+    """
     data, scratch, genotypes = borrowed(data), borrowed(scratch), borrowed(genotypes)
     contig_names, filter_names = borrowed(contig_names), borrowed(filter_names)
-    row = letters = at - at
+    keys, allele_text = borrowed(keys), borrowed(allele_text)
+    counts, calls_written = borrowed(counts), borrowed(calls_written)
+    row = letters = at - at  # unlike 0 and 1, these need no helper compiled for a literal
     one = row + 1
     while at < stop and row < position.size:
+        # A record has two parts: the site's columns, up to `site_end`, and the samples' fields, up to `end`.
         record = at
-        shared = at + 8 + (word(data, at) & LOW)
-        end = shared + (word(data, at) >> 32 & LOW)
+        site_end = at + 8 + (word(data, at) & LOW_32_BITS)
+        end = site_end + (word(data, at) >> 32 & LOW_32_BITS)
         infos, alleles = word(data, at + 24) & 0xFFFF, word(data, at + 26) & 0xFFFF
         fields = get(data, at + 31)
-        place = (word(data, at + 12) + 1) & LOW
-        if shared < at + FIXED or not alleles or place > 1 << 31 or word(data, at + 28) & 0xFFFFFF != samples:
+        place = (word(data, at + 12) + 1) & LOW_32_BITS
+        record_samples = word(data, at + 28) & 0xFFFFFF
+        if site_end < at + FIXED_BYTES or not alleles or place > 1 << 31 or record_samples != samples:
             return DAMAGED, record, row
         put(contig, row, name_number(data, at + 8, at + 12, contig_names))
         put(position, row, place)
 
-        at = _vector(data, at + FIXED, one, shared)[3]
+        at = _vector(data, at + FIXED_BYTES, one, site_end)[3]  # passes over ID
         for allele in range(alleles):
-            kind, length, start, at = _vector(data, at, one, shared)
-            if at > shared or kind != CHAR or not length:
+            kind, length, start, at = _vector(data, at, one, site_end)
+            if at > site_end or kind != CHAR or not length:
                 return DAMAGED, record, row
             if allele:
                 put(allele_text, letters, COMMA)
                 letters += 1
-            while start < at:
-                put(allele_text, letters, get(data, start))
-                start, letters = start + 1, letters + 1
+            letters = copy_bytes(data, start, at, allele_text, letters)
         put(allele_end, row, letters)
         start = at
-        kind, length, _, at = _vector(data, at, one, shared)
-        if at > shared or kind > INT32:
+        kind, length, _, at = _vector(data, at, one, site_end)
+        if at > site_end or kind > INT32:
             return DAMAGED, record, row
         put(filter_, row, name_number(data, start, at, filter_names))
 
-        total, most, has_pl = np.nan, 0, False
+        total, record_ploidy, has_pl = np.nan, 0, False
         for field in range(infos + fields):
             in_info = field < infos
-            if field == infos and at != shared:
+            if field == infos and at != site_end:
                 return DAMAGED, record, row
-            limit = shared if in_info else end
+            limit = site_end if in_info else end
             kind, length, start, at = _vector(data, at, one, limit)
             key = _integer(data, start, kind)
             if length != 1 or kind > INT32 or key < 0:
@@ -168,36 +213,25 @@ def unpack(
             elif key == get(keys, GT) and length:
                 if kind > INT32:
                     return DAMAGED, record, row
-                if _calls(data, start, kind, length, samples, genotypes, 2 * row * samples) >= alleles:
+                if _read_genotypes(data, start, kind, length, samples, genotypes, 2 * row * samples) >= alleles:
                     return UNLISTED_ALLELE, record, row
-                most = length if length < 255 else 255
+                record_ploidy = length if length < 255 else 255
             else:
-                has_pl |= key == get(keys, PL)
+                column = _count_column(keys, key)
+                has_pl |= column == PHRED_COLUMN
                 logs = key == get(keys, GL) and not has_pl
-                width = 3 if logs or key == get(keys, PL) else 2 if key == get(keys, AD) else key == get(keys, DP)
-                if not width:
-                    continue
-                offset = (0 if width == 3 else 3 if width == 2 else 5) * (counts.size // 6)
-                for slot in range(get(filled, 3 - width), row * samples * width):
-                    put(counts, offset + slot, MISSING)
-                put(filled, 3 - width, (row + 1) * samples * width)
-                for sample in range(samples):
-                    after = start + length * _size(kind)
-                    for index in range(width):
-                        value = np.nan
-                        if start < after:
-                            value, start = _number(data, start, after, kind, scratch)
-                        value *= -10.0 if logs else 1.0
-                        value = 0.0 if value < 0 else MAX_COUNT if value > MAX_COUNT else value
-                        slot = offset + (row * samples + sample) * width + index
-                        put(counts, slot, int(value + 0.5) if value == value else MISSING)
-                    start = after
+                column = PHRED_COLUMN if logs else column
+                if column >= 0:
+                    fill_missing(counts, calls_written, column, row * samples)
+                    slot = first_slot(counts, column, row * samples)
+                    _read_counts(data, start, kind, length, samples, logs, scratch, counts, slot, WIDTHS[column])
+                    put(calls_written, column, (row + 1) * samples)
         if at != end:
             return DAMAGED, record, row
-        if not most:
+        if not record_ploidy:  # the record has no GT
             for slot in range(2 * samples):
                 put(genotypes, 2 * row * samples + slot, MISSING)
         put(info, row, total)
-        put(ploidy, row, most)
+        put(ploidy, row, record_ploidy)
         at, row = end, row + 1
     return FINE, at, row

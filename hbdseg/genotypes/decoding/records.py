@@ -1,17 +1,18 @@
 """Running the tokenizer on a chunk: its buffers, its output as a block, and its complaints in words."""
 
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.genotypes.block import MISSING, Block
+from hbdseg.genotypes.block import Block, Output, Reading
 from hbdseg.genotypes.decoding import tokenizer
+from hbdseg.genotypes.decoding.counts import COUNT_COLUMNS, VALUES_PER_CALL, block_columns
 from hbdseg.genotypes.decoding.simd import WIDTH
-from hbdseg.genotypes.decoding.tokens import FIRST_NAME
-from hbdseg.genotypes.lines import Chunk
+from hbdseg.genotypes.decoding.tokens import FIRST_NAME, NAME_ENTRY
+from hbdseg.genotypes.lines import Lines, TextChunk
 
 _PROBLEMS = {
     tokenizer.FEW_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
@@ -28,44 +29,51 @@ _PROBLEMS = {
 }
 
 
-@dataclass(frozen=True)
-class Fault:
-    """What is wrong with the line after the first `lines` of a chunk."""
+class BadLine(Exception):
+    """A malformed line in a chunk. It becomes a DataError in the thread that knows how many lines came before."""
 
-    lines: int
-    site: str
-    cause: str
+    def __init__(self, lines_above: int, site: str, cause: str) -> None:
+        super().__init__(cause)
+        self.lines_above, self.site, self.cause = lines_above, site, cause
 
-    def error(self, name: str, lines_before: int | None) -> DataError:
-        place = f"at {self.site}" if lines_before is None else f"line {lines_before + self.lines + 1} ({self.site})"
-        return DataError(f"{name}, {place}: {self.cause}")
+    def error(self, name: str, lines_before_chunk: int | None) -> DataError:
+        """Where the chunk's place in the file is not known, the site alone says which line it is."""
+        if lines_before_chunk is None:
+            return DataError(f"{name}, at {self.site}: {self.cause}")
+        return DataError(f"{name}, line {lines_before_chunk + self.lines_above + 1} ({self.site}): {self.cause}")
 
 
-class Columns(threading.local):
-    """What a kernel writes into. Each thread reuses its own, since fresh memory costs page faults."""
+class ColumnBuffers(threading.local):
+    """The arrays that a decoding kernel fills. Each thread reuses its own, since fresh memory costs page faults."""
 
     def __init__(self, samples: Sequence[str], info_tag: str | None, shortest_record: int) -> None:
-        self._samples, self._info_tag, self._expected = samples, info_tag, shortest_record
-        self._length = 0
+        self._samples, self._info_tag, self._shortest_record = samples, info_tag, shortest_record
+        self._reserved_bytes = 0
+        self._calls_written = np.zeros(COUNT_COLUMNS, np.int64)
 
     def _reserve(self, length: int) -> None:
         """Make room for the most records that `length` bytes could hold. Pages never touched cost nothing."""
-        self._length = length
-        rows = length // self._expected + 1
+        self._reserved_bytes = length
+        rows = length // self._shortest_record + 1
         calls = rows * len(self._samples)
         self._contig, self._filter = np.empty((2, rows), np.int32)
-        self._contig_names, self._filter_names = np.empty((2, FIRST_NAME + 3 * rows), np.int64)
+        self._contig_names, self._filter_names = np.empty((2, FIRST_NAME + NAME_ENTRY * rows), np.int64)
         self._position, self._allele_end = np.empty((2, rows), np.int64)
         self._allele_text, self._ploidy = np.empty(length, np.uint8), np.zeros(rows, np.uint8)
         self._info, self._cm = np.empty(rows, np.float32), np.empty(rows, np.float64)
-        self._genotypes, self._counts = np.empty(2 * calls + WIDTH, np.int8), np.empty(6 * calls, np.int16)
+        self._genotypes = np.empty(2 * calls + WIDTH, np.int8)
+        self._counts = np.empty(VALUES_PER_CALL * calls, np.int16)
 
-    def _prepare(self, chunk: Chunk) -> np.ndarray:
-        """Empty the columns, and return the kernel's `filled`."""
-        if chunk.stop - chunk.start > self._length:
+    def _empty_columns(self, chunk: TextChunk) -> tuple[np.ndarray, ...]:
+        """The arrays, large enough for `chunk`, in the order of both kernels' last parameters."""
+        if chunk.stop - chunk.start > self._reserved_bytes:
             self._reserve((chunk.stop - chunk.start) * 5 // 4)
-        self._contig_names[:FIRST_NAME] = self._filter_names[:FIRST_NAME] = 0
-        return np.zeros(3, np.int64)
+        self._contig_names[:FIRST_NAME] = self._filter_names[:FIRST_NAME] = self._calls_written[:] = 0
+        return (
+            *(self._contig, self._contig_names, self._position, self._allele_text, self._allele_end),
+            *(self._filter, self._filter_names, self._info, self._ploidy, self._genotypes),
+            *(self._counts, self._calls_written),
+        )
 
     def _contig_name(self, raw: bytearray) -> str:
         return _text(raw)
@@ -73,16 +81,9 @@ class Columns(threading.local):
     def _filter_name(self, raw: bytearray) -> str:
         return "PASS" if raw in (b"", b".") else _text(raw)
 
-    def _block(self, chunk: Chunk, rows: int, filled: np.ndarray, cm: np.ndarray | None) -> Block:
+    def _block(self, chunk: TextChunk, rows: int, has_cm: bool = False) -> Block:
+        """The first `rows` records of the arrays, without copying them."""
         samples = len(self._samples)
-
-        def counts(column: int, offset: int, *shape: int) -> np.ndarray | None:
-            if not filled[column]:
-                return None
-            values = self._counts[offset * (len(self._counts) // 6) :][: rows * samples * (3 - column)]
-            values[filled[column] :] = MISSING
-            return values.reshape(rows, samples, *shape)
-
         contigs, contig = _names(chunk.text, self._contig_names, self._contig[:rows], self._contig_name)
         filters, filter_ = _names(chunk.text, self._filter_names, self._filter[:rows], self._filter_name)
         return Block(
@@ -96,55 +97,69 @@ class Columns(threading.local):
             ploidy=self._ploidy[:rows],
             genotypes=self._genotypes[: rows * samples * 2].reshape(rows, samples, 2),
             info=self._info[:rows] if self._info_tag else None,
-            cm=cm,
-            phred=counts(0, 0, 3),
-            allele_depths=counts(1, 3, 2),
-            depth=counts(2, 5),
+            cm=self._cm[:rows] if has_cm else None,
+            **block_columns(self._counts, self._calls_written, rows, samples),
         )
 
 
-class Decoder(Columns):
-    """Decodes chunks of one text table."""
+class TextDecoder(ColumnBuffers):
+    """Decodes the chunks of one VCF, .pvar or .bim, whose `columns` come before any samples'."""
 
     def __init__(self, columns: Sequence[str], samples: Sequence[str], info_tag: str | None, no_alt: str = ".") -> None:
-        super().__init__(samples, info_tag, len(columns) + len(samples))
+        self._column_count = len(columns) + len(samples)
+        super().__init__(samples, info_tag, shortest_record=self._column_count)
         wanted = ("#CHROM", "POS", "REF", "ALT", "FILTER", "INFO" if info_tag else None, "CM")
         places = [columns.index(column) if column in columns else -1 for column in wanted]
         self._layout = np.array([*places, len(columns), ord(no_alt)])
         self._tag = np.frombuffer(bytearray(f"{info_tag}=".encode() + bytes(8)), np.uint8)
-        self._starts = np.empty(len(columns) + 1, np.int64)
+        self._scratch = np.empty(len(columns) + 1, np.int64), np.empty(COUNT_COLUMNS, np.int64)
 
-    def decode(self, chunk: Chunk) -> tuple[int, Block | None] | Fault:
-        """The count of lines and their records, if any. The thread's next call overwrites the block."""
-        samples, filled = len(self._samples), self._prepare(chunk)
-        problem, line, sample, lines, rows = tokenizer.tokenize(
-            *(np.frombuffer(chunk.text, np.uint8), chunk.start, chunk.stop, self._layout, samples, self._tag),
-            *(self._starts, self._contig, self._contig_names, self._position, self._allele_text, self._allele_end),
-            *(self._filter, self._filter_names, self._info, self._cm, self._ploidy, self._genotypes, self._counts),
-            filled,
+    def decode(self, chunk: TextChunk) -> tuple[int, Block | None]:
+        """The count of lines and their records, if any, or else BadLine. The thread's next call overwrites them."""
+        text, columns = np.frombuffer(chunk.text, np.uint8), self._empty_columns(chunk)
+        what_to_read = (self._layout, len(self._samples), self._tag)
+        problem, line_start, sample, lines, rows = tokenizer.tokenize(
+            text, chunk.start, chunk.stop, *what_to_read, *self._scratch, self._cm, *columns
         )
         if problem:
-            return self._fault(problem, chunk.text[line : chunk.text.index(b"\n", line)], sample, lines)
+            raise self._bad_line(problem, chunk.text[line_start : chunk.text.index(b"\n", line_start)], sample, lines)
         if not rows:
             return lines, None
-
         if self._info_tag and self._layout[tokenizer.INFO] < 0:
             self._info[:rows] = np.nan
-        return lines, self._block(chunk, rows, filled, self._cm[:rows] if self._layout[tokenizer.CM] >= 0 else None)
+        return lines, self._block(chunk, rows, has_cm=self._layout[tokenizer.CM] >= 0)
 
-    def _fault(self, problem: int, line: bytearray, sample: int, lines: int) -> Fault:
+    def map_lines(
+        self, lines: Lines, header_lines: int, function: Callable[[TextChunk, Block], Output], reading: Reading
+    ) -> Iterator[Output]:
+        """Yield `function(chunk, block)` in file order, for the lines that follow the header."""
+
+        def work(chunk: TextChunk) -> tuple[int, list[Output]]:
+            line_count, block = self.decode(chunk)
+            return line_count, [function(chunk, block)] if block else []
+
+        lines_before = header_lines
+        try:
+            with closing(lines.map_chunks(work, reading)) as results:
+                for line_count, outputs in results:
+                    lines_before += line_count
+                    yield from outputs
+        except BadLine as bad_line:
+            raise bad_line.error(lines.stream.name, None if reading.part[0] else lines_before) from None
+
+    def _bad_line(self, problem: int, line: bytearray, sample: int, lines_above: int) -> BadLine:
         fields = _text(line).rstrip("\r").split("\t")
-        if len(fields) != self._expected and problem not in (tokenizer.BAD_CHROM, tokenizer.CONTROL_BYTE):
+        if len(fields) != self._column_count and problem not in (tokenizer.BAD_CHROM, tokenizer.CONTROL_BYTE):
             problem = tokenizer.FEW_COLUMNS
         column = self._layout[tokenizer.COLUMNS] + sample
         cause = _PROBLEMS[problem].format(
             found=len(fields),
-            expected=self._expected,
+            expected=self._column_count,
             sample=repr(self._samples[sample]) if self._samples else "",
             value=repr(fields[column][:40]) if column < len(fields) else "",
         )
         site = ":".join(fields[column][:30] for column in self._layout[:2] if column < len(fields))
-        return Fault(lines, repr(site)[1:-1], f"{cause}; mend the line or write the file again")
+        return BadLine(lines_above, repr(site)[1:-1], f"{cause}; mend the line or write the file again")
 
 
 def _text(raw: bytearray) -> str:
@@ -155,7 +170,7 @@ def _names(
     text: bytearray, table: np.ndarray, numbers: np.ndarray, spell: Callable[[bytearray], str]
 ) -> tuple[list[str], np.ndarray]:
     """The distinct names of a tokenizer's table, and each record's index among them."""
-    entries = table[FIRST_NAME:][: 3 * table[0]].reshape(-1, 3).tolist()
+    entries = table[FIRST_NAME:][: NAME_ENTRY * table[0]].reshape(-1, NAME_ENTRY).tolist()
     names = (spell(text[start : start + length]) for start, length, _ in entries)
     distinct: dict[str, int] = {}
     index = [distinct.setdefault(name, len(distinct)) for name in names]

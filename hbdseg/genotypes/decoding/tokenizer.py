@@ -3,14 +3,38 @@
 import numpy as np
 
 from hbdseg.compiled import helper, kernel
-from hbdseg.genotypes.block import MAX_ALLELE, MAX_COUNT, MISSING, NO_ALLELE
+from hbdseg.genotypes.block import MAX_ALLELE, MISSING, NO_ALLELE
+from hbdseg.genotypes.decoding.counts import (
+    COUNT_COLUMNS,
+    COUNT_FIELDS,
+    PHRED_COLUMN,
+    WIDTHS,
+    fill_missing,
+    first_slot,
+    to_count,
+)
 from hbdseg.genotypes.decoding.simd import WIDTH, between, borrowed, get, lowest_bit, put, put_alleles, word
-from hbdseg.genotypes.decoding.tokens import COMMA, DOT, TAB, ZERO, decimal, info_total, integer, name_number, same
+from hbdseg.genotypes.decoding.tokens import (
+    COMMA,
+    DOT,
+    TAB,
+    ZERO,
+    copy_bytes,
+    decimal,
+    first_bytes,
+    info_total,
+    integer,
+    name_number,
+    same_bytes,
+)
 
 NEWLINE, RETURN, HASH, SLASH, NINE, COLON, BAR = b"\n\r#/9:|"
-GT, PL, GL, AD, DP = (int.from_bytes(key, "little") for key in (b"GT", b"PL", b"GL", b"AD", b"DP"))
+# FORMAT keys, each as the number that its bytes spell.
+GT, GL = (int.from_bytes(key, "little") for key in (b"GT", b"GL"))
+COUNT_KEYS = np.array([int.from_bytes(field.key.encode(), "little") for field in COUNT_FIELDS])
 NO_SIGN = (1 << 63) - 1  # so that shifting right brings in zeros
 
+# What can be wrong with a line. `records` has the words for each.
 FINE, FEW_COLUMNS, MANY_COLUMNS, CONTROL_BYTE, BAD_CHROM, BAD_POS, EMPTY_ALLELE, BAD_CM = range(8)
 BAD_GENOTYPE, UNLISTED_ALLELE, BAD_NUMBER, MANY_FIELDS = range(8, 12)
 
@@ -20,25 +44,65 @@ CHROM, POS, REF, ALT, FILTER, INFO, CM, COLUMNS, NO_ALT = range(9)
 
 
 @helper
-def _format(text: np.ndarray, at: int, end: int) -> tuple[int, int, int, int, int, int]:
-    """The count of FORMAT's keys, and the ranks of GT, PL, GL, AD and DP among them, or -1."""
-    keys, gt, pl, gl, ad, dp = 0, -1, -1, -1, -1, -1
+def _find_columns(text: np.ndarray, at: int, columns: int, starts: np.ndarray) -> tuple[int, int]:
+    """Store where a line's first columns start, and one past the last one's end. Return that end and their count."""
+    put(starts, 0, at)
+    found, window, ends, byte = 0, at, between(text, at, 0, NEWLINE), TAB
+    while found < columns and byte == TAB:
+        while not ends:
+            window += WIDTH
+            ends = between(text, window, 0, NEWLINE)
+        at = window + lowest_bit(ends)
+        ends &= ends - 1
+        found, byte = found + 1, get(text, at)
+        put(starts, found, at + 1)
+    return at, found
+
+
+@helper
+def _span(starts: np.ndarray, column: int) -> tuple[int, int]:
+    return get(starts, column), get(starts, column + 1) - 1
+
+
+@helper
+def _append_alts(text: np.ndarray, at: int, end: int, allele_text: np.ndarray, letters: int) -> tuple[int, int]:
+    """Append a comma and ALT to the first `letters` of `allele_text`. Return the new length and the count of ALTs."""
+    put(allele_text, letters, COMMA)
+    alternates, letters = 1, letters + 1
+    while at < end:
+        put(allele_text, letters, get(text, at))
+        alternates += get(text, at) == COMMA
+        at, letters = at + 1, letters + 1
+    return letters, alternates
+
+
+@helper
+def _read_format(text: np.ndarray, at: int, end: int, count_ranks: np.ndarray) -> tuple[int, int, int]:
+    """Return the count of FORMAT's keys and the ranks of GT and GL among them. Store that of each count field.
+
+    A key that is absent has the rank -1. Of a repeated key, the first counts.
+    """
+    for column in range(COUNT_COLUMNS):
+        put(count_ranks, column, -1)
+    rank, gt, gl = 0, -1, -1
     while at <= end:
         start = at
         while at < end and get(text, at) != COLON:
             at += 1
-        key = word(text, start) & 0xFFFF if at - start == 2 else 0
-        gt = keys if key == GT and gt < 0 else gt
-        pl = keys if key == PL and pl < 0 else pl
-        gl = keys if key == GL and gl < 0 else gl
-        ad = keys if key == AD and ad < 0 else ad
-        dp = keys if key == DP and dp < 0 else dp
-        keys, at = keys + 1, at + 1
-    return keys, gt, pl, gl, ad, dp
+        key = first_bytes(text, start, at - start)
+        gt = rank if key == GT and gt < 0 else gt
+        gl = rank if key == GL and gl < 0 else gl
+        for column in range(COUNT_COLUMNS):
+            if key == COUNT_KEYS[column] and get(count_ranks, column) < 0:
+                put(count_ranks, column, rank)
+        rank, at = rank + 1, at + 1
+    if get(count_ranks, PHRED_COLUMN) < 0:
+        put(count_ranks, PHRED_COLUMN, gl)
+    return rank, gt, gl
 
 
 @helper
-def _plain_calls(text: np.ndarray, at: int, last_digit: int) -> int:
+def _count_plain_calls(text: np.ndarray, at: int, last_digit: int) -> int:
     """How many of the next 16 calls, in a row, are an allele, a slash or bar, an allele and a tab."""
     slashes = between(text, at, SLASH, SLASH)
     alleles = between(text, at, DOT, last_digit) & ~slashes
@@ -47,7 +111,7 @@ def _plain_calls(text: np.ndarray, at: int, last_digit: int) -> int:
 
 
 @helper
-def _call(text: np.ndarray, at: int, genotypes: np.ndarray, slot: int) -> tuple[int, int, int]:
+def _read_genotype(text: np.ndarray, at: int, genotypes: np.ndarray, slot: int) -> tuple[int, int, int]:
     """Store any GT. Return its end, its ploidy (0 if malformed) and its highest allele."""
     first, bar, second, after = get(text, at) - ZERO, get(text, at + 1), get(text, at + 2) - ZERO, get(text, at + 3)
     short = ((first + 2) & 0xFF < 12) & (first != -1) & ((second + 2) & 0xFF < 12) & (second != -1)
@@ -75,7 +139,9 @@ def _call(text: np.ndarray, at: int, genotypes: np.ndarray, slot: int) -> tuple[
 
 
 @helper
-def _counts(text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: int, last_slot: int, logs: bool) -> int:
+def _read_counts(
+    text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: int, last_slot: int, logs: bool
+) -> int:
     """Store the first numbers of a list, as phred values if they are `logs`. Return the list's end.
 
     A set bit k of `digits` promises a digit at `at + k`. Numbers of up to four such digits are read without a branch
@@ -86,14 +152,13 @@ def _counts(text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: in
         end = at + length
         byte = get(text, end)
         if 0 < length <= 4 and not logs and (byte == COMMA) | (byte == COLON) | (byte <= NEWLINE):
+            # Multiplying joins neighbouring digits into numbers up to 99, and then those into one.
             pairs = (word(text, at) << (32 - 8 * length) & 0x0F0F0F0F) * 0xA01 >> 8 & 0xFF00FF
             count = pairs * 0x640001 >> 16 & 0xFFFF
             digits >>= length + 1
         else:
             value, end = decimal(text, at)
-            value = float(np.float32(value)) * (-10.0 if logs else 1.0)  # single precision, as BCF would hold it
-            value = 0.0 if value < 0 else MAX_COUNT if value > MAX_COUNT else value
-            count = int(value + 0.5) if value == value else MISSING
+            count = to_count(float(np.float32(value)), logs)  # single precision, as BCF would hold it
             byte = get(text, end)
             digits = between(text, end + 1, ZERO, NINE) & NO_SIGN
         if slot <= last_slot:
@@ -104,25 +169,44 @@ def _counts(text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: in
 
 
 @helper
-def _samples(
+def _count_column(count_ranks: np.ndarray, rank: int) -> int:
+    """The column of `counts` that takes the FORMAT field of this rank, or -1."""
+    for column in range(COUNT_COLUMNS):
+        if get(count_ranks, column) == rank:
+            return column
+    return -1
+
+
+@helper
+def _skip_field(text: np.ndarray, at: int) -> int:
+    """The next colon, tab, newline or lower control byte."""
+    length = WIDTH
+    while length == WIDTH:
+        length = lowest_bit(between(text, at, 0, NEWLINE) | between(text, at, COLON, COLON))
+        at += length
+    return at
+
+
+@helper
+def _read_samples(
     text: np.ndarray,
     at: int,
     samples: int,
     first: int,
     alternates: int,
-    keys: tuple[int, int, int, int, int, int],
+    format_ranks: tuple[int, int, int],
+    count_ranks: np.ndarray,
     genotypes: np.ndarray,
     counts: np.ndarray,
 ) -> tuple[int, int, int, int]:
     """Store a record's sample columns as calls `first` and up. Return problem, end, sample reached and ploidy."""
-    fields, gt, pl, gl, ad, dp = keys
-    likelihoods = pl if pl >= 0 else gl
-    calls = counts.size // 6
+    fields, gt, gl = format_ranks
     last_digit = ZERO + alternates if alternates < 9 else NINE
     sample = ploidy = 0
     while True:
+        # Where FORMAT is just GT, calls such as 0/1 are taken 16 at a time. The last sample's never is.
         while fields == 1 and gt == 0 and sample + 1 < samples:
-            plain = _plain_calls(text, at, last_digit)
+            plain = _count_plain_calls(text, at, last_digit)
             put_alleles(genotypes, 2 * (first + sample), text, at)
             ploidy = 2 if plain and ploidy < 2 else ploidy
             if plain == 16 and sample + 16 < samples:  # a branch, so that the next load need not wait for `plain`
@@ -132,30 +216,27 @@ def _samples(
             at, sample = at + 4 * plain, sample + plain
             break
         call = first + sample
-        if gt != 0:
+        if gt != 0:  # the call may have no GT, or end before it
             put(genotypes, 2 * call, MISSING)
             put(genotypes, 2 * call + 1, MISSING if gt < 0 else NO_ALLELE)
             ploidy = 1 if gt > 0 and ploidy == 0 else ploidy
-        field, start, digits = 0, at, between(text, at, ZERO, NINE) & NO_SIGN
+        field, start, digits = at - at, at, between(text, at, ZERO, NINE) & NO_SIGN
         while True:
+            column = _count_column(count_ranks, field)
             if field == gt:
                 problem = BAD_GENOTYPE
-                at, alleles, highest = _call(text, at, genotypes, 2 * call)
+                at, alleles, highest = _read_genotype(text, at, genotypes, 2 * call)
                 if alleles == 0 or highest > alternates:
                     return UNLISTED_ALLELE if alleles else BAD_GENOTYPE, at, sample, ploidy
                 ploidy = alleles if alleles > ploidy else ploidy
-            elif (field == likelihoods) | (field == ad) | (field == dp):
+            elif column >= 0:
                 problem = BAD_NUMBER
-                width = 3 if field == likelihoods else 2 if field == ad else 1
-                slot = (0 if width == 3 else 3 if width == 2 else 5) * calls + width * call
+                slot = first_slot(counts, column, call)
                 ahead = digits >> (at - start) if at - start < WIDTH else 0
-                at = _counts(text, at, ahead, counts, slot, slot + width - 1, field == gl)
+                at = _read_counts(text, at, ahead, counts, slot, slot + WIDTHS[column] - 1, field == gl)
             else:
                 problem = CONTROL_BYTE
-                length = WIDTH
-                while length == WIDTH:
-                    length = lowest_bit(between(text, at, 0, NEWLINE) | between(text, at, COLON, COLON))
-                    at += length
+                at = _skip_field(text, at)
             byte = get(text, at)
             if byte != COLON:
                 break
@@ -181,6 +262,8 @@ def tokenize(
     samples: int,
     tag: np.ndarray,
     starts: np.ndarray,
+    count_ranks: np.ndarray,
+    cm: np.ndarray,
     contig: np.ndarray,
     contig_names: np.ndarray,
     position: np.ndarray,
@@ -189,52 +272,41 @@ def tokenize(
     filter_: np.ndarray,
     filter_names: np.ndarray,
     info: np.ndarray,
-    cm: np.ndarray,
     ploidy: np.ndarray,
     genotypes: np.ndarray,
     counts: np.ndarray,
-    filled: np.ndarray,
+    calls_written: np.ndarray,
 ) -> tuple[int, int, int, int, int]:
     """Fill the columns from the lines in `text[at:stop]`, up to the first with a problem.
 
-    `counts` is the phred, allele depth and depth columns end to end; `filled` gets the values written to each.
-    `starts` is scratch. Returns the problem, the start of its line, its sample, and the lines and records read.
+    `starts` and `count_ranks` are scratch. The arrays after them are a `Block`'s columns, two tables of names (see
+    `tokens`), and the count fields (see `counts`).
+    Returns the problem, the start of its line, its sample, and the counts of lines and of records read.
     """
     text, tag, genotypes, counts = borrowed(text), borrowed(tag), borrowed(genotypes), borrowed(counts)
     contig_names, filter_names = borrowed(contig_names), borrowed(filter_names)
+    starts, count_ranks = borrowed(starts), borrowed(count_ranks)
+    allele_text, calls_written = borrowed(allele_text), borrowed(calls_written)
     chrom_column, pos_column, ref_column = get(layout, CHROM), get(layout, POS), get(layout, REF)
     alt_column, filter_column, info_column = get(layout, ALT), get(layout, FILTER), get(layout, INFO)
     cm_column, columns, no_alt = get(layout, CM), get(layout, COLUMNS), get(layout, NO_ALT)
-    lines = row = letters = format_start = format_length = at - at  # unlike 0, needs no helper compiled for a literal
-    keys = (row + 1, row - 1, row - 1, row - 1, row - 1, row - 1)
+    lines = row = letters = format_start = at - at  # unlike 0, needs no helper compiled for a literal
+    format_length, format_ranks = row - 1, (row, row, row)  # no FORMAT has been read yet
     while at < stop:
         line = at
-        if get(text, at + (get(text, at) == RETURN)) == NEWLINE:
+        if get(text, at + (get(text, at) == RETURN)) == NEWLINE:  # an empty line
             at, lines = at + 1 + (get(text, at) == RETURN), lines + 1
             continue
 
-        put(starts, 0, at)
-        column, window, ends, byte = 0, at, between(text, at, 0, NEWLINE), TAB
-        while column < columns and byte == TAB:
-            while not ends:
-                window += WIDTH
-                ends = between(text, window, 0, NEWLINE)
-            at = window + lowest_bit(ends)
-            ends &= ends - 1
-            column, byte = column + 1, get(text, at)
-            put(starts, column, at + 1)
+        at, found = _find_columns(text, at, columns, starts)
+        byte = get(text, at)
         if get(text, line) == HASH:
             return BAD_CHROM, line, 0, lines, row
-        if column < columns or byte != (TAB if samples else NEWLINE):
-            return (
-                MANY_COLUMNS if byte == TAB else FEW_COLUMNS if byte == NEWLINE else CONTROL_BYTE,
-                line,
-                0,
-                lines,
-                row,
-            )
+        if found < columns or byte != (TAB if samples else NEWLINE):
+            problem = MANY_COLUMNS if byte == TAB else FEW_COLUMNS if byte == NEWLINE else CONTROL_BYTE
+            return problem, line, 0, lines, row
 
-        start, end = get(starts, chrom_column), get(starts, chrom_column + 1) - 1
+        start, end = _span(starts, chrom_column)
         if start == end:
             return BAD_CHROM, line, 0, lines, row
         put(contig, row, name_number(text, start, end, contig_names))
@@ -245,29 +317,23 @@ def tokenize(
             return BAD_POS, line, 0, lines, row
         put(position, row, value)
 
-        start, end = get(starts, ref_column), get(starts, ref_column + 1) - 1
-        alt_start, alt_end = get(starts, alt_column), get(starts, alt_column + 1) - 1
+        start, end = _span(starts, ref_column)
+        alt_start, alt_end = _span(starts, alt_column)
         if start == end or alt_start == alt_end:
             return EMPTY_ALLELE, line, 0, lines, row
-        while start < end:
-            put(allele_text, letters, get(text, start))
-            start, letters = start + 1, letters + 1
+        letters = copy_bytes(text, start, end, allele_text, letters)
         alternates = row - row
         if alt_end - alt_start > 1 or (get(text, alt_start) != DOT and get(text, alt_start) != no_alt):
-            put(allele_text, letters, COMMA)
-            alternates, letters = alternates + 1, letters + 1
-            while alt_start < alt_end:
-                put(allele_text, letters, get(text, alt_start))
-                alternates += get(text, alt_start) == COMMA
-                alt_start, letters = alt_start + 1, letters + 1
+            letters, alternates = _append_alts(text, alt_start, alt_end, allele_text, letters)
         put(allele_end, row, letters)
 
         start = end = line
         if filter_column >= 0:
-            start, end = get(starts, filter_column), get(starts, filter_column + 1) - 1
+            start, end = _span(starts, filter_column)
         put(filter_, row, name_number(text, start, end, filter_names))
         if info_column >= 0:
-            put(info, row, info_total(text, get(starts, info_column), get(starts, info_column + 1) - 1, tag))
+            start, end = _span(starts, info_column)
+            put(info, row, info_total(text, start, end, tag))
         if cm_column >= 0:
             distance, end = decimal(text, get(starts, cm_column))
             if end + 1 != get(starts, cm_column + 1) or not -np.inf < distance < np.inf:
@@ -276,19 +342,14 @@ def tokenize(
 
         if samples:
             start = get(starts, columns - 1)
-            if at - start != format_length or not same(text, start, text, format_start, format_length):
-                format_start, format_length, keys = start, at - start, _format(text, start, at)
-            if keys[2] & keys[3] & keys[4] & keys[5] >= 0:
-                for column in range(3):
-                    if (keys[2] & keys[3] if column == 0 else keys[4] if column == 1 else keys[5]) >= 0:
-                        offset = (0 if column == 0 else 3 if column == 1 else 5) * (counts.size // 6)
-                        start, end = get(filled, column), (row + 1) * samples * (3 - column)
-                        put(filled, column, end)
-                        while start < end:
-                            put(counts, offset + start, MISSING)
-                            start += 1
-            problem, at, sample, most = _samples(
-                text, at + 1, samples, row * samples, alternates, keys, genotypes, counts
+            if at - start != format_length or not same_bytes(text, start, text, format_start, format_length):
+                format_start, format_length = start, at - start
+                format_ranks = _read_format(text, start, at, count_ranks)
+            for column in range(COUNT_COLUMNS):
+                if get(count_ranks, column) >= 0:  # a call may end before the field, or have too few values
+                    fill_missing(counts, calls_written, column, (row + 1) * samples)
+            problem, at, sample, most = _read_samples(
+                text, at + 1, samples, row * samples, alternates, format_ranks, count_ranks, genotypes, counts
             )
             if problem:
                 return problem, line, sample, lines, row

@@ -17,26 +17,36 @@ POWERS_OF_TEN = 10.0 ** np.arange(200)
 # A table of names is its count, a hash table of entries, and then the entries: start, length and hash of each.
 SLOTS = 1 << 10
 FIRST_NAME = 1 + SLOTS
+NAME_ENTRY = 3
 
 
 @helper
-def _head(text: np.ndarray, start: int, length: int) -> int:
+def first_bytes(text: np.ndarray, start: int, length: int) -> int:
     """The first `length` bytes, up to eight, as one number."""
     return word(text, start) if length >= 8 else word(text, start) & ((1 << 8 * length) - 1)
 
 
 @helper
-def same(text: np.ndarray, start: int, other: np.ndarray, other_start: int, length: int) -> bool:
-    while length > 0 and _head(text, start, length) == _head(other, other_start, length):
+def same_bytes(text: np.ndarray, start: int, other: np.ndarray, other_start: int, length: int) -> bool:
+    while length > 0 and first_bytes(text, start, length) == first_bytes(other, other_start, length):
         start, other_start, length = start + 8, other_start + 8, length - 8
     return length <= 0
 
 
 @helper
+def copy_bytes(text: np.ndarray, start: int, end: int, target: np.ndarray, length: int) -> int:
+    """Append a span to the first `length` bytes of `target`, and return the new length."""
+    while start < end:
+        put(target, length, get(text, start))
+        start, length = start + 1, length + 1
+    return length
+
+
+@helper
 def name_number(text: np.ndarray, start: int, end: int, names: np.ndarray) -> int:
-    """Look a name up, or enter it. A crowded table may enter a name twice."""
+    """The number of a name in the table `names`, which gains it if it is new. A crowded table may hold it twice."""
     length = end - start
-    key = _head(text, start, length)
+    key = first_bytes(text, start, length)
     if length > 8:
         key = key * 31 + word(text, end - 8)
     slot = key * 0x2545F4914F6CDD1D >> 54
@@ -45,17 +55,17 @@ def name_number(text: np.ndarray, start: int, end: int, names: np.ndarray) -> in
         entry = get(names, 1 + (slot & SLOTS - 1))
         if entry == 0:
             break
-        at = FIRST_NAME + 3 * (entry - 1)
+        at = FIRST_NAME + NAME_ENTRY * (entry - 1)
         alike = get(names, at + 2) == key and get(names, at + 1) == length
-        if alike and (length <= 8 or same(text, start, text, get(names, at), length)):
+        if alike and (length <= 8 or same_bytes(text, start, text, get(names, at), length)):
             return entry - 1
         slot += 1
     count = get(names, 0)
     put(names, 0, count + 1)
     put(names, 1 + (slot & SLOTS - 1), count + 1)
-    put(names, FIRST_NAME + 3 * count, start)
-    put(names, FIRST_NAME + 3 * count + 1, length)
-    put(names, FIRST_NAME + 3 * count + 2, key)
+    put(names, FIRST_NAME + NAME_ENTRY * count, start)
+    put(names, FIRST_NAME + NAME_ENTRY * count + 1, length)
+    put(names, FIRST_NAME + NAME_ENTRY * count + 2, key)
     return count
 
 
@@ -118,7 +128,7 @@ def info_total(text: np.ndarray, start: int, end: int, tag: np.ndarray) -> float
             if at + length > end:
                 return np.nan
             before = get(text, at - 1)
-            if (before == SEMICOLON) | (before == TAB) and same(text, at, tag, length - length, length):
+            if (before == SEMICOLON) | (before == TAB) and same_bytes(text, at, tag, length - length, length):
                 total, at = np.nan, at + length - 1
                 while True:
                     value, at = decimal(text, at + 1)

@@ -1,1 +1,1 @@
-"""One decoder for each format of genotype file."""
+"""One decoder for each format of genotype file. `opening.FORMATS` lists them."""

@@ -10,49 +10,54 @@ import numpy as np
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Block, Output, Reading, unlisted_allele
 from hbdseg.genotypes.decoding import bcf_kernel
-from hbdseg.genotypes.decoding.records import Columns
-from hbdseg.genotypes.formats.vcf_header import Header, parse_header
-from hbdseg.genotypes.lines import MAX_LINE, Carry, Chunk, Relay
-from hbdseg.genotypes.streams import Stream, read_again, reading_errors
+from hbdseg.genotypes.decoding.counts import COUNT_FIELDS
+from hbdseg.genotypes.decoding.records import ColumnBuffers
+from hbdseg.genotypes.formats.vcf_header import VcfHeader, parse_header
+from hbdseg.genotypes.input_file import Format, InputFile
+from hbdseg.genotypes.lines import MAX_LINE, ChunkRelay, Leftover, TextChunk
+from hbdseg.genotypes.streams import Stream, reading_errors
 
-MAGIC = b"BCF\2\2"
+VERSION_2_2 = b"BCF\2\2"  # the first bytes of the only version that is read
 
 
 class BcfSource:
-    """Nothing marks where a record starts, so a BCF cannot be split: the first part holds every record."""
+    """An open BCF. Nothing marks where a record starts, so it cannot be split: the first part holds every record."""
 
-    def __init__(self, stream: Stream, reopen: Callable[[], Stream] | None) -> None:
-        text, rest = _split_header(stream)
-        self._header = parse_header(stream.name, io.BytesIO(text))
-        self.name = stream.name
+    def __init__(self, file: InputFile) -> None:
+        with file.open_for_header() as stream:
+            text, rest = _split_header(stream)
+            self._header = parse_header(file.name, io.BytesIO(text))
+        self.name = file.name
+        self.files = [file.name]
+        self.splittable = False
         self.samples = self._header.samples
         self.contig_lengths = self._header.contig_lengths
         self.sample_facts: dict[str, list[str]] = {}
-        self._reopen = reopen
-        self._unread = None if reopen else (stream, rest)
+        self._file = file
+        self._rest_of_pipe = (stream, rest) if file.is_pipe else None
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
         if reading.part[0]:
             return
-        stream, rest = self._records()
-        decoder = _Decoder(self.name, self._header, reading.info_tag)
+        stream, rest = self._rest_of_pipe or self._reopen()
+        self._rest_of_pipe = None
+        decoder = _BcfDecoder(self.name, self._header, reading.info_tag)
         relay = _RecordRelay(stream, rest, lambda chunk: [function(block) for block in decoder.decode(chunk)])
         with stream.file, closing(relay.run(reading.threads)) as results:
             for outputs in results:
                 yield from outputs
                 if reading.progress and stream.size:
                     reading.progress(stream.offset / stream.size)
-        if any(relay.carry.result()):
+        if any(relay.leftover.result()):
             raise DataError(f"{self.name}: the last record is cut short or damaged; copy or write the file again")
 
-    def _records(self) -> tuple[Stream, bytes]:
-        if self._reopen:
-            stream = self._reopen()
-            return stream, _split_header(stream)[1]
-        if self._unread is None:
-            raise read_again(self.name)
-        unread, self._unread = self._unread, None
-        return unread
+    def _reopen(self) -> tuple[Stream, bytes]:
+        """The stream, and the bytes of records that were read with the header."""
+        stream = self._file.open()
+        return stream, _split_header(stream)[1]
+
+
+FORMAT = Format(recognises=lambda file: file.start.is_bcf, open=BcfSource)
 
 
 def _split_header(stream: Stream) -> tuple[bytes, bytes]:
@@ -62,13 +67,15 @@ def _split_header(stream: Stream) -> tuple[bytes, bytes]:
         while len(start) < end <= MAX_LINE and (piece := stream.read()):
             start += piece
             end = 9 + int.from_bytes(start[5:9], "little")
-    if not start.startswith(MAGIC) or len(start) < end:
+    if not start.startswith(VERSION_2_2) or len(start) < end:
         raise DataError(f"{stream.name}: the header is damaged or not that of BCF 2.2; write the file again")
     return bytes(start[9:end]), bytes(start[end:])
 
 
-class _RecordRelay(Relay[Output]):
-    def _join(self, length: int, before: Future[Carry], after: Future[Carry]) -> Chunk | None:
+class _RecordRelay(ChunkRelay[Output]):
+    """Cuts chunks between BCF records, rather than between lines."""
+
+    def _complete_chunk(self, length: int, before: Future[Leftover], after: Future[Leftover]) -> TextChunk | None:
         buffer = self._buffer
         start, stop = buffer.prepend(before.result()), buffer.room + length
         end = bcf_kernel.whole_records(np.frombuffer(buffer.text, np.uint8), start, stop)
@@ -76,25 +83,25 @@ class _RecordRelay(Relay[Output]):
         if sum(int.from_bytes(rest[at : at + 4], "little") for at in (0, 4)) > MAX_LINE:
             raise DataError(f"{self._stream.name}: a record is damaged or longer than {MAX_LINE >> 20} MB")
         after.set_result([rest])
-        return Chunk(buffer.text, start, end) if end > start else None
+        return TextChunk(buffer.text, start, end) if end > start else None
 
 
-class _Decoder(Columns):
-    def __init__(self, name: str, header: Header, info_tag: str | None) -> None:
-        super().__init__(header.samples, info_tag, bcf_kernel.FIXED + len(header.samples))
+class _BcfDecoder(ColumnBuffers):
+    """Decodes the chunks of one BCF, and spells out the numbers that stand for contigs and filters."""
+
+    def __init__(self, name: str, header: VcfHeader, info_tag: str | None) -> None:
+        super().__init__(header.samples, info_tag, bcf_kernel.FIXED_BYTES + len(header.samples))
         self._name, self._header = name, header
         numbers = {key: number for number, key in header.keys.items()}
-        self._keys = np.array([numbers.get(key, -1) for key in (info_tag or "", "GT", "PL", "GL", "AD", "DP")])
+        keys = (info_tag or "", "GT", "GL", *(field.key for field in COUNT_FIELDS))
+        self._keys = np.array([numbers.get(key, -1) for key in keys])
         self._scratch = np.zeros(256, np.uint8)
 
-    def decode(self, chunk: Chunk) -> Iterator[Block]:
-        at = chunk.start
+    def decode(self, chunk: TextChunk) -> Iterator[Block]:
+        data, at = np.frombuffer(chunk.text, np.uint8), chunk.start
         while at < chunk.stop:
-            filled = self._prepare(chunk)
             problem, at, rows = bcf_kernel.unpack(
-                *(np.frombuffer(chunk.text, np.uint8), at, chunk.stop, self._keys, len(self._samples), self._scratch),
-                *(self._contig, self._contig_names, self._position, self._allele_text, self._allele_end, self._filter),
-                *(self._filter_names, self._info, self._ploidy, self._genotypes, self._counts, filled),
+                data, at, chunk.stop, self._keys, len(self._samples), self._scratch, *self._empty_columns(chunk)
             )
             if problem:
                 contig = self._contig_name(chunk.text[at + 8 : at + 12])
@@ -102,12 +109,13 @@ class _Decoder(Columns):
                 if problem == bcf_kernel.UNLISTED_ALLELE:
                     raise unlisted_allele(self._name, contig, position)
                 raise DataError(f"{self._name}, at {contig}:{position}: the record is damaged; write the file again")
-            yield self._block(chunk, rows, filled, None)
+            yield self._block(chunk, rows)
 
     def _contig_name(self, raw: bytearray) -> str:
         return self._look_up(self._header.contigs, raw)
 
     def _filter_name(self, raw: bytearray) -> str:
+        """`raw` is a typed vector: a byte with its type and length, the length if that is 15 or more, and numbers."""
         size = 1 << max(0, (raw[0] & 15) - 1)
         first = 1 if raw[0] >> 4 < 15 else 2 + (1 << (raw[1] & 15) - 1)
         names = (self._look_up(self._header.keys, raw[at : at + size]) for at in range(first, len(raw), size))

@@ -1,47 +1,44 @@
 """The decoder of PLINK sets: .bed, .bim and .fam, or .pgen, .pvar and .psam."""
 
-import codecs
-import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pgenlib
 
 from hbdseg.errors import DataError
+from hbdseg.genotypes.alleles import count_alts
 from hbdseg.genotypes.block import MAX_ALLELE, MISSING, Block, Output, Reading, unlisted_allele
-from hbdseg.genotypes.decoding.records import Decoder, Fault
-from hbdseg.genotypes.formats.vcf_header import check_samples
-from hbdseg.genotypes.lines import Chunk
-from hbdseg.genotypes.streams import reading_errors
+from hbdseg.genotypes.formats.plink_files import find_genotypes, require_table
+from hbdseg.genotypes.formats.plink_tables import read_samples, read_variants
+from hbdseg.genotypes.input_file import Format, InputFile
 from hbdseg.threads import ordered_map
 
-BLOCK_CALLS = 1 << 21
-TABLE_CHUNK = 1 << 20
-BIM_COLUMNS = ["#CHROM", "ID", "CM", "POS", "ALT", "REF"]
-FAM_COLUMNS = ["FID", "IID", "PAT", "MAT", "SEX", "PHENO1"]
+BLOCK_CALLS = 1 << 21  # the most calls in one block, unless a single variant has more
 
 
 class PlinkSource:
-    """PLINK keeps no ploidy: a haploid call reads as a homozygous one."""
+    """An open PLINK set. PLINK keeps no ploidy: a haploid call reads as a homozygous one."""
 
-    def __init__(self, genotypes: Path) -> None:
-        self.name = str(genotypes)
-        self._path = genotypes
-        order = -1 if genotypes.suffix == ".pgen" else 1
-        self._variant_table = _companion(genotypes, (".bim", ".pvar")[::order])
-        sample_table = _companion(genotypes, (".fam", ".psam")[::order])
-        self.samples, self.sample_facts = _read_samples(sample_table)
+    def __init__(self, genotypes: InputFile) -> None:
+        if genotypes.is_pipe:
+            raise DataError(f"{genotypes.name}: a PLINK set cannot be piped; give its .bed or .pgen file")
+        self.name = str(genotypes.path)
+        self._path = genotypes.path
+        self._variant_table = require_table(self._path, "variants")
+        sample_table = require_table(self._path, "samples")
+        self.files = [self.name, str(self._variant_table), str(sample_table)]
+        self.splittable = True
+        self.samples, self.sample_facts = read_samples(sample_table)
         self.contig_lengths: dict[str, int] = {}
         self._has_cm = False
         counts = [np.zeros(0, np.int32)]
-        for sites in _variants(self._variant_table, None):
+        for sites in read_variants(self._variant_table, None):
             self.contig_lengths.update(dict.fromkeys(sites.contigs, 0))
             self._has_cm |= sites.cm is not None and bool(sites.cm.any())
-            counts.append(_alternate_counts(sites))
+            counts.append(count_alts(sites.allele_text, sites.allele_end))
         self._alternates = np.concatenate(counts)
         # pgenlib counts an absent ALT as an allele, and needs the counts only if some site has more than two.
         multiallelic = self._alternates.max(initial=0) > 1
@@ -58,7 +55,9 @@ class PlinkSource:
                 f" {len(self._alternates)} variants ({' '.join(str(error).split())}); copy or write the set again"
             ) from error
 
-    def _open(self) -> pgenlib.PgenReader:
+    def _open(self) -> Any:
+        import pgenlib  # here, so that reading another format does not wait for it
+
         with self._library_errors():
             return pgenlib.PgenReader(
                 bytes(self._path), len(self.samples), len(self._alternates), allele_idx_offsets=self._offsets
@@ -68,11 +67,12 @@ class PlinkSource:
         (part, parts), samples = reading.part, len(self.samples)
         first, last = (len(self._alternates) * edge // parts for edge in (part, part + 1))
         size = max(1, BLOCK_CALLS // samples)
-        own = threading.local()
+        per_thread = threading.local()
 
         def jobs() -> Iterator[tuple[int, Block]]:
+            """The number of each block's first variant, and the block without its genotypes."""
             offset = 0
-            for sites in _variants(self._variant_table, reading.info_tag):
+            for sites in read_variants(self._variant_table, reading.info_tag):
                 end = min(last, offset + len(sites.position))
                 for start in range(max(first, offset), end, size):
                     yield start, _copy_rows(sites, start - offset, min(start + size, end) - offset)
@@ -83,12 +83,16 @@ class PlinkSource:
         def work(job: tuple[int, Block]) -> tuple[int, Output]:
             start, sites = job
             rows = len(sites.position)
-            if not hasattr(own, "reader"):
-                own.reader, own.wide = self._open(), np.empty((size, 2 * samples), np.int32)
-                own.narrow = np.empty((size, 2 * samples), np.int8)
-            wide, narrow, alternates = own.wide[:rows], own.narrow[:rows], self._alternates[start : start + rows]
+            if not hasattr(per_thread, "reader"):
+                per_thread.reader, per_thread.wide = self._open(), np.empty((size, 2 * samples), np.int32)
+                per_thread.narrow = np.empty((size, 2 * samples), np.int8)
+            wide, narrow, alternates = (
+                per_thread.wide[:rows],
+                per_thread.narrow[:rows],
+                self._alternates[start : start + rows],
+            )
             with self._library_errors():
-                own.reader.read_alleles_range(start, start + rows, wide)
+                per_thread.reader.read_alleles_range(start, start + rows, wide)
             np.clip(wide, MISSING, MAX_ALLELE, out=narrow, casting="unsafe")
             for row in np.flatnonzero(narrow.max(axis=1) > alternates):
                 raise unlisted_allele(self.name, sites.contigs[sites.contig[row]], sites.position[row])
@@ -101,78 +105,11 @@ class PlinkSource:
                 reading.progress((end - first) / (last - first))
 
 
-def _companion(genotypes: Path, suffixes: tuple[str, ...]) -> Path:
-    for suffix in suffixes:
-        if genotypes.with_suffix(suffix).is_file():
-            return genotypes.with_suffix(suffix)
-    wanted = genotypes.with_suffix(suffixes[0])
-    if Path(f"{wanted}.zst").exists():
-        raise DataError(f"{wanted}.zst: unpack it first, with plink2 --zst-decompress {wanted}.zst {wanted}")
-    raise DataError(f"{genotypes}: its table {wanted} is missing; keep the three files of the set together")
-
-
-def _read_samples(path: Path) -> tuple[list[str], dict[str, list[str]]]:
-    with reading_errors(str(path)):
-        text = path.read_text("utf-8-sig", "backslashreplace")
-    columns = FAM_COLUMNS
-    rows: list[list[str]] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        fields = re.findall(r"[^ \t]+", line)
-        if line.startswith(("#FID", "#IID")) and not rows:
-            columns = [field.lstrip("#").upper() for field in fields]
-        elif fields and not line.startswith("#"):
-            columns = columns[:5] if columns is FAM_COLUMNS and not rows and len(fields) == 5 else columns
-            if len(fields) < len(columns) or "IID" not in columns:
-                raise DataError(f"{path}, line {number}: expected the columns {' '.join(columns)}, with an IID")
-            rows.append(fields)
-    table = {column: [row[index] for row in rows] for index, column in enumerate(columns)}
-    samples = table.get("IID", [])
-    if len(set(samples)) < len(samples) and "FID" in table:
-        samples = [f"{family}_{sample}" for family, sample in zip(table["FID"], samples, strict=True)]
-    check_samples(str(path), samples)
-    phenotypes = [column for column in columns if column not in (*FAM_COLUMNS[:5], "SID")]
-    facts = {"sex": table.get("SEX"), "phenotype": table[phenotypes[0]] if phenotypes else None}
-    return samples, {fact: values for fact, values in facts.items() if values}
-
-
-def _variants(path: Path, info_tag: str | None) -> Iterator[Block]:
-    """A .bim or .pvar as blocks with no samples. Each is overwritten by the next."""
-    with reading_errors(str(path)), path.open("rb") as file:
-        columns, lines_before, first = [], 0, b""
-        for line in file:
-            line = line.removeprefix(codecs.BOM_UTF8)
-            if line.strip() and not line.startswith(b"#"):
-                first = line
-                break
-            lines_before += 1
-            if line.startswith(b"#CHROM"):
-                columns = line.decode(errors="replace").split()
-        if not first:
-            raise DataError(f"{path}: lists no variants; give a set that holds some")
-        if columns and not {"POS", "REF", "ALT"} <= set(columns):
-            raise DataError(f"{path}: the #CHROM line must name the columns POS, REF and ALT")
-        # INFO may hold spaces, but only PLINK 2 writes it, and with tabs.
-        spaced = "INFO" not in columns or b"\t" not in first
-        bim = [column for column in BIM_COLUMNS if column != "CM" or len(first.split()) != 5]
-        decoder = Decoder(columns or bim, [], info_tag, no_alt="." if columns else "0")
-        while text := first + file.read(TABLE_CHUNK) + file.readline():
-            first, text = b"", text.replace(b"\r", b"").removesuffix(b"\n") + b"\n"
-            if spaced and (b" " in text or text.startswith(b"\t")):
-                text = b"\n".join([b"\t".join(line.split()) for line in text.split(b"\n")])
-            decoded = decoder.decode(Chunk.of(text))
-            if isinstance(decoded, Fault):
-                raise decoded.error(str(path), lines_before)
-            lines_before += decoded[0]
-            if decoded[1]:
-                yield decoded[1]
-
-
-def _alternate_counts(sites: Block) -> np.ndarray:
-    starts = np.r_[0, sites.allele_end[:-1]]
-    return np.add.reduceat(sites.allele_text == ord(","), starts, dtype=np.int32)
+FORMAT = Format(recognises=lambda file: file.start.is_plink, open=PlinkSource, find_main_file=find_genotypes)
 
 
 def _copy_rows(sites: Block, start: int, end: int) -> Block:
+    """Some records of a block of variants, in arrays that the next block does not overwrite."""
     first_letter = sites.allele_end[start - 1] if start else 0
     contigs, contig = _in_use(sites.contigs, sites.contig[start:end])
     filters, filter_ = _in_use(sites.filters, sites.filter[start:end])
@@ -192,5 +129,6 @@ def _copy_rows(sites: Block, start: int, end: int) -> Block:
 
 
 def _in_use(names: list[str], index: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The names that `index` points to, and `index` renumbered for that shorter list."""
     used = np.bincount(index) > 0
     return [names[number] for number in np.flatnonzero(used)], (np.cumsum(used, dtype=np.int32) - 1)[index]

@@ -12,15 +12,17 @@ _ATTRIBUTE = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|[^,]*)')
 
 
 @dataclass(frozen=True)
-class Header:
+class VcfHeader:
+    """What the decoders need from a header."""
+
     samples: list[str]
     contig_lengths: dict[str, int]
-    lines: int
+    lines: int  # how many, with the one that names the columns
     contigs: dict[int, str]  # by the numbers that stand for them in a BCF
     keys: dict[int, str]  # likewise, those of FILTER, INFO and FORMAT
 
 
-def parse_header(name: str, lines: Iterable[bytes]) -> Header:
+def parse_header(name: str, lines: Iterable[bytes]) -> VcfHeader:
     """Consume `lines` up to the one that names the columns, and no further."""
     contig_lengths: dict[str, int] = {}
     contigs: dict[str, int] = {}
@@ -31,20 +33,20 @@ def parse_header(name: str, lines: Iterable[bytes]) -> Header:
             attributes = dict(_ATTRIBUTE.findall(line.rstrip()[line.index("<") + 1 : -1]))
             numbers = contigs if line.startswith("##contig") else keys
             if "ID" in attributes:
-                numbers.setdefault(attributes["ID"], _whole(attributes.get("IDX", ""), len(numbers)))
+                numbers.setdefault(attributes["ID"], _whole_number(attributes.get("IDX", ""), len(numbers)))
                 if numbers is contigs:
-                    contig_lengths.setdefault(attributes["ID"], _whole(attributes.get("length", ""), 0))
+                    contig_lengths.setdefault(attributes["ID"], _whole_number(attributes.get("length", ""), 0))
         elif line.startswith("#CHROM"):
             if not raw.endswith(b"\n"):
                 break
             by_number = [{index: key for key, index in numbers.items()} for numbers in (contigs, keys)]
-            return Header(_samples(f"{name}, line {number}", line), contig_lengths, number, *by_number)
+            return VcfHeader(_samples(f"{name}, line {number}", line), contig_lengths, number, *by_number)
         elif line and not line.startswith("#"):
             raise DataError(f"{name}, line {number}: expected a VCF header line; give a VCF, BCF or PLINK file")
     raise DataError(f"{name}: the file is empty or ends inside its header; copy or write it again")
 
 
-def _whole(text: str, default: int) -> int:
+def _whole_number(text: str, default: int) -> int:
     return int(text) if re.fullmatch(r"\d{1,18}", text) else default
 
 
@@ -57,6 +59,7 @@ def _samples(place: str, line: str) -> list[str]:
 
 
 def check_samples(place: str, samples: list[str]) -> None:
+    """Refuse a list that is empty, or has a name that is empty or repeated. `place` starts the message."""
     if not samples:
         raise DataError(f"{place}: the file has no samples; give one that holds genotypes")
     if "" in samples:

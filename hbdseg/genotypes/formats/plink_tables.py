@@ -1,0 +1,119 @@
+"""The text tables of a PLINK set: samples in a .fam or .psam, and variants in a .bim or .pvar."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from hbdseg.errors import DataError
+from hbdseg.genotypes.block import Block
+from hbdseg.genotypes.decoding.records import BadLine, TextDecoder
+from hbdseg.genotypes.formats.vcf_header import check_samples
+from hbdseg.genotypes.lines import TextChunk
+from hbdseg.genotypes.streams import reading_errors
+
+TABLE_CHUNK = 1 << 20  # the bytes of a variant table that are read at a time
+BIM_COLUMNS = ["#CHROM", "ID", "CM", "POS", "ALT", "REF"]
+FAM_COLUMNS = ["FID", "IID", "PAT", "MAT", "SEX", "PHENO1"]
+
+
+def read_samples(path: Path) -> tuple[list[str], dict[str, list[str]]]:
+    """The samples' names, and their sex and first phenotype as `Source.sample_facts`."""
+    table = _read_sample_columns(path)
+    samples = table.get("IID", [])
+    if len(set(samples)) < len(samples) and "FID" in table:
+        samples = [f"{family}_{sample}" for family, sample in zip(table["FID"], samples, strict=True)]
+    check_samples(str(path), samples)
+    phenotypes = [column for column in table if column not in (*FAM_COLUMNS[:5], "SID")]
+    facts = {"sex": table.get("SEX"), "phenotype": table[phenotypes[0]] if phenotypes else None}
+    return samples, {fact: values for fact, values in facts.items() if values}
+
+
+def _read_sample_columns(path: Path) -> dict[str, list[str]]:
+    with reading_errors(str(path)):
+        text = path.read_text("utf-8-sig", "backslashreplace")
+    columns = FAM_COLUMNS
+    rows: list[list[str]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = re.findall(r"[^ \t]+", line)
+        if line.startswith(("#FID", "#IID")) and not rows:
+            columns = [field.lstrip("#").upper() for field in fields]
+        elif fields and not line.startswith("#"):
+            if columns is FAM_COLUMNS and not rows and len(fields) == 5:  # a .fam may leave out the phenotype
+                columns = FAM_COLUMNS[:5]
+            if len(fields) < len(columns) or "IID" not in columns:
+                raise DataError(f"{path}, line {number}: expected the columns {' '.join(columns)}, with an IID")
+            rows.append(fields)
+    return {column: [row[index] for row in rows] for index, column in enumerate(columns)}
+
+
+class _VariantTableStart(NamedTuple):
+    """What the lines of a variant table say, up to its first variant."""
+
+    columns: list[str]
+    is_bim: bool  # no line names the columns
+    lines_above: int
+    first_variant: bytes  # its whole line; empty if the table has none
+
+
+def _read_table_start(file: IO[bytes]) -> _VariantTableStart:
+    columns, lines_above, first_variant = [], 0, b""
+    for line in file:
+        line = line.removeprefix(codecs.BOM_UTF8)
+        if line.strip() and not line.startswith(b"#"):
+            first_variant = line
+            break
+        lines_above += 1
+        if line.startswith(b"#CHROM"):
+            columns = line.decode(errors="replace").split()
+    has_cm = len(first_variant.split(maxsplit=6)) != 5
+    bim_columns = [column for column in BIM_COLUMNS if column != "CM" or has_cm]
+    return _VariantTableStart(columns or bim_columns, not columns, lines_above, first_variant)
+
+
+def _whole_lines(file: IO[bytes], start: _VariantTableStart) -> Iterator[bytes]:
+    """The variants' lines, many at a time, without carriage returns and each with its newline."""
+    first = start.first_variant
+    while text := first + file.read(TABLE_CHUNK) + file.readline():
+        yield text.replace(b"\r", b"").removesuffix(b"\n") + b"\n"
+        first = b""
+
+
+def read_variants(path: Path, info_tag: str | None) -> Iterator[Block]:
+    """A .bim or .pvar as blocks with no samples. Each is overwritten by the next."""
+    with reading_errors(str(path)), path.open("rb") as file:
+        start = _read_table_start(file)
+        if not start.first_variant:
+            raise DataError(f"{path}: lists no variants; give a set that holds some")
+        if not {"POS", "REF", "ALT"} <= set(start.columns):
+            raise DataError(f"{path}: the #CHROM line must name the columns POS, REF and ALT")
+        # INFO may hold spaces, but only PLINK 2 writes it, and with tabs.
+        spaces_separate = "INFO" not in start.columns or b"\t" not in start.first_variant
+        decoder = TextDecoder(start.columns, [], info_tag, no_alt="0" if start.is_bim else ".")
+        lines_before = start.lines_above
+        for text in _whole_lines(file, start):
+            if spaces_separate and (b" " in text or text.startswith(b"\t")):
+                text = b"\n".join([b"\t".join(line.split()) for line in text.split(b"\n")])
+            try:
+                line_count, block = decoder.decode(TextChunk.of(text))
+            except BadLine as bad_line:
+                raise bad_line.error(str(path), lines_before) from None
+            lines_before += line_count
+            if block:
+                yield block
+
+
+def read_identifiers(file: IO[bytes]) -> Iterator[tuple[list[str], list[str], list[int]]]:
+    """The IDs, contigs and positions, in batches, of a .bim or .pvar, or of a VCF, which is also a valid .pvar.
+
+    The file must be one whose variants have been read before: nothing is checked here.
+    """
+    start = _read_table_start(file)
+    if "ID" not in start.columns:
+        return
+    identifier, position = start.columns.index("ID"), start.columns.index("POS")
+    needed = max(identifier, position) + 1
+    for text in _whole_lines(file, start):
+        rows = [row for line in text.decode(errors="replace").split("\n") if (row := line.split(None, needed))]
+        yield [row[identifier] for row in rows], [row[0] for row in rows], [int(row[position]) for row in rows]
