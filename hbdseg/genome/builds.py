@@ -50,7 +50,7 @@ _LARGEST_INT32 = 2**31 - 1
 
 
 def identify_build(contig_lengths: dict[str, int], extents: Extents) -> tuple[str | None, str]:
-    """One of BUNDLED_BUILDS or None, and why. A length of 0 is unknown."""
+    """The genome's build if it is one of BUNDLED_BUILDS, else None, and the reason. A length of 0 is unknown."""
     build, why = _human_build(contig_lengths, extents)
     if build is None or build in BUNDLED_BUILDS:
         return build, why
@@ -58,7 +58,7 @@ def identify_build(contig_lengths: dict[str, int], extents: Extents) -> tuple[st
 
 
 def is_human(contig_lengths: dict[str, int], extents: Extents) -> bool:
-    """True also for the human builds that have no bundled map."""
+    """Whether the genome is on any human build, with a bundled map or without."""
     return _human_build(contig_lengths, extents)[0] is not None
 
 
@@ -101,7 +101,7 @@ def _build_from_extents(extents: Extents) -> tuple[str | None, str]:
 
 
 def _log_odds(build: str, extents: Extents) -> float:
-    """For this build, against another genome, whose chromosomes could end anywhere."""
+    """How much better the markers' extent fits this build than a genome whose chromosomes could end anywhere."""
     total = 0.0 if build in BUNDLED_BUILDS else math.log(_RARE_BUILD_ODDS)
     for key in HUMAN_CHROMOSOMES[:-1]:  # markers on Y stop far from its end
         if key not in extents:

@@ -31,7 +31,7 @@ class ContigMap:
         return np.interp(np.asarray(bp), *self._extended)
 
     def to_bp(self, cm: ArrayLike) -> np.ndarray:
-        """float64. A value on a flat stretch gives the stretch's end."""
+        """The float64 positions of these cM. A value on a flat stretch gives the stretch's end."""
         return np.interp(np.asarray(cm), *self._extended[::-1])
 
     @property
@@ -41,6 +41,7 @@ class ContigMap:
 
     @cached_property
     def _extended(self) -> tuple[np.ndarray, np.ndarray]:
+        """The map's bp and cM, with two more points past each end, so that interpolating carries the map on."""
         low_rate = END_CM_PER_MB / 1e6
         mean_rate = (self.cm[-1] - self.cm[0]) / max(self.bp[-1] - self.bp[0], 1) or low_rate
         bp = np.cumsum([self.end_bp, _FAR_BP])

@@ -14,7 +14,10 @@ class Regions:
     """Intervals, 0-based and half-open, on contigs that are matched by `canonical` name."""
 
     def __init__(self, intervals: Iterable[tuple[str, int, int]], whole: Iterable[tuple[str, str]] = ()) -> None:
-        """`whole` pairs each typed text that could itself be a contig's name with the contig that it was read as."""
+        """`whole` is for typed text such as HLA-A*01:01, which could be an interval or a whole contig's name.
+
+        It pairs each such text with the contig that its interval was put on. Both readings are kept.
+        """
         by_name = defaultdict(list)
         for name, start, end in intervals:
             by_name[name].append((start, end))
@@ -27,7 +30,7 @@ class Regions:
         self._intervals = {key: _merged(np.array(pairs, np.int64)) for key, pairs in by_key.items()}
 
     def intervals(self, contig: str) -> np.ndarray:
-        """int64 (n, 2), sorted, with none touching another."""
+        """A contig's starts and ends: int64 (n, 2), sorted, with no interval touching another."""
         return self._intervals.get(canonical(contig), np.empty((0, 2), np.int64))
 
     def contains(self, contig: str, positions: np.ndarray) -> np.ndarray:
@@ -35,7 +38,7 @@ class Regions:
         return np.searchsorted(self.intervals(contig).ravel(), positions) % 2 == 1
 
     def unmatched(self, contigs: Iterable[str]) -> list[str]:
-        """The regions' contigs that are none of these."""
+        """The contigs that the regions name and that are not among `contigs`."""
         keys = set(map(canonical, contigs))
         keys |= {read_as for text, read_as in self._whole.items() if text in keys}
         return [name for name in self._names if canonical(name) not in keys]

@@ -170,13 +170,13 @@ class TableChunk:
         return self.frame[column].to_numpy(object, na_value="")
 
     def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
-        """Each row's index into the column's distinct texts, and those."""
+        """A column of text as each row's index into a list of the distinct texts, and that list."""
         codes, distinct = self.frame[column].factorize()
         texts = [str(text).strip() for text in distinct.tolist()] + [""] * bool((codes < 0).any())
         return np.where(codes < 0, len(distinct), codes), texts
 
     def decimals(self, column: int, what: str) -> np.ndarray:
-        """float64, NaN where missing."""
+        """A column as float64, NaN where missing. `what` says what it should hold, for a message."""
         return self._numbers(column, what, parse_decimal)
 
     def positions(self, column: int) -> np.ndarray:

@@ -103,7 +103,7 @@ class FrequencyTable:
             yield split_rows((place, ref, alts, values) for place, (ref, alts), values in records)
 
     def _variants(self, chunk: TableChunk) -> tuple[np.ndarray, list[tuple[str, list[str]]]]:
-        """Each row's index into the distinct pairs of REF and ALTs, and those."""
+        """Each row's index into a list of the distinct pairs of REF and ALTs, and that list."""
         codes, refs = chunk.labels(self._columns.ref)
         if self._columns.alt == self._columns.ref:
             parts = (text.partition(",") for text in refs)

@@ -60,7 +60,7 @@ def _normal(name: str) -> str:
 
 
 def _bare(name: str) -> str:
-    """Without punctuation, or the leading zeros that spreadsheets drop."""
+    """A name without punctuation, or the leading zeros that spreadsheets drop."""
     return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", name)
 
 
@@ -77,7 +77,7 @@ def select_samples(names: Sequence[str], samples: Sequence[str]) -> np.ndarray:
 
 
 def read_sample_names(path: Path) -> list[str]:
-    """One name a line."""
+    """The names in a file that has one on each line."""
     cells = (line.strip().rstrip(",;").strip() for line in read_lines(path))
     names = [cell[1:-1].replace('""', '"') if re.fullmatch('".*"', cell) else cell for cell in cells]
     if not any(names):

@@ -155,7 +155,7 @@ def _aligned(table: _SheetCells, row_of: list[int], unknown: int) -> SampleSheet
 
 
 def _codes(cells: list[str]) -> list[str]:
-    """In lower case, "" where unknown, and with 1.0 as 1."""
+    """Cells made comparable: in lower case, empty where unknown, and with 1.0 as 1."""
     plain = {cell: re.sub(r"(?<=\d)[.,]0+$", "", cell.lower()) for cell in set(cells)}
     return ["" if plain[cell] in _UNKNOWN else plain[cell] for cell in cells]
 
@@ -290,12 +290,12 @@ def _read_table(path: Path, index: SampleIndex) -> _SheetCells:
 
 
 def _has_row_names(rows: list[tuple[int, list[str]]], index: SampleIndex) -> bool:
-    """R writes no heading over its row numbers."""
+    """Whether the first column is R's row numbers, over which it writes no heading."""
     return all(cells[0].isdecimal() for _, cells in rows) and _count_known([cells[1] for _, cells in rows], index) > 0
 
 
 def _without_genotypes(line: str) -> str:
-    """A PED line can run on for megabytes."""
+    """The first six columns of a PED line, which can run on for megabytes."""
     return line if len(line) < 1000 else " ".join(line.split(maxsplit=6)[:6]) + "\n"
 
 

@@ -348,11 +348,11 @@ def tokenize(
             for column in range(COUNT_COLUMNS):
                 if get(count_ranks, column) >= 0:  # a call may end before the field, or have too few values
                     fill_missing(counts, calls_written, column, (row + 1) * samples)
-            problem, at, sample, most = _read_samples(
+            problem, at, sample, record_ploidy = _read_samples(
                 text, at + 1, samples, row * samples, alternates, format_ranks, count_ranks, genotypes, counts
             )
             if problem:
                 return problem, line, sample, lines, row
-            put(ploidy, row, most if most < 255 else 255)
+            put(ploidy, row, record_ploidy if record_ploidy < 255 else 255)
         at, lines, row = at + 1, lines + 1, row + 1
     return FINE, at, 0, lines, row
