@@ -9,7 +9,7 @@ from hbdseg.calls.packed import HET, HOM_ALT, LANES, Calls, blank
 from hbdseg.cohort import shares as flat
 from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, Cohort
 from hbdseg.cohort.measures import Listing
-from hbdseg.cohort.sex import has_two_copies, het_share, settle_sex, x_stretches
+from hbdseg.cohort.sex.copies import has_two_copies, het_share, settle_sex, x_stretches
 
 _INBRED_LINE = 0.15  # of the expected hets: such a sample has too little outside HBD to go by, so the others serve
 _UNCOVERED_RUN = 10  # times a sample's mean distance between calls, in sites

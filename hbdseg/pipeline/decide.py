@@ -7,11 +7,11 @@ from hbdseg.calls.sites import Sites
 from hbdseg.calls.store import ScannedFile
 from hbdseg.cohort import selection, subset
 from hbdseg.cohort.account import Account
-from hbdseg.cohort.contig_roles import analysed_contigs, assign_roles, sex_with_two_copies
 from hbdseg.cohort.facts import describe_cohort
 from hbdseg.cohort.grouping import group_by_samples, name_contigs, refuse_unrelated_files
 from hbdseg.cohort.maps import choose_build, choose_maps, find_spans, refuse_overlong
 from hbdseg.cohort.pacing import pace_by_linkage
+from hbdseg.cohort.sex.roles import analysed_contigs, assign_roles, sex_with_two_copies
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hbdseg.cohort.sex import X_STRETCHES, has_two_copies, het_share, settle_sex, x_stretches
+from hbdseg.cohort.sex.copies import X_STRETCHES, has_two_copies, het_share, settle_sex, x_stretches
 
 DIPLOID, HAPLOID = [100, 60, 40], [130, 3, 67]
 

@@ -55,6 +55,13 @@ def test_ends_move_to_the_heterozygotes_within_a_window():
     assert row[column.SHARE_BEFORE] == pytest.approx(row[column.SHARE_AFTER], abs=0.05)
 
 
+def test_an_end_lies_in_the_middle_of_a_stretch_without_calls():
+    genotypes = homozygous(50, 200)
+    genotypes[200:350] = 3
+    (row,) = find(genotypes, over(5, 28))
+    assert row[[column.LAST_SITE, column.SITE_AFTER, column.SHARE_AFTER]] == pytest.approx([199, 350, 0.5], abs=0.03)
+
+
 def test_an_end_stays_out_of_a_long_gap():
     (row,) = find(homozygous(100, 200), over(10, 20), gap_before=200)
     assert row[[column.LAST_SITE, column.SHARE_AFTER]].tolist() == [199, 0]

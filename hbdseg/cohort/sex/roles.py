@@ -6,7 +6,8 @@ from hbdseg.calls.sites import Sites
 from hbdseg.cohort import subset
 from hbdseg.cohort.account import Account
 from hbdseg.cohort.maps import contig_lengths, extents
-from hbdseg.cohort.sex import find_sex_contigs, het_share
+from hbdseg.cohort.sex.contigs import find_sex_contigs
+from hbdseg.cohort.sex.copies import het_share
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import Role, canonical, role, some
 from hbdseg.settings import Settings

@@ -1,15 +1,10 @@
-"""Telling from heterozygosity who has two copies of X, and which contigs are sex contigs under other names."""
+"""Finding sex contigs that go by other names, from who lacks heterozygotes on them."""
 
 import math
 
 import numpy as np
 
-from hbdseg.calls.packed import HET, HOM_ALT
-
-X_STRETCHES = 20
-_TYPICAL_HET_SHARE = 0.6  # of the calls that carry ALT, for when there are no autosomes to compare with
-_LEAST_CARRIED = 20
-_DIPLOID_LEVEL = 0.4  # of the autosomes' share; false hets give a single X under 0.2
+from hbdseg.calls.packed import HET
 
 _LEAST_SAMPLES, _LEAST_GROUP = 8, 3
 _LEAST_EXPECTED_HETS = 8
@@ -18,45 +13,6 @@ _AGREEMENT = 0.9
 _CANDIDATES = 200
 _LEAST_GENOME_SHARE = 0.015
 _INDEPENDENT_BP = 5e6
-
-
-def het_share(counts: np.ndarray) -> np.ndarray:
-    """The share of hets among the calls that carry ALT, which means the same in a file of variants alone."""
-    return counts[..., HET] / np.maximum(counts[..., HET] + counts[..., HOM_ALT], 1e-9)
-
-
-def x_stretches(position: np.ndarray) -> np.ndarray:
-    """Site bounds of equal physical lengths, since the pseudoautosomal regions are dense in markers and in cM."""
-    gaps = np.diff(position.astype(np.int64), prepend=0).clip(0, 1_000_000)
-    cuts = np.searchsorted(np.cumsum(gaps), np.linspace(0, gaps.sum(), X_STRETCHES + 1)[:-1])
-    return np.append(cuts, len(gaps))
-
-
-def settle_sex(listed: str | None, two_copies: bool | None, sex_with_two: str) -> tuple[str | None, str | None]:
-    """The sex to use, which is the sample sheet's if it gives one, and a note if the calls contradict that."""
-    sex_with_one = "male" if sex_with_two == "female" else "female"
-    seen = None if two_copies is None else sex_with_two if two_copies else sex_with_one
-    if listed and seen and listed != seen:
-        return listed, f"the calls look {seen}, but the sample is listed as {listed}"
-    return listed or seen, None
-
-
-def has_two_copies(stretches: np.ndarray, haploid_calls: int, autosomal_share: float) -> bool | None:
-    """Judge from genotype counts (stretches, 3) along X, or None if they are too few.
-
-    A quarter of X at the autosomes' level shows two copies, even if the rest is HBD. One copy has hets only in the
-    pseudoautosomal regions and a few repeats.
-    """
-    carried = stretches[:, HET] + stretches[:, HOM_ALT]
-    if haploid_calls > max(_LEAST_CARRIED, stretches.sum() / 2):
-        return False
-    if carried.sum() < _LEAST_CARRIED:
-        return None
-    level = _DIPLOID_LEVEL * (autosomal_share or _TYPICAL_HET_SHARE)
-    telling = stretches[carried * level >= 2]
-    if len(telling) < X_STRETCHES / 2:
-        return bool(het_share(stretches.sum(axis=0)) > level)
-    return bool(np.mean(het_share(telling) > level) >= 0.25)
 
 
 def find_sex_contigs(counts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
