@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# tests/test_bounds.py shows that the checks are on. tests/pipeline makes whole fits of every form of input.
-pytest -n 2 --bounds-checks "$@" \
-    tests/test_bounds.py tests/genotypes tests/calls tests/model tests/pipeline tests/simulate
+tests=(
+    tests/test_bounds.py # shows that the checks are on
+    tests/genotypes tests/calls tests/model
+    tests/pipeline/test_genotype_forms.py tests/pipeline/test_genome_forms.py # whole fits
+    tests/simulate/test_simulated_calls.py
+)
+pytest -n 2 --bounds-checks "$@" "${tests[@]}"
