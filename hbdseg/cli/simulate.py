@@ -5,8 +5,9 @@ import re
 from dataclasses import fields, replace
 from pathlib import Path
 
-from hbdseg.simulate import SCENARIOS, Simulation, simulate
+from hbdseg.simulate import Simulation, simulate
 from hbdseg.simulate.settings import ASSAYS, MATINGS
+from hbdseg.simulate.untidy import ALL_SCENARIOS
 
 
 def _chromosomes(text: str) -> tuple[str, ...]:
@@ -23,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--out", type=Path, required=True, metavar="DIR", help="folder for the calls and their truth")
     add(
         "--scenario",
-        choices=SCENARIOS,
+        choices=ALL_SCENARIOS,
         default="array",
         metavar="NAME",
-        help=f"the settings that the other options change (default: array): {', '.join(SCENARIOS)}",
+        help=f"the settings that the other options change (default: array): {', '.join(ALL_SCENARIOS)}",
     )
     add("--seed", type=int, metavar="N", help="the same seed gives the same files (default: 1)")
     add("--threads", type=int, metavar="N", help="default: the CPUs that this process may use")
@@ -64,10 +65,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--locus-share", type=float, metavar="X", help="share of them that are due to a planted recessive locus")
     add("--prevalence", type=float, nargs="+", metavar="X", help="each population's relative risk of the other cases")
 
+    add = parser.add_argument_group("faults of the whole file").add_argument
+    add("--paralogs", type=float, metavar="X", help="share of sites that are heterozygous in most samples")
+    add("--bare-calls", action=switch, help="with --depth, write GT alone")
+    add("--highest-depth", type=float, metavar="X", help="the samples' depths rise from --depth to this")
+    add("--gene-share", type=float, metavar="X", help="a gene panel: this share of the exome's genes")
+    add("--numbered-x", action=switch, help="number the scaffolds, and add an X under the next number")
+    add("--male-share", type=float, metavar="X", help="each sample's chance of being male")
+
+    add = parser.add_argument_group("faults of some samples").add_argument
+    add("--faulty-share", type=float, metavar="X", help="share of the samples that these faults hit (default: 0.2)")
+    add("--noise", type=float, metavar="X", help="share of their calls that are made heterozygous")
+    add("--contamination", type=float, metavar="X", help="with --depth, share of their reads from another sample")
+    add("--pseudo-haploid", action=switch, help="write one random allele of each call twice")
+    add("--private-variants", type=float, metavar="X", help="they are another taxon: share of variants not shared")
+    add("--fixed-differences", type=float, metavar="X", help="share of sites at which the two taxa are fixed apart")
+    add("--captured", type=float, metavar="X", help="share of the genome that is sequenced in them")
+
 
 def run(arguments: argparse.Namespace) -> None:
     changes = {}
     for field in fields(Simulation):
         if (value := getattr(arguments, field.name)) is not None:
             changes[field.name] = tuple(value) if isinstance(value, list) else value
-    simulate(arguments.out, replace(SCENARIOS[arguments.scenario], **changes), threads=arguments.threads)  # type: ignore[arg-type]
+    settings = replace(ALL_SCENARIOS[arguments.scenario], **changes)  # type: ignore[arg-type]
+    simulate(arguments.out, settings, threads=arguments.threads)

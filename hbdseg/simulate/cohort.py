@@ -14,7 +14,7 @@ from hbdseg.genotypes.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import check_destination, publishing
 from hbdseg.results.tables import Columns, significant, stack, write_table
-from hbdseg.simulate import assay, descent, vcf
+from hbdseg.simulate import assay, descent, faults, vcf
 from hbdseg.simulate.genome import Chromosome, build_genome
 from hbdseg.simulate.kernels import paint
 from hbdseg.simulate.locus import Disease, draw_disease
@@ -83,7 +83,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
             file.write(END_OF_FILE)
         if causal is None:
             write_table(staging / "truth.locus.bed", {"chrom": [], "start": [], "end": []})
-        _write_tables(staging, cohort, names, segments, lengths.sum())
+        _write_tables(staging, cohort, names, segments, autosomes)
     log.info("Wrote %s records and their truth to %s", f"{records:,}", out)
 
 
@@ -114,6 +114,7 @@ def _vcf_blocks(
     founders = (panel.alleles, panel.pools, cohort.pedigree.population, inherited.keys, mutant)
     locus_cm = 0.0 if locus is None else panel.cm[locus]
     pieces_at = descent.piece_finder(pieces)
+    capture = faults.draw_capture(inherited.chromosome, settings, rng)
     size = np.clip(_BLOCK_CALLS // settings.samples, 1, _BLOCK_SITES)
 
     def block(job: tuple[int, np.random.Generator]) -> tuple[bytes, int]:
@@ -122,7 +123,10 @@ def _vcf_blocks(
         calls = np.zeros((len(bp), settings.samples), np.uint8)
         paint(*founders, locus_cm, pieces, pieces_at(bp[0]), panel.bp, panel.cm, first, calls)
         indel = assay.draw_indels(len(bp), settings, stream)
+        faults.separate_taxa(calls, settings, stream)
+        faults.add_false_hets(calls, settings, stream)
         assay.add_errors(calls, bp, indel, settings, stream)
+        faults.lose_calls(calls, bp, capture, settings, stream)
         if locus is not None and first <= locus < first + size:
             at_locus = pieces[pieces_at(panel.bp[locus])]
             calls[locus - first] = mutant[at_locus[:, [descent.MATERNAL, descent.PATERNAL]]].sum(axis=1)
@@ -134,22 +138,26 @@ def _vcf_blocks(
 
 
 def _write_tables(
-    folder: Path, cohort: _SimulatedPeople, names: np.ndarray, segments: list[Columns], genome_cm: float
+    folder: Path, cohort: _SimulatedPeople, names: np.ndarray, segments: list[Columns], autosomes: list[Chromosome]
 ) -> None:
     settings, pedigree, disease = cohort.settings, cohort.pedigree, cohort.disease
     truth = stack(segments)
-    hbd_cm = np.bincount(truth["sample"], truth["cm"] * (truth["chrom"] != "X"), len(names))
+    genome_cm = np.sum([chromosome.cm for chromosome in autosomes])
+    autosomal = np.isin(truth["chrom"], [name for chromosome in autosomes for name in chromosome.contigs])
+    hbd_cm = np.bincount(truth["sample"], truth["cm"] * autosomal, len(names))
     write_table(folder / "truth.bed", truth | {"sample": names[truth["sample"]], "cm": truth["cm"].round(4)})
-    write_table(
-        folder / "truth.tsv",
-        {
-            "sample": names,
-            "pedigree": pedigree.mating,
-            "f_expected": significant(pedigree.expected_f),
-            "f_realised": significant(hbd_cm / genome_cm),
-            "from_locus": disease.from_locus,
-        },
-    )
+    by_sample = {
+        "sample": names,
+        "pedigree": pedigree.mating,
+        "f_expected": significant(pedigree.expected_f),
+        "f_realised": significant(hbd_cm / genome_cm),
+        "from_locus": disease.from_locus,
+    }
+    if faults.faulty(settings).any():
+        by_sample["faulty"] = faults.faulty(settings)
+    if settings.highest_depth:
+        by_sample["depth"] = significant(faults.mean_depths(settings))
+    write_table(folder / "truth.tsv", by_sample)
     sheet = {
         "sample": names,
         "sex": np.where(pedigree.male[pedigree.individual], "male", "female"),
@@ -158,5 +166,6 @@ def _write_tables(
     if settings.cases:
         sheet["phenotype"] = np.where(disease.affected, "affected", "unaffected")
     write_table(folder / "samples.tsv", sheet)
-    record = {"version": __version__, "settings": asdict(settings), "autosomes_cm": round(genome_cm, 4)}
+    used = {name: value for name, value in asdict(settings).items() if name not in faults.unused(settings)}
+    record = {"version": __version__, "settings": used, "autosomes_cm": round(genome_cm, 4)}
     (folder / "simulation.json").write_text(json.dumps(record, indent=1) + "\n")

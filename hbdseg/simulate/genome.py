@@ -1,6 +1,6 @@
 """The chromosomes that are inherited, and the contigs that the VCF shows of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from hbdseg.simulate.settings import AUTOSOMES, Simulation
 BUILD = "GRCh37"
 SCAFFOLD_CM_PER_BP = 1e-6
 _CHROMOSOME_BP = 100_000_000  # scaffolds are consecutive pieces of chromosomes of about this length
+_SCAFFOLD_PREFIX = "scaffold_"
 _X_ONLY_BP = (2_699_520, 154_931_043)  # between the pseudoautosomal regions
 _CENTROMERE_BP = 2_500_000  # a map has no point in a stretch this long only where nothing can be called
 
@@ -24,10 +25,7 @@ class Chromosome:
     map_bp: np.ndarray
     map_cm: np.ndarray
     callable: np.ndarray  # (intervals, 2): where variants may lie
-
-    @property
-    def is_x(self) -> bool:
-        return self.contigs == ["X"]
+    is_x: bool = False
 
     @property
     def start(self) -> int:
@@ -55,7 +53,8 @@ class Chromosome:
 
 def build_genome(settings: Simulation, rng: np.random.Generator) -> list[Chromosome]:
     if settings.scaffolds:
-        return _scaffolds(settings.scaffolds, settings.genome_mb * 1e6, rng)
+        autosomes = _scaffolds(settings.scaffolds, settings.genome_mb * 1e6, rng)
+        return _numbered_with_x(autosomes) if settings.numbered_x else autosomes
     return [_human(name) for name in (*AUTOSOMES, "X") if name in settings.chromosomes]
 
 
@@ -65,7 +64,7 @@ def _human(name: str) -> Chromosome:
     cm = genetic_map.to_cm(bp) - genetic_map.to_cm(bp[0])
     gaps = np.flatnonzero(np.diff(bp) > _CENTROMERE_BP)
     arms = np.column_stack([bp[np.append(0, gaps + 1)], bp[np.append(gaps, -1)]])
-    return Chromosome([name], np.array([0, LENGTHS[BUILD][name]]), bp, cm, arms)
+    return Chromosome([name], np.array([0, LENGTHS[BUILD][name]]), bp, cm, arms, name == "X")
 
 
 def _scaffolds(count: int, total_bp: float, rng: np.random.Generator) -> list[Chromosome]:
@@ -76,8 +75,22 @@ def _scaffolds(count: int, total_bp: float, rng: np.random.Generator) -> list[Ch
     chromosomes = []
     for group in np.unique(groups):
         members = np.flatnonzero(groups == group)
-        edges = np.append(0, np.cumsum(lengths[members]))
-        ends = edges[[0, -1]]
-        names = [f"scaffold_{member + 1}" for member in members]
-        chromosomes.append(Chromosome(names, edges, ends, ends * SCAFFOLD_CM_PER_BP, ends[None]))
+        chromosomes.append(_uniform([f"{_SCAFFOLD_PREFIX}{member + 1}" for member in members], lengths[members]))
     return chromosomes
+
+
+def _uniform(contigs: list[str], lengths: np.ndarray) -> Chromosome:
+    """A chromosome of these contigs, which recombines evenly and can be called throughout."""
+    edges = np.append(0, np.cumsum(lengths))
+    ends = edges[[0, -1]]
+    return Chromosome(contigs, edges, ends, ends * SCAFFOLD_CM_PER_BP, ends[None])
+
+
+def _numbered_with_x(autosomes: list[Chromosome]) -> list[Chromosome]:
+    """Name the contigs 1, 2, 3..., and add an X of the autosomes' mean length under the next number, as PLINK does."""
+    numbered = [
+        replace(one, contigs=[name.removeprefix(_SCAFFOLD_PREFIX) for name in one.contigs]) for one in autosomes
+    ]
+    length = sum(one.end for one in autosomes) // len(autosomes)
+    x = _uniform([str(int(numbered[-1].contigs[-1]) + 1)], np.array([length]))
+    return [*numbered, replace(x, is_x=True)]

@@ -40,7 +40,7 @@ class _Mosaic:
 def build_panel(chromosome: Chromosome, settings: Simulation, snps: int, rng: np.random.Generator) -> Panel:
     """Simulate one chromosome's ancient haplotypes. `snps` is the number of sites wanted if the assay is an array."""
     pools = _pools(len(settings.pedigrees), settings.fst)
-    targets = _exons(chromosome, rng) if settings.assay == "exome" else chromosome.callable
+    targets = _exons(chromosome, settings.gene_share, rng) if settings.assay == "exome" else chromosome.callable
     rate = _MUTATIONS_PER_BP
     if settings.assay == "array":
         generations = sum(2 * _ages(k).mean() for k in range(1, HAPLOTYPES))
@@ -99,12 +99,14 @@ def _mosaic(
     return _Mosaic(starts, rng.choice(earlier, count), targets[target, 0] + hits - covered[target])
 
 
-def _exons(chromosome: Chromosome, rng: np.random.Generator) -> np.ndarray:
-    """Targets (exons, 2) that cover 2% of a chromosome, with gene-rich stretches and deserts."""
+def _exons(chromosome: Chromosome, gene_share: float, rng: np.random.Generator) -> np.ndarray:
+    """Targets (exons, 2), with gene-rich stretches and deserts. With all genes, they cover 2% of a chromosome."""
     tiles = np.concatenate([np.arange(start, end - _EXON_BP + 1, _EXON_BP) for start, end in chromosome.callable])
     spacings = rng.gamma(0.2, size=len(tiles) * _EXON_BP // _GENE_SPACING_BP + 2)
     genes = len(tiles) * np.cumsum(spacings)[:-1] / spacings.sum()
     exons = genes[:, None] + rng.uniform(0, _GENE_BP / _EXON_BP, (len(genes), _EXONS_PER_GENE))
+    if gene_share < 1:
+        exons = rng.choice(exons, max(round(gene_share * len(genes)), 1), replace=False)
     starts = tiles[np.unique(exons.astype(int) % len(tiles))]
     return np.column_stack([starts, starts + _EXON_BP])
 

@@ -140,6 +140,7 @@ def build_pedigree(settings: Simulation, rng: np.random.Generator) -> Pedigree:
             mating = next(matings)
             couple = builder.couple(mating)
             family, f = members[0] if settings.closed_size else sibship[0], builder.kinship(couple)
-            rows += [(builder.child(couple), mating, population, family, f) for _ in sibship]
+            for _ in sibship:
+                rows.append((builder.child(couple, rng.random() < settings.male_share), mating, population, family, f))
     by_sample = map(np.array, zip(*rows, strict=True))
     return Pedigree(np.array(builder.parents).ravel(), np.array(builder.male), *by_sample)

@@ -15,6 +15,7 @@ from hbdseg.simulate.genome import BUILD, SCAFFOLD_CM_PER_BP
 __all__ = ["Score", "score"]
 
 LONG_CM = 5
+_F_SLACK, _F_RELATIVE_SLACK = 0.015, 0.1
 _COLUMNS = ["chrom", "start", "end", "sample"]
 
 
@@ -41,7 +42,8 @@ def score(cohort: str | Path, calls: pd.DataFrame) -> Score:
     samples = read_table(folder / "truth.tsv").set_index("sample")
     _check(calls, samples.index, folder)
     scaffolds = bool(record["settings"]["scaffolds"])
-    truth, called = (_on_map(table, scaffolds) for table in (read_table(folder / "truth.bed"), calls))
+    x = str(record["settings"]["scaffolds"] + 1) if record["settings"].get("numbered_x") else "X"
+    truth, called = (_on_map(table, scaffolds, x) for table in (read_table(folder / "truth.bed"), calls))
     true_row, call_row = _overlapping(truth, called)
     found, finder = truth.iloc[true_row].reset_index(), called.iloc[call_row].reset_index()
     shared_cm = (np.minimum(found.end_cm, finder.end_cm) - np.maximum(found.start_cm, finder.start_cm)).sum()
@@ -57,6 +59,18 @@ def score(cohort: str | Path, calls: pd.DataFrame) -> Score:
     )
 
 
+def judge(cohort: str | Path, samples: pd.DataFrame, may_be_na: str = "none") -> pd.DataFrame:
+    """For each sample of a fit's table `samples`: its f_realised as `truth` and as `found`, and whether it is `wrong`.
+
+    It is right within 0.015 plus a tenth of the truth. NA is right in the samples `may_be_na`: none, faulty or all.
+    """
+    truth = read_table(Path(cohort) / "truth.tsv").set_index("sample")
+    found = samples.set_index("sample").f_realised.reindex(truth.index)
+    close = (found - truth.f_realised).abs() <= _F_SLACK + _F_RELATIVE_SLACK * truth.f_realised
+    excused = found.isna() & {"none": False, "faulty": truth.get("faulty", False), "all": True}[may_be_na]
+    return pd.DataFrame({"truth": truth.f_realised, "found": found, "wrong": ~(close | excused)})
+
+
 def _check(calls: pd.DataFrame, samples: pd.Index, folder: Path) -> None:
     if unknown := set(calls["sample"]) - set(samples):
         raise DataError(f"{folder}: has no sample {min(unknown)}; score calls against the cohort that they came from")
@@ -65,10 +79,10 @@ def _check(calls: pd.DataFrame, samples: pd.Index, folder: Path) -> None:
         raise DataError("two calls of one sample overlap; merge them before scoring")
 
 
-def _on_map(segments: pd.DataFrame, scaffolds: bool) -> pd.DataFrame:
+def _on_map(segments: pd.DataFrame, scaffolds: bool, x: str) -> pd.DataFrame:
     """The autosomal segments in order of start, with their ends and length in cM."""
     table = segments[_COLUMNS].astype({"chrom": str, "start": int, "end": int, "sample": str})
-    table = table[table["chrom"] != "X"].sort_values("start", ignore_index=True)
+    table = table[table["chrom"] != x].sort_values("start", ignore_index=True)
     bp = table[["start", "end"]].to_numpy()
     cm = bp * SCAFFOLD_CM_PER_BP
     if not scaffolds:

@@ -26,6 +26,16 @@ LIMITS = {
     "clusters": (0, 20),
     "depth": (0, 60),
     "locus_share": (0, 1),
+    "male_share": (0, 1),
+    "gene_share": (0, 1),
+    "highest_depth": (0, 60),
+    "paralogs": (0, 1),
+    "faulty_share": (0, 1),
+    "noise": (0, 1),
+    "contamination": (0, 0.5),
+    "private_variants": (0, 1),
+    "fixed_differences": (0, 1),
+    "captured": (0, 1),
 }
 
 
@@ -54,15 +64,35 @@ class Simulation:
     cases: int = 0
     locus_share: float = 1.0
     prevalence: tuple[float, ...] = ()
+    male_share: float = 0.5
+    numbered_x: bool = False
+    gene_share: float = 1.0
+    highest_depth: float = 0.0
+    bare_calls: bool = False
+    paralogs: float = 0.0
+    faulty_share: float = 0.2  # the samples that the faults below hit
+    noise: float = 0.0
+    contamination: float = 0.0
+    pseudo_haploid: bool = False
+    private_variants: float = 0.0
+    fixed_differences: float = 0.0
+    captured: float = 1.0
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
             _require(low <= getattr(self, name) <= high, f"--{name.replace('_', '-')} must be from {low} to {high}")
         _require(self.assay in ASSAYS, f"--assay must be one of {', '.join(ASSAYS)}")
-        _require(self.depth > 0 or not self.caller_fields, "--caller-fields needs --depth")
         _require(0 <= self.cases <= self.samples, f"--cases must be from 0 to the {self.samples} samples")
         self._check_genome()
         self._check_populations()
+        self._check_reads()
+
+    def _check_reads(self) -> None:
+        for name in ("caller_fields", "highest_depth", "bare_calls", "contamination"):
+            _require(self.depth > 0 or not getattr(self, name), f"--{name.replace('_', '-')} needs --depth")
+        _require(not (self.bare_calls and self.caller_fields), "give --bare-calls or --caller-fields, not both")
+        _require(not 0 < self.highest_depth < self.depth, "--highest-depth must be at least --depth")
+        _require(self.samples > 1 or not self.contamination, "--contamination needs a second sample to come from")
 
     def _check_genome(self) -> None:
         names = set(self.chromosomes)
@@ -72,6 +102,10 @@ class Simulation:
         )
         _require(not self.scaffolds or self.chromosomes == AUTOSOMES, "give --scaffolds or --chromosomes, not both")
         _require(self.genome_mb >= 0.01 * self.scaffolds, "--genome-mb must allow 0.01 Mb for each of --scaffolds")
+        _require(
+            self.scaffolds > 0 or not self.numbered_x, "--numbered-x needs --scaffolds; human X is --chromosomes X"
+        )
+        _require(self.assay == "exome" or self.gene_share == 1, "--gene-share needs --assay exome")
 
     def _check_populations(self) -> None:
         _require(
@@ -80,6 +114,7 @@ class Simulation:
         )
         selfing = any(name.startswith(SELFED) for mix in self.mixes for name in mix)
         _require(not selfing or "X" not in self.chromosomes, "a selfed line has no sexes: leave X out of --chromosomes")
+        _require(not (selfing and self.numbered_x), "a selfed line has no sexes: leave out --numbered-x")
         _require(self.closed_size != 1, f"--closed-size needs both sexes; for one plant, use --pedigrees {SELFED}4")
         _require(
             not self.closed_size or self.samples * self.closed_generations <= 1_000_000,

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from hbdseg.simulate.assay import ALT_READ, MAX_READS, MISSING, draw_reads
+from hbdseg.simulate.faults import foreign_reads, mean_depths
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.settings import Simulation
 
@@ -50,7 +51,9 @@ def header(genome: list[Chromosome], names: np.ndarray, settings: Simulation) ->
 
 
 def _format_keys(settings: Simulation) -> tuple[str, ...]:
-    return tuple(_FORMATS) if settings.caller_fields else ("GT", "AD", "PL") if settings.depth else ("GT",)
+    if settings.bare_calls or not settings.depth:
+        return ("GT",)
+    return tuple(_FORMATS) if settings.caller_fields else ("GT", "AD", "PL")
 
 
 def records(
@@ -64,9 +67,11 @@ def records(
 ) -> tuple[bytes, int]:
     """The lines for `calls` (sites, samples), and their number. Sequencing lists only the sites where ALT is called."""
     keys = _format_keys(settings)
-    cells, called = _cells(keys, settings.merged)
-    codes = draw_reads(calls, settings.depth / (1 + haploid), rng) if settings.depth else calls
-    if haploid.any():
+    cells, called = _cells(keys, settings.depth > 0, settings.merged)
+    codes = calls
+    if settings.depth:
+        codes = draw_reads(calls, mean_depths(settings) / (1 + haploid), foreign_reads(settings), rng)
+    if haploid.any() and not settings.numbered_x:  # a caller takes a numbered X for an autosome
         codes = codes + haploid * (len(cells) // 2)
     if settings.assay != "array":
         listed = np.isin(called, (1, 2))[codes].any(axis=1)
@@ -99,12 +104,12 @@ def _statistics() -> list[np.ndarray]:
 
 
 @cache
-def _cells(keys: tuple[str, ...], merged: bool) -> tuple[np.ndarray, np.ndarray]:
+def _cells(keys: tuple[str, ...], from_reads: bool, merged: bool) -> tuple[np.ndarray, np.ndarray]:
     """The text and the called genotype of each code (a call, or read counts): first diploid, then haploid."""
     texts, genotypes = [], []
     for haploid, spelling in enumerate(_GENOTYPES):
-        for code in range((MAX_READS + 1) ** 2 if "AD" in keys else MISSING + 1):
-            genotype, fields = _call_from_reads(code, bool(haploid)) if "AD" in keys else (code, {})
+        for code in range((MAX_READS + 1) ** 2 if from_reads else MISSING + 1):
+            genotype, fields = _call_from_reads(code, bool(haploid)) if from_reads else (code, {})
             if merged and genotype == 0:
                 genotype, fields = MISSING, {}
             fields["GT"] = spelling[genotype]

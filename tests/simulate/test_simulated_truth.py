@@ -18,7 +18,7 @@ SAMPLES = {"2C": 2000, "3C": 6000}  # at least 7,000 segments each, for a standa
 def drop(name="1", **settings):
     """The pedigree and its segments on one long chromosome, whose ends hardly matter."""
     rng, ends = np.random.default_rng(1), np.array([0, MORGANS * 10**8])
-    chromosome = Chromosome([name], ends, ends, ends / 1e6, ends[None])
+    chromosome = Chromosome([name], ends, ends, ends / 1e6, ends[None], name == "X")
     pedigree = build_pedigree(Simulation(**settings), rng)
     pieces = descent.inherit(pedigree, chromosome, descent.draw_meioses(pedigree, chromosome, rng))
     return pedigree, pd.DataFrame(descent.hbd_segments(pieces, chromosome))

@@ -1,0 +1,86 @@
+"""What makes real files untidy, beyond the random errors of a good assay.
+
+A fault draws random numbers only if it is asked for, so that it leaves every other cohort's bytes alone.
+"""
+
+import numpy as np
+
+from hbdseg.simulate.assay import MISSING
+from hbdseg.simulate.genome import Chromosome
+from hbdseg.simulate.settings import Simulation
+
+_OF_SAMPLES = ("noise", "contamination", "pseudo_haploid", "private_variants", "fixed_differences", "captured")
+_OF_COHORTS = ("male_share", "numbered_x", "gene_share", "highest_depth", "bare_calls", "paralogs", "faulty_share")
+_PARALOG_HETS = (0.6, 0.95)  # the range of the share of samples that a collapsed site makes heterozygous
+_FIXED_FOR_ALT = 0.1  # the chance that a taxon has ALT at a site that varies only in the other
+_TARGET_BP = 2_000
+
+
+def unused(settings: Simulation) -> set[str]:
+    """The settings of faults that are left at their defaults."""
+    return {name for name in (*_OF_SAMPLES, *_OF_COHORTS) if getattr(settings, name) == getattr(Simulation, name)}
+
+
+def faulty(settings: Simulation) -> np.ndarray:
+    """A mask of the samples that the faults of single samples hit."""
+    return np.arange(settings.samples) < _faulty_count(settings)
+
+
+def _faulty_count(settings: Simulation) -> int:
+    if not settings.faulty_share or unused(settings).issuperset(_OF_SAMPLES):
+        return 0
+    return max(round(settings.faulty_share * settings.samples), 1)
+
+
+def mean_depths(settings: Simulation) -> np.ndarray:
+    """Each sample's mean depth."""
+    if settings.highest_depth:
+        return np.geomspace(settings.depth, settings.highest_depth, settings.samples)
+    return np.full(settings.samples, settings.depth)
+
+
+def draw_capture(chromosome: Chromosome, settings: Simulation, rng: np.random.Generator) -> np.ndarray:
+    """Whether the faulty samples were sequenced in each consecutive target of a chromosome."""
+    targets = chromosome.end // _TARGET_BP + 1
+    return rng.random(targets) < settings.captured if settings.captured < 1 else np.ones(targets, bool)
+
+
+def separate_taxa(calls: np.ndarray, settings: Simulation, rng: np.random.Generator) -> None:
+    """Make the faulty samples another taxon, in place. Sites only lose heterozygotes, so HBD stays HBD."""
+    theirs, ours = np.hsplit(calls, [_faulty_count(settings)])
+    if settings.private_variants:
+        # Of the sites that still vary in one taxon, this leaves the share `private_variants` fixed in the other.
+        fixed_in_each = settings.private_variants / (1 + settings.private_variants)
+        draw = rng.random(len(calls))
+        for taxon, fixed in ((ours, draw < fixed_in_each), (theirs, 1 - draw < fixed_in_each)):
+            taxon[fixed] = 2 * (rng.random((fixed.sum(), 1)) < _FIXED_FOR_ALT)
+    if settings.fixed_differences:
+        different = rng.random(len(calls)) < settings.fixed_differences
+        ours[different], theirs[different] = 0, 2
+
+
+def add_false_hets(calls: np.ndarray, settings: Simulation, rng: np.random.Generator) -> None:
+    """Add collapsed paralogs to all samples and noise to the faulty ones, in place."""
+    if settings.paralogs:
+        collapsed = np.flatnonzero(rng.random(len(calls)) < settings.paralogs)
+        het_share = rng.uniform(*_PARALOG_HETS, (len(collapsed), 1))
+        calls[collapsed] = rng.random((len(collapsed), settings.samples)) < het_share
+    if settings.noise:
+        noisy = calls[:, : _faulty_count(settings)]
+        noisy[rng.random(noisy.shape) < settings.noise] = 1
+
+
+def lose_calls(
+    calls: np.ndarray, bp: np.ndarray, capture: np.ndarray, settings: Simulation, rng: np.random.Generator
+) -> None:
+    """Take from the faulty samples one allele of each call, or the calls outside their targets, in place."""
+    theirs = calls[:, : _faulty_count(settings)]
+    if settings.pseudo_haploid:
+        hets = theirs == 1
+        theirs[hets] = 2 * rng.integers(2, size=hets.sum())
+    theirs[~capture[bp // _TARGET_BP]] = MISSING
+
+
+def foreign_reads(settings: Simulation) -> np.ndarray:
+    """The share of each sample's reads that come from another sample."""
+    return settings.contamination * faulty(settings)
