@@ -1,6 +1,7 @@
 """The `hbdseg` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import errno
 import gc
 import logging
 import os
@@ -25,6 +26,7 @@ COMMANDS = {
     "compare": "compare the four optimisers on your data",
     "stage": "run one stage of fit, as the workflow does",
 }
+_NO_MEMORY = ("can't start new thread", "failed to map segment", "cannot map zero-fill pages", "Cannot allocate memory")
 
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
@@ -43,19 +45,24 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 def main(words: Sequence[str]) -> int:
     """Run a command line and return its exit status: 0 done, 1 bad data, 2 bad usage."""
-    arguments = _parse(words)
     log, handler = logging.getLogger("hbdseg"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
+        arguments = _parse(words)
         arguments.run(arguments)
     except HbdsegError as error:
         log.error("hbdseg: error: %s", error)
         return error.exit_status
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
-    except OSError as error:
-        log.error("hbdseg: error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+    except Exception as error:
+        if _is_out_of_memory(error):
+            log.error("hbdseg: error: ran out of memory; allow it more, or use fewer threads or samples at a time")
+        elif isinstance(error, OSError):
+            log.error("hbdseg: error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        else:
+            raise
         return 1
     except KeyboardInterrupt as interrupt:
         log.error("hbdseg: interrupted")
@@ -63,6 +70,17 @@ def main(words: Sequence[str]) -> int:
     finally:
         log.removeHandler(handler)
     return 0
+
+
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    """Under a limit such as `ulimit -v`, what fails may also be the start of a thread or the loading of a library."""
+    while error:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+            return True
+        if isinstance(error, RuntimeError | ImportError | OSError) and any(sign in str(error) for sign in _NO_MEMORY):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
 
 
 def _stop(number: int, _: object) -> NoReturn:

@@ -42,6 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from hbdseg.analysis.comparison import Comparison
+    from hbdseg.pipeline.merge import input_files
     from hbdseg.pipeline.problems import sample_problems
     from hbdseg.report.comparison import save_comparison
     from hbdseg.results.folder import check_destination, publishing
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     # Not the folder of `fit`, which a new fit clears.
     folder = arguments.out or default_folder(arguments.genotypes[0]).with_suffix(".compare.hbdseg")
-    check_destination(folder, {*TABLES.values(), FIGURE})
+    check_destination(folder, {*TABLES.values(), FIGURE}, inputs=input_files(arguments.genotypes, settings))
     comparison, samples = Comparison(), []
     with publishing(folder) as staging, sample_problems(arguments.genotypes, settings) as problems:
         for sample, problem in islice(problems, most):

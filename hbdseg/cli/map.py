@@ -54,7 +54,9 @@ def run(arguments: argparse.Namespace) -> None:
     from hbdseg.results.folder import check_destination
 
     out = arguments.out or arguments.folder
-    check_destination(out, set(FILES) - (set() if arguments.vcf else {"candidates.tsv"}))
+    names = FILES if arguments.vcf else FILES - {"candidates.tsv"}
+    inputs = [arguments.sample_sheet, arguments.genes, *(arguments.vcf or ())]
+    check_destination(out, names, supersede=FILES, inputs=inputs)
     options = {field.name: getattr(arguments, field.name) for field in fields(MapOptions)}
     found = map_regions(arguments.folder, arguments.sample_sheet, **options)
     found.write(out, draw=lambda staging: save(manhattan(staging), staging / "manhattan.png"))

@@ -64,7 +64,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _config(arguments: argparse.Namespace) -> dict[str, Any]:
     """The workflow's config for these options. Snakemake runs in the work folder, so every path is made absolute."""
     from hbdseg.jobs.splitting import list_genotypes, side_files, split
-    from hbdseg.results.folder import check_destination
+    from hbdseg.pipeline.merge import check_output_folder
+    from hbdseg.results.scratch import check_tmpdir
 
     settings = settings_from(arguments)
     for name in ("cores", "scan_mb", "batch_size"):
@@ -74,7 +75,8 @@ def _config(arguments: argparse.Namespace) -> dict[str, Any]:
     paths = list_genotypes(arguments.genotypes, arguments.genotypes_file)
     out = arguments.out or default_folder(paths[0])
     # The workflow checks these again, but by then a slip of the keyboard would have left a work folder.
-    check_destination(out, set())
+    check_tmpdir()
+    check_output_folder(out, paths, settings)
     split(paths, settings)
     return {
         "genotypes": [str(Path(path).absolute()) for path in paths],
@@ -90,7 +92,7 @@ def _config(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _lock(work: Path) -> bool:
     """Lock the folder until Snakemake ends, if the file system can. Snakemake's own lock would outlive a kill."""
-    descriptor = os.open(work / "lock", os.O_CREAT | os.O_RDWR, 0o666)
+    descriptor = os.open(work / "lock", os.O_CREAT | os.O_RDWR, 0o600)
     os.set_inheritable(descriptor, True)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -5,6 +5,7 @@ import os
 import pickle
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,15 @@ from hbdseg.errors import DataError, UsageError
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.pipeline.decide import decide
 from hbdseg.pipeline.fit import fit_batches
-from hbdseg.pipeline.merge import merge
+from hbdseg.pipeline.merge import check_output_folder, input_files, merge, plan_genotypes
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
-from hbdseg.pipeline.run import fit_to_folder, scratch_folder
+from hbdseg.pipeline.run import fit_to_folder
 from hbdseg.pipeline.scan import scan
-from hbdseg.results.folder import publishing
-from hbdseg.settings import Settings
+from hbdseg.results.changes import read_whole
+from hbdseg.results.folder import check_destination, publishing
+from hbdseg.results.scratch import scratch_folder
+from hbdseg.settings import Settings, StrPath
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +49,7 @@ def compile_stage(model: str) -> None:
 
 def scan_stage(paths: Sequence[str], folder: Path, settings: Settings, part: tuple[int, int]) -> None:
     scans = []
-    with publishing(folder, supersede=True) as staging:
+    with _stage_output(folder, "scan", paths) as staging:
         for index, path in enumerate(paths):
             store = staging / str(index)
             store.mkdir()
@@ -63,10 +66,10 @@ def decide_stage(scan_folders: Sequence[Path], folder: Path, settings: Settings)
                 f"{one.folder}: was scanned with another --af-tag or --min-depth; give both stages the same"
             )
     _refuse_missing_parts(scans)
-    plan = decide(scans, SideFiles.read(scans, settings), settings)
-    for one in scans:
-        one.folder = Path(os.path.relpath(one.folder.resolve(), folder.resolve()))
-    with publishing(folder, supersede=True) as staging:
+    with _stage_output(folder, "decide", input_files([], settings)) as staging:
+        plan = decide(scans, SideFiles.read(scans, settings), settings)
+        for one in scans:
+            one.folder = Path(os.path.relpath(one.folder.resolve(), folder.resolve()))
         _save(plan, staging, "decide")
 
 
@@ -97,13 +100,22 @@ def fit_stage(plan_folder: Path, folder: Path, threads: int | None, part: tuple[
             one.folder = plan_folder / one.folder
     batches, (index, parts) = plan.batches(), part
     share = batches[len(batches) * index // parts : len(batches) * (index + 1) // parts]
-    with publishing(folder, supersede=True) as staging, progress("Fitting") as report:
+    with _stage_output(folder, "fit") as staging, progress("Fitting") as report:
         _save(fit_batches(plan, share, staging, threads, report), staging, "fit")
 
 
 def merge_stage(plan_folder: Path, part_folders: Sequence[Path], folder: Path, command: list[str]) -> None:
     parts = [replace(_restore(path, "fit"), folder=path) for path in part_folders]
-    merge(_restore(plan_folder, "decide"), parts, folder, command)
+    plan: Plan = _restore(plan_folder, "decide")
+    check_output_folder(folder, plan_genotypes(plan), plan.settings)
+    merge(plan, parts, folder, command)
+
+
+def _stage_output(folder: Path, stage: str, inputs: Sequence[StrPath] = ()) -> AbstractContextManager[Path]:
+    """Publish in place of this stage's earlier output. It is private, since it holds genotypes or what they show."""
+    mark = f"{stage}.pickle"
+    check_destination(folder, {mark}, supersede=True, mark=mark, inputs=inputs)
+    return publishing(folder, supersede=True, mark=mark, inputs=inputs, private=True)
 
 
 def _save(value: Any, folder: Path, stage: str) -> None:
@@ -113,6 +125,10 @@ def _save(value: Any, folder: Path, stage: str) -> None:
 
 
 def _restore(folder: Path, stage: str) -> Any:
+    return read_whole(folder, lambda: _unpickle(folder, stage))
+
+
+def _unpickle(folder: Path, stage: str) -> Any:
     try:
         with (folder / f"{stage}.pickle").open("rb") as file:
             if (version := pickle.load(file)) == __version__:

@@ -3,11 +3,11 @@
 import filecmp
 import json
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
 from hbdseg.errors import DataError, UsageError
+from hbdseg.results.scratch import clear_abandoned, make_private
 
 MARK = ".hbdseg-work"
 # For each job that writes to the output folder: the copy that stands for it, and the files it must have left.
@@ -25,13 +25,20 @@ def default_work(out: Path) -> Path:
 
 
 def claim(work: Path, out: Path) -> None:
+    """Make the work folder, or take over an earlier one. It will hold genotypes, so only its owner may enter."""
     if out.resolve().is_relative_to(work.resolve()):
         raise UsageError(f"{out}: is inside the work folder {work}; keep the two apart")
     if not (work / MARK).exists():
         if work.exists() and (not work.is_dir() or any(work.iterdir())):
             raise DataError(f"{work}: holds files that the workflow did not write; name another work folder")
-        work.mkdir(parents=True, exist_ok=True)
-        (work / MARK).touch()
+        work.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        make_private(work)
+    except PermissionError:
+        raise DataError(
+            f"{work}: cannot be made private, and would hold genotypes; name a work folder of your own"
+        ) from None
+    (work / MARK).touch()
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -54,5 +61,4 @@ def drop_false_receipts(work: Path, out: Path) -> None:
 def sweep(work: Path, out: Path) -> None:
     """Remove what killed jobs were writing."""
     for folder in (work, work / "scans", work / "fits", out):
-        for partial in folder.glob(".hbdseg-partial-*"):
-            shutil.rmtree(partial, ignore_errors=True)
+        clear_abandoned(folder)

@@ -1,6 +1,7 @@
 """Stage 4: join the batches' results into an output folder."""
 
 import json
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,21 +13,38 @@ from hbdseg.pipeline.fit import FittedBatches
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.record import log_summary, run_record
 from hbdseg.pipeline.tables import mating_rows, posterior_arrays, sample_rows, segment_rows
-from hbdseg.results.folder import LEDGER, check_destination, publishing
+from hbdseg.results.folder import Origin, check_destination, publishing
+from hbdseg.results.ledger import checksum
 from hbdseg.results.tables import significant, stack, write_table
 from hbdseg.results.writing import write_multiqc, write_per_sample, write_posterior_bed, write_posteriors
+from hbdseg.settings import Settings, StrPath
 
 
-def check_output_folder(folder: Path) -> None:
-    """A result supersedes what hbdseg wrote in its folder, so that must not be another command's."""
-    if (folder / LEDGER).exists() and not (folder / "run.json").exists():
-        raise DataError(f"{folder}: holds the output of another hbdseg command; choose a folder for this result alone")
-    check_destination(folder, {"segments.bed", "samples.tsv", "run.json", "posteriors.npz"})
+def check_output_folder(folder: Path, genotypes: Sequence[StrPath], settings: Settings) -> None:
+    """Refuse, before any work, a folder that the result could not be published to."""
+    wanted = {
+        **dict.fromkeys(("segments.bed", "samples.tsv", "run.json", "posteriors.npz", "hbdseg_mqc.tsv"), True),
+        "classes.tsv": settings.model == "ages",
+        "mating_types.tsv": settings.mating_types,
+        "posteriors.bed.gz": settings.posteriors,
+        "by_sample/*.bed": settings.per_sample,  # the names are not known yet, so this checks their folder
+    }
+    names = [name for name, is_wanted in wanted.items() if is_wanted]
+    check_destination(folder, names, supersede=True, mark="run.json", inputs=input_files(genotypes, settings))
 
 
-def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Sequence[str] | None) -> None:
+def input_files(genotypes: Sequence[StrPath], settings: Settings) -> list[StrPath]:
+    """The genotypes, and every setting that could name a file."""
+    return [*genotypes, *(value for value in settings.changed().values() if isinstance(value, str | os.PathLike))]
+
+
+def plan_genotypes(plan: Plan) -> list[str]:
+    return [scan.path for cohort in plan.cohorts for scan in cohort.sites.scans]
+
+
+def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Sequence[str] | None) -> Origin:
+    """Publish the result, and return what tells it from one that another run may put in its place."""
     started, settings = time.perf_counter(), plan.settings
-    check_output_folder(folder)
     tables = [table for part in parts for table in part.samples]
     if not tables or not np.array_equal(np.concatenate([t["sample"] for t in tables]), np.flatnonzero(plan.wanted)):
         raise DataError("the fitted parts do not hold each sample once and in order; give all the parts of one plan")
@@ -36,7 +54,9 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
     run = run_record(plan, parts, command)
     bed = {name: column for name, column in segments.items() if name not in ("contig", "row")}
 
-    with publishing(folder, supersede=True) as staging:
+    with publishing(
+        folder, supersede=True, mark="run.json", inputs=input_files(plan_genotypes(plan), settings)
+    ) as staging:
         write_table(staging / "segments.bed", bed)
         write_table(staging / "samples.tsv", samples)
         write_multiqc(staging / "hbdseg_mqc.tsv", samples)
@@ -55,4 +75,6 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
             write_per_sample(staging / "by_sample", bed, segments["row"], staging / "posteriors.npz")
         run["seconds"]["merge"] = round(time.perf_counter() - started, 3)
         (staging / "run.json").write_text(json.dumps(run, indent=2, default=str, ensure_ascii=False) + "\n", "utf-8")
+        origin = Origin(folder.resolve(), checksum(staging / "run.json"))
     log_summary(samples, len(bed["start"]), run)
+    return origin

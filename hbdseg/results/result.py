@@ -2,13 +2,15 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hbdseg.errors import DataError
+from hbdseg.results.changes import read_whole
+from hbdseg.results.folder import Origin
 from hbdseg.results.tables import read_table
 
 if TYPE_CHECKING:
@@ -55,11 +57,16 @@ class Result:
     classes: "pd.DataFrame | None" = None  # from the ages model
     mating_types: "pd.DataFrame | None" = None
     folder: Path | None = None
+    origin: Origin | None = field(default=None, repr=False)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open a folder that `hbdseg fit` wrote."""
-    folder = Path(folder)
+    path = Path(folder)
+    return read_whole(path, lambda: _read(path))
+
+
+def _read(folder: Path) -> Result:
     if not (folder / "run.json").is_file():
         raise DataError(f"{folder}: has no run.json; name a folder that `hbdseg fit` wrote")
     from zipfile import BadZipFile
@@ -76,7 +83,10 @@ def load(folder: str | os.PathLike[str]) -> Result:
             posteriors=Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist()),
             run=run,
             folder=folder,
+            origin=Origin.of(folder),
             **{name: read_table(path) for name, path in optional.items() if path.exists()},
         )
     except (ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise DataError(f"{folder}: is damaged ({str(error).strip()}); run `hbdseg fit` again") from error
+        raise DataError(
+            f"{folder}: is damaged ({str(error).strip()}); run `hbdseg fit` again, into a new folder"
+        ) from error

@@ -68,7 +68,7 @@ def write_table(path: Path, table: "Mapping[str, Any] | pd.DataFrame") -> None:
 def read_table(path: Path) -> "pd.DataFrame":
     import pandas as pd  # takes longer to import than a small fit takes to run
 
-    with path.open(encoding="utf-8") as file:
+    with path.open(encoding="utf-8-sig") as file:  # a spreadsheet may have saved it
         names = file.readline().rstrip("\n").removeprefix("#").split("\t")
         table = pd.read_csv(
             file,

@@ -26,7 +26,9 @@ from hbdseg.jobs.work_folder import (
     sweep,
     write_json,
 )
+from hbdseg.pipeline.merge import check_output_folder
 from hbdseg.results.folder import check_destination
+from hbdseg.results.scratch import check_tmpdir
 from hbdseg.settings import Settings, option
 
 
@@ -70,8 +72,10 @@ def plan_jobs():
     if not workflow.is_main_process and saved.exists():
         scans, *counts = json.loads(saved.read_text())
         return Jobs({name: ScanJob(*job) for name, job in scans.items()}, *counts)
-    check_destination(OUT, {*RECEIPTS["run.json"], *RECEIPTS["report.html"]})
+    check_tmpdir()
     paths = list_genotypes(listed(CONFIG["genotypes"]), CONFIG.get("genotypes_file"))
+    check_output_folder(OUT, [*paths, *MAP_INPUTS], SETTINGS)
+    check_destination(OUT, RECEIPTS["report.html"])
     jobs, side = split(paths, SETTINGS, CONFIG.get("scan_mb"), CONFIG.get("batch_size"))
     check_sheet(side)
     claim(WORK, OUT)
@@ -115,6 +119,7 @@ try:
             CONFIG["fit"][name] = float(CONFIG["fit"][name])
     SETTINGS = Settings(sample_sheet=CONFIG.get("sample_sheet"), **CONFIG["fit"])
     MAPPING = MapOptions(**CONFIG["map"])
+    MAP_INPUTS = list(filter(None, [MAPPING.genes, *listed(MAPPING.vcf or ())]))
     OUT = Path(CONFIG["out"])
     WORK = Path(CONFIG.get("work") or default_work(OUT))
     if {"{", "}"} & set(str(WORK)):
@@ -123,7 +128,7 @@ try:
         )
     JOBS = plan_jobs()
     SIDE_FILES = files_in(side_files(SETTINGS).values())
-    MAP_FILES = files_in(filter(None, [MAPPING.genes, *listed(MAPPING.vcf or ())]))
+    MAP_FILES = files_in(MAP_INPUTS)
     SIDE_PRINT, MAP_PRINT = fingerprint(SIDE_FILES), fingerprint(MAP_FILES)
 except HbdsegError as error:
     print(f"hbdseg: error: {error}", file=sys.stderr)
