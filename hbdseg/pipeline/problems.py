@@ -9,7 +9,8 @@ from hbdseg.model.evidence import markers_of
 from hbdseg.model.fitting import BatchData, pose
 from hbdseg.model.problem import HbdProblem
 from hbdseg.pipeline.plan import Plan
-from hbdseg.pipeline.run import scan_and_decide, scratch_folder
+from hbdseg.pipeline.run import scan_and_decide
+from hbdseg.results.scratch import scratch_folder
 from hbdseg.settings import Settings, StrPath
 
 

@@ -1,11 +1,8 @@
 """`fit`: the four stages in one process."""
 
-import errno
 import logging
 import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +16,9 @@ from hbdseg.pipeline.merge import check_output_folder, merge
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.scan import scan
+from hbdseg.results.folder import Origin
 from hbdseg.results.result import Result, load
+from hbdseg.results.scratch import scratch_folder
 from hbdseg.settings import Settings, StrPath
 
 log = logging.getLogger(__name__)
@@ -35,23 +34,28 @@ def fit(genotypes: StrPath | Sequence[StrPath], out: StrPath | None = None, **se
     """
     paths = [genotypes] if isinstance(genotypes, str | os.PathLike) else genotypes
     if out is not None:
-        fit_to_folder(paths, Path(out), Settings(**settings))
-        return load(out)
+        origin = fit_to_folder(paths, Path(out), Settings(**settings))
+        result = load(out)
+        origin.check()  # or these would be another run's tables
+        return result
     with scratch_folder() as scratch:
         fit_to_folder(paths, scratch / "out", Settings(**settings))
-        return replace(load(scratch / "out"), folder=None)
+        return replace(load(scratch / "out"), folder=None, origin=None)
 
 
-def fit_to_folder(paths: Sequence[StrPath], folder: Path, settings: Settings, command: list[str] | None = None) -> None:
-    check_output_folder(folder)
+def fit_to_folder(
+    paths: Sequence[StrPath], folder: Path, settings: Settings, command: list[str] | None = None
+) -> Origin:
+    check_output_folder(folder, paths, settings)
     with scratch_folder() as scratch:
         plan = scan_and_decide(paths, settings, scratch)
         count = int(plan.wanted.sum())
         with progress(f"Fitting {count:,} sample{'s' * (count != 1)}") as report:
             part = fit_batches(plan, plan.batches(), scratch, settings.threads, report)
-        merge(plan, [part], folder, command)
+        origin = merge(plan, [part], folder, command)
     if command:
         log.info("Results are in %s", folder)
+    return origin
 
 
 def scan_and_decide(paths: Sequence[StrPath], settings: Settings, scratch: Path) -> Plan:
@@ -69,15 +73,3 @@ def scan_and_decide(paths: Sequence[StrPath], settings: Settings, scratch: Path)
 
             scans.append(scan(os.fspath(path), source, folder, settings, progress=report_file))
     return decide(scans, side, settings)
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """Under TMPDIR, readable by its owner alone, and removed however the run ends."""
-    with tempfile.TemporaryDirectory(prefix="hbdseg-") as name:
-        try:
-            yield Path(name)
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                error.strerror = f"{error.strerror}; make room for the output, and in TMPDIR ({Path(name).parent})"
-            raise

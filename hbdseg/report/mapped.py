@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from hbdseg.errors import DataError
 from hbdseg.report.cohort import Chart
 from hbdseg.report.manhattan import manhattan
+from hbdseg.results.changes import read_whole
+from hbdseg.results.result import Result
 from hbdseg.results.tables import MISSING, read_table
 
 _TOP_REGIONS = 10
@@ -25,9 +27,18 @@ class MappingSection(NamedTuple):
     rows: list[list[str]]
 
 
-def read_mapping(folder: Path | None) -> MappingSection | None:
-    """The page's section on the mapping in this folder, or None if there is none."""
-    if folder is None or not (folder / "mapping.tsv").exists():
+def read_mapping(result: Result) -> MappingSection | None:
+    """The page's section on the mapping in the result's folder, or None if there is none."""
+    if (folder := result.folder) is None:
+        return None
+    section = read_whole(folder, lambda: _read_section(folder))
+    if section and result.origin:
+        result.origin.check()  # or this is the mapping of a later fit
+    return section
+
+
+def _read_section(folder: Path) -> MappingSection | None:
+    if not (folder / "mapping.tsv").exists():
         return None
     try:
         summary = json.loads((folder / "mapping.json").read_text(encoding="utf-8"))

@@ -79,7 +79,7 @@ def page(result: Result) -> tuple[str, str]:
         "reasons": list(zip(rows.tolist(), reasons["reason"], strict=True)),
         "first": first,
     }
-    shared, mapping = packing.pack(data), read_mapping(result.folder)
+    shared, mapping = packing.pack(data), read_mapping(result)
     figures = [_embedded(chart) for chart in charts(result)]
     manhattan = [_embedded(mapping.chart)] if mapping else []
     room = PAGE_BYTES - len(shared) - sum(len(figure["svg"]) for figure in figures + manhattan)

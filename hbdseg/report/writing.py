@@ -1,7 +1,6 @@
 """Writing the page and the figures, whole or not at all."""
 
 import logging
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +17,7 @@ from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.folder import check_destination, file_name, publishing
 from hbdseg.results.result import Result, load
+from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
 from hbdseg.settings import StrPath
 from hbdseg.tables.sample_names import select_samples
@@ -38,13 +38,15 @@ def write_report(result: Result | StrPath, out: StrPath | None = None, *, sample
             if _SIGNATURE not in file.read(500):
                 raise DataError(f"{path}: exists and is not a report of hbdseg; move it, or name another file")
     check_destination(path.parent, set())
+    if result.folder and (inside := _path_within_result(result, path)):
+        check_destination(result.folder, {inside.as_posix()})
     html, omitted = page(result)
     if _path_within_result(result, path) is not None:
         with _publishing(result, path.parent) as staging:
             (staging / path.name).write_text(html, encoding="utf-8")
     else:  # a lone file needs no ledger beside it
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".hbdseg-partial-", dir=path.parent) as scratch:
+        with owned_folder(path.parent) as scratch:
             Path(scratch, "page").write_text(html, encoding="utf-8")
             Path(scratch, "page").replace(path)
     if omitted:
@@ -82,8 +84,8 @@ def write_plots(
     if contigs is not None:
         chosen = [_find_contig(views.contigs, name) for name in _as_list(contigs, list(views.contigs))]
 
-    mapping = read_mapping(result.folder)
-    with _publishing(result, folder) as staging:
+    mapping = read_mapping(result)
+    with _publishing(result, folder, sample_sheet) as staging:
         for name, table in _tables(result).items():
             numbers = table.select_dtypes(float).columns
             write_table(staging / f"{name}.tsv", table.round(dict.fromkeys(numbers, 6)))
@@ -157,10 +159,11 @@ def _path_within_result(result: Result, path: Path) -> Path | None:
 
 
 @contextmanager
-def _publishing(result: Result, folder: Path) -> Iterator[Path]:
+def _publishing(result: Result, folder: Path, sheet: StrPath | None = None) -> Iterator[Path]:
     """Publish files to `folder`. Inside the result's folder they join its ledger, so the next fit clears them away."""
     inside = _path_within_result(result, folder)
     check_destination(folder, set())
-    with publishing(result.folder if result.folder and inside else folder) as staging:
+    target = result.folder if result.folder and inside else folder
+    with publishing(target, inputs=[sheet], origin=result.origin) as staging:
         (staging / (inside or "")).mkdir(parents=True, exist_ok=True)
         yield staging / (inside or "")

@@ -19,7 +19,7 @@ from hbdseg.analysis.mapping.options import USED_BY, MapOptions
 from hbdseg.analysis.mapping.peaks import Findings
 from hbdseg.analysis.mapping.study import HBD, Study, read_study
 from hbdseg.errors import DataError, UsageError
-from hbdseg.results.folder import publishing
+from hbdseg.results.folder import Origin, publishing
 from hbdseg.results.result import Posteriors, Result, load
 from hbdseg.results.tables import write_table
 from hbdseg.settings import StrPath, option
@@ -41,11 +41,13 @@ class MappingResult:
     flod: pd.DataFrame  # each sample in each region
     candidates: pd.DataFrame | None  # with `vcf`
     summary: dict[str, Any]  # mapping.json
+    origin: Origin | None = None  # the fit that was mapped
+    inputs: tuple[StrPath | None, ...] = ()  # files that `write` must not replace
 
     def write(self, folder: StrPath, draw: Callable[[Path], None] | None = None) -> None:
         """Replace an earlier mapping in `folder`. `draw` may add manhattan.png to the folder that it is given."""
         tables = {"mapping.tsv": self.mapping, "regions.bed": self.regions, "flod.tsv": self.flod}
-        with publishing(Path(folder), supersede=FILES) as staging:
+        with publishing(Path(folder), supersede=FILES, inputs=self.inputs, origin=self.origin) as staging:
             for name, table in (tables | {"candidates.tsv": self.candidates}).items():
                 if table is not None:
                     write_table(staging / name, table)
@@ -105,7 +107,8 @@ def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, *
         "significant": None if method == "family" else int(regions["significant"].sum()),
         "candidates": None if candidates is None else len(candidates),
     }
-    return MappingResult(findings.table, regions, _flod_table(regions, study, at_peaks), candidates, summary)
+    flod, inputs = _flod_table(regions, study, at_peaks), (sheet, settings.genes)
+    return MappingResult(findings.table, regions, flod, candidates, summary, fitted.origin, inputs)
 
 
 def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
