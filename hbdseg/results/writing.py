@@ -1,5 +1,6 @@
 """The output files that are not plain tables: the posteriors, the tracks for a genome browser, and MultiQC's."""
 
+import re
 import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -46,7 +47,9 @@ def write_multiqc(path: Path, samples: Columns) -> None:
     names = ("sample", "f", "f_realised", "segments", "hbd_mb", "longest_cm", "epsilon")
     with path.open("w", encoding="utf-8") as file:
         file.write(_MULTIQC_HEADER + "\t".join(names) + "\n")
-        file.writelines(format_rows(samples[name] for name in names))
+        for lines in format_rows(samples[name] for name in names):
+            # MultiQC takes any line that starts with # for its settings. It takes these quotes off again.
+            file.write(re.sub(r"^#[^\t]*", r'"\g<0>"', lines, flags=re.MULTILINE))
 
 
 def _runs(posteriors: Path) -> Iterator[Columns]:
@@ -101,12 +104,14 @@ def write_per_sample(folder: Path, segments: Columns, sample_of_segment: np.ndar
     contigs, samples = _names(posteriors)
     order = np.argsort(sample_of_segment, kind="stable")
     rows_of = np.split(order, np.searchsorted(sample_of_segment[order], np.arange(1, len(samples))))
+    # IGV reads the columns after `strand` as a thick part and a colour, but stops at one that is not a number.
+    headings = dict.fromkeys([*list(segments)[:6], "flags", *segments])
     taken: set[str] = set()
     for sample, rows, runs in zip(samples, rows_of, _runs(posteriors), strict=True):
         name = file_name(sample)[:200]
         while name.casefold() in taken:  # some file systems ignore case
             name += "_"
         taken.add(name.casefold())
-        write_table(folder / f"{name}.bed", {heading: column[rows] for heading, column in segments.items()})
+        write_table(folder / f"{name}.bed", {heading: segments[heading][rows] for heading in headings})
         with (folder / f"{name}.bedGraph").open("w", encoding="utf-8") as file:
             file.writelines(format_rows((runs | {"chrom": contigs[runs["chrom"]]}).values()))
