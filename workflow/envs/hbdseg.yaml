@@ -1,9 +1,7 @@
-# Used only with --sdm conda. To have pip take your own wheel, set PIP_FIND_LINKS to its folder.
+# Used only with --sdm conda. hbdseg is left out on purpose: jobs run the copy that planned them,
+# which common.smk puts on the PATH. A package of that name on a public index could be anybody's.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python >=3.11
-  - pip
-  - pip:
-      - hbdseg==0.1.0
+  - coreutils
