@@ -50,9 +50,9 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     """Simulate a cohort, and write its calls, sample sheet and truth to the folder `out`."""
     if threads is not None and threads < 1:
         raise UsageError("--threads must be at least 1")
-    check_destination(out, _FILES)
     if (out / "run.json").exists():
         raise UsageError(f"{out}: holds the result of a fit, whose samples.tsv would be lost; choose another folder")
+    check_destination(out, _FILES, mark="simulation.json")
     # Separate streams, so that another assay of the same seed sees the same people with the same segments.
     genome_rng, pedigree_rng, disease_rng, rng = np.random.default_rng(settings.seed).spawn(4)
     genome, pedigree = build_genome(settings, genome_rng), build_pedigree(settings, pedigree_rng)
@@ -68,7 +68,7 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     snps = np.diff(callable_bp * settings.snps // callable_bp[-1])
     segments, records = [], 0
     log.info("Simulating %s sample%s", f"{settings.samples:,}", "s" * (settings.samples > 1))
-    with publishing(out) as staging:
+    with publishing(out, mark="simulation.json") as staging:
         with (staging / "calls.vcf.gz").open("wb") as file:
             file.write(bgzf(vcf.header(genome, names, settings)))
             for chromosome, count, stream in zip(genome, snps, rng.spawn(len(genome)), strict=True):
