@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hbdseg.errors import DataError
-from hbdseg.results.changes import NEW, changing, commit, files_in, read_whole
+from hbdseg.results.changes import NEW, SET_ASIDE, changing, commit, files_in, read_whole
 from hbdseg.results.ledger import LEDGER, Checksums, check_ours, check_paths, checksum, read_checksums, write_checksums
-from hbdseg.results.scratch import clear_abandoned, make_private, owned_folder
+from hbdseg.results.scratch import PARTIAL, TURN, clear_abandoned, make_private, owned_folder
 from hbdseg.settings import StrPath
 
 # What a run removes besides the files that it replaces: nothing, the files named, or with True all that hbdseg wrote.
@@ -82,9 +82,9 @@ def publishing(
             write_checksums(staging / LEDGER, kept | written)
             if (folder / LEDGER).exists():
                 outgoing[LEDGER] = checksum(folder / LEDGER)
-            if private:
-                _make_folder_private(folder, ledger)
             commit(change, folder, outgoing)
+            if private:
+                _make_folder_private(folder, written)
 
 
 def _become(staging: Path, folder: Path) -> bool:
@@ -100,10 +100,10 @@ def _become(staging: Path, folder: Path) -> bool:
     return True
 
 
-def _make_folder_private(folder: Path, ledger: Checksums) -> None:
+def _make_folder_private(folder: Path, written: Checksums) -> None:
     """Make the subfolders that hbdseg wrote private, and the folder too unless it also serves for other things."""
-    ours = {name.partition("/")[0] for name in ledger}
-    present = {path.name for path in folder.iterdir() if not path.name.startswith(".hbdseg-")}
+    ours = {LEDGER, SET_ASIDE, *(name.partition("/")[0] for name in written)}
+    present = {path.name for path in folder.iterdir() if not path.name.startswith((PARTIAL, TURN))}
     for name in ours & present:
         make_private(folder / name)
     if present <= ours and folder.stat().st_uid == os.getuid():

@@ -205,6 +205,32 @@ def test_no_room_is_one_line_and_leaves_nothing(vcf, tmp_path):
     assert not list(scratch.iterdir()) and not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("name", ["absent", "calls.vcf"])
+def test_a_bad_tmpdir_is_refused_not_passed_over(vcf, tmp_path, monkeypatch, capsys, name):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / name))
+    assert fit(vcf, "-o", tmp_path / "out") == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"hbdseg: error: {tmp_path / name}: cannot be used as TMPDIR")
+
+
+def test_no_memory_is_one_line_and_leaves_nothing(vcf, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("hbdseg.pipeline.merge.write_posteriors", lambda *_: np.empty(2**60, np.uint8))
+    assert fit(vcf, "-o", tmp_path / "out") == 1
+    assert capsys.readouterr().err.splitlines()[-1].startswith("hbdseg: error: ran out of memory; ")
+    assert list(tmp_path.iterdir()) == [vcf]
+
+
+def test_multiqc_and_igv_can_read_their_files(tmp_path):
+    genome, out = Genome.draw(["#5", "b"]).plant(0, "a", 10, 22), tmp_path / "out"
+    assert fit(genome.write(tmp_path / "calls.vcf"), "-o", out, "--per-sample") == 0
+    rows = [line for line in (out / "hbdseg_mqc.tsv").read_text().splitlines() if not line.startswith("#")]
+    assert [row.split("\t")[0] for row in rows] == ["sample", '"#5"', "b"]
+
+    own, together = (pd.read_csv(path, sep="\t") for path in (out / "by_sample/%235.bed", out / "segments.bed"))
+    assert own.iloc[:, 6].tolist() == ["."]  # igv.js reads no further than a thickStart that is not a number
+    pd.testing.assert_frame_equal(own, together, check_like=True)
+
+
 @pytest.mark.parametrize(
     "words",
     [["--epsilon", "2"], ["--threads", "0"], ["--min-posterior", "1"], ["--rates", "8,4"], ["--cm-per-mb", "nan"]],

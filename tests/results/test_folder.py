@@ -1,8 +1,6 @@
 """Output folders: those of released formats still open, and damage is named."""
 
 import json
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,12 +11,6 @@ import hbdseg
 from hbdseg.cli import main
 from hbdseg.results.folder import file_name, publishing
 from hbdseg.results.tables import read_table, write_table
-
-
-@pytest.fixture
-def format_1(tmp_path):
-    """Written by hbdseg 0.1.0. Never write it again: it stands for the folders that users have."""
-    return shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "format_1")
 
 
 def test_format_1_opens_whole(format_1):

@@ -2,7 +2,9 @@
 
 import fcntl
 import gzip
+import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -10,7 +12,7 @@ from dataclasses import fields
 import pytest
 import yaml
 
-from hbdseg import DataError, __version__
+from hbdseg import DataError
 from hbdseg.analysis.mapping.options import METHODS, MapOptions
 from hbdseg.cli import main
 from hbdseg.jobs.splitting import split
@@ -47,8 +49,57 @@ def test_the_manual_has_every_key(root, schema):
     assert {*schema, *schema["fit"]["properties"], *schema["map"]["properties"]} <= named
 
 
-def test_the_conda_environment_has_this_version(root):
-    assert f"hbdseg=={__version__}\n" in (root / "workflow/envs/hbdseg.yaml").read_text()
+def test_the_conda_environment_fetches_no_hbdseg(root):
+    packages = yaml.safe_load((root / "workflow/envs/hbdseg.yaml").read_text())["dependencies"]
+    assert not re.search("hbdseg|pip", str(packages))
+
+
+@pytest.fixture
+def open_umask():
+    earlier = os.umask(0o002)
+    yield
+    os.umask(earlier)
+
+
+def is_private(path):
+    return not path.stat().st_mode & 0o077
+
+
+def test_the_work_folder_is_private_even_if_it_was_not(tmp_path, open_umask):
+    work = tmp_path / "work"
+    claim(work, tmp_path / "out")
+    assert is_private(work)
+    work.chmod(0o775)
+    claim(work, tmp_path / "out")
+    assert is_private(work)
+
+
+def test_a_stages_folder_is_private(tmp_path, cohort, open_umask):
+    new, empty, shared = (tmp_path / name for name in ("new", "empty", "shared"))
+    empty.mkdir()
+    shared.mkdir()
+    (shared / "notes.txt").write_text("for everybody")
+    for folder in (new, empty, shared):
+        assert main(["stage", "scan", cohort, "-o", str(folder)]) == 0
+        assert all(is_private(path) for path in folder.rglob("*") if path.name != "notes.txt")
+        assert is_private(folder / "0" / "calls")
+    assert is_private(new) and is_private(empty)
+    assert not is_private(shared) and not is_private(shared / "notes.txt")
+
+
+def test_a_stage_never_replaces_a_result(tmp_path, root, cohort, capsys):
+    out = shutil.copytree(root / "tests/results/format_1", tmp_path / "out")
+    assert main(["stage", "scan", cohort, "-o", str(out)]) == 1
+    assert "holds the output of another hbdseg command" in capsys.readouterr().err
+    assert (out / "samples.tsv").exists()
+
+
+def test_a_missing_tmpdir_is_refused(tmp_path, cohort):
+    command = [sys.executable, "-m", "hbdseg", "workflow", cohort, "-o", "out"]
+    environment = os.environ | {"TMPDIR": str(tmp_path / "absent")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "absent: cannot be used as TMPDIR" in done.stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_only_files_that_can_be_entered_midway_are_cut(tmp_path, cohort):
