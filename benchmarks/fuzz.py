@@ -17,9 +17,12 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from htslib_reference import call_values, keys_to_read
 from vcf_writer import PACKINGS, bgzf, random_vcf, records, unpack
 
 from hbdseg.errors import DataError
@@ -29,7 +32,24 @@ from hbdseg.genotypes.formats.vcf_header import FIXED_COLUMNS
 from hbdseg.genotypes.opening import open_genotypes
 
 SPLINTERS = [bytes([byte]) for byte in b"\t\t\n\r\0:,;=/|.-+e#0129\xff"]
-SPLINTERS += [b"", b"GT", b"PL", b"GL", b"AD", b"DP", b"AF=", b"inf", b"nan", b"1e999", b"0/1\t", b"9" * 70]
+SPLINTERS += [
+    b"",
+    b"GT",
+    b"PL",
+    b"GL",
+    b"AD",
+    b"DP",
+    b"GP",
+    b"LAA",
+    b"LAD",
+    b"LPL",
+    b"AF=",
+    b"inf",
+    b"nan",
+    b"1e999",
+    b"0/1\t",
+    b"9" * 70,
+]
 NUMBER = re.compile(rb"\.?|[-+]?(inf|infinity|nan|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)", re.IGNORECASE)
 CALL = re.compile(rb"[/|]?(\d+|\.)([/|](\d+|\.))*")
 
@@ -41,6 +61,11 @@ def damage(random: Random, data: bytes) -> bytes:
         removed = random.choice([0, 0, 1, 1, 1, 1, 2, 8, 100, len(data)])
         data = data[:at] + splinter * random.choice([1, 1, 1, 1, 2, 40]) + data[at + removed :]
     return data
+
+
+def slow_number(text: bytes) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(text.decode() if text not in (b"", b".") else "nan"))
 
 
 def slow_record(line: bytes, samples: int) -> dict | None:
@@ -56,27 +81,36 @@ def slow_record(line: bytes, samples: int) -> dict | None:
     alleles = reference if alternates == b"." else reference + b"," + alternates
     highest = 0 if alternates == b"." else alternates.count(b",") + 1
     keys = columns[8].split(b":")
-    genotypes, depths = [], []
+    numeric_keys = keys_to_read([key.decode(errors="replace") for key in keys])
+    calls, numbers = [], []
     for column in columns[9:]:
         if column.count(b":") >= len(keys):
             return None
         fields = dict(reversed(list(zip(keys, column.split(b":"), strict=False))))
-        for key in (b"PL" if b"PL" in keys else b"GL", b"AD", b"DP"):
-            if not all(map(NUMBER.fullmatch, fields.get(key, b"").split(b","))):
-                return None
+        texts = {key: fields.get(key.encode(), b"").split(b",") for key in numeric_keys}
+        if not all(NUMBER.fullmatch(text) for values in texts.values() for text in values):
+            return None
+        numbers.append({key: list(map(slow_number, values)) for key, values in texts.items()})
         call = fields.get(b"GT", b"." if b"GT" in keys else b"./.")
         indices = [-1 if allele == b"." else int(allele) for allele in re.findall(rb"\d+|\.", call)]
         if not CALL.fullmatch(call) or max(indices) > highest:
             return None
-        genotypes.append([min(index, 127) for index in [*indices, -2][:2]])
-        depth = float(fields.get(b"DP", b"").split(b",")[0].removeprefix(b"+").rstrip(b".") or "nan")
-        depths.append(-1 if depth != depth else int(min(max(depth, 0), 32767) + 0.5))
+        calls.append(indices)
+    names, ploidy = ["REF", *alternates.decode(errors="replace").split(",")[:highest]], max(map(len, calls))
+    try:
+        values = [
+            call_values(names, each, len(call) == 1 and call != [-1], ploidy)
+            for call, each in zip(calls, numbers, strict=True)
+        ]
+    except ValueError:
+        return None
+    counts = {column: [each[column] for each in values] for column in ("phred", "allele_depths", "depth")}
     return {
         "contig": contig.decode(errors="backslashreplace"),
         "position": int(position),
         "alleles": alleles.decode(errors="replace"),
-        "genotypes": genotypes,
-        "depth": depths if max(depths) >= 0 else None,
+        "genotypes": [[min(index, 127) for index in [*call, -2][:2]] for call in calls],
+        **{column: each if np.max(each) >= 0 else None for column, each in counts.items()},
     }
 
 
@@ -95,7 +129,7 @@ def fuzz_lines(random: Random, body: bytes, samples: int, path: Path) -> str:
     body = damage(random, b"".join(random.choices(body.splitlines(keepends=True) or [b""], k=2))) + b"\n"
     path.write_bytes(body)
     try:
-        _, block = TextDecoder(FIXED_COLUMNS, ["sample"] * samples, "AF").decode(lines.TextChunk.of(body))
+        _, block = TextDecoder(FIXED_COLUMNS, ["sample"] * samples, "AF", strict=True).decode(lines.TextChunk.of(body))
     except BadLine:
         return compare(None, body, samples)
     return compare(unpack(block) if block else [], body, samples)

@@ -1,9 +1,10 @@
-"""Decoding through cyvcf2: the reference for what a record means."""
+"""Decoding through cyvcf2, and plain Python for a call's numbers: the reference for what a record means."""
 
 import math
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,79 @@ from hbdseg.threads import ordered_map
 BLOCK_CALLS = 1 << 19
 BLOCK_RECORDS = 1 << 13
 END_OF_LIST = np.iinfo(np.int32).min + 1  # how htslib pads a shorter list; one less is its "."
+LIKELIHOOD_KEYS = ("PL", "GL", "LPL", "LGL", "GP")  # the first that a record has is read
+
+
+def keys_to_read(keys: Sequence[str]) -> list[str]:
+    """Those of a FORMAT's keys whose values are read as numbers."""
+    groups = (LIKELIHOOD_KEYS[:-1] if "GT" in keys else LIKELIHOOD_KEYS, ("AD", "LAD"), ("DP",), ("LAA",))
+    return [key for group in groups for key in [key for key in group if key in keys][:1]]
+
+
+def call_values(alleles: list[str], fields: dict[str, list[float]], haploid: bool, ploidy: int) -> dict[str, Any]:
+    """A call's entries in a block's columns, from its `keys_to_read` with NaN for ".". ValueError if it is invalid."""
+    scales = {"GL": -10, "LGL": -10, "GP": 1000}
+    counts = {key: [_count(value * scales.get(key, 1)) for value in values] for key, values in fields.items()}
+    for values in counts.values():
+        while values and values[-1] == MISSING:
+            values.pop()
+    found = {"depth": [*counts.get("DP", []), MISSING][0], "phred": [MISSING] * 3, "allele_depths": [MISSING] * 2}
+    found |= {"second_alt_depth": 0, "posteriors": [0.0] * 3}
+    if not {"LPL", "LGL", "LAD", "GP"} & set(counts) and (len(alleles) <= 2 or not {"PL", "GL", "AD"} & set(counts)):
+        found["phred"] = [*counts.get("PL", counts.get("GL", [])), *found["phred"]][:3]
+        found["allele_depths"] = [*counts.get("AD", []), *found["allele_depths"]][:2]
+        return found
+
+    local = counts.get("LAA", [])
+    if len(local) >= len(alleles) or not all(0 < index < len(alleles) for index in local):
+        raise ValueError("LAA")
+    for key, values in counts.items():
+        names = ["REF", *([alleles[index] for index in local] if key.startswith("L") else alleles[1:])]
+        if key in ("AD", "LAD") and values:
+            if key == "LAD" and len(values) > len(names):
+                raise ValueError(key)
+            reads = [count for name, count in zip(names[1:], values[1:], strict=False) if name[:1] != "*"]
+            first, second, *_ = sorted([*reads, 0 if len(values) >= len(names) else MISSING, MISSING], reverse=True)
+            found["allele_depths"], found["second_alt_depth"] = [values[0], first], max(second, 0)
+        elif key in LIKELIHOOD_KEYS and values:
+            if key.startswith("L") and ploidy <= 2 and len(values) > math.comb(len(names) + 1, 2):
+                raise ValueError(key)
+            if key == "GP":
+                if any(value < 0 for value in fields[key]):
+                    raise ValueError(key)
+                found["posteriors"] = _posteriors(names, values)
+            elif not haploid:
+                found["phred"] = _phred(names, values)
+    return found
+
+
+def _count(value: float) -> int:
+    return MISSING if math.isnan(value) else int(min(max(value, 0), MAX_COUNT) + 0.5)
+
+
+def _by_class(names: list[str], values: list[int], without: tuple[str, ...]) -> list[list[int]]:
+    """The known values of hom-ref, of the heterozygotes and of hom-alt, without alleles that start like these."""
+    classes: list[list[int]] = [[], [], []]
+    for low, high in combinations_with_replacement(range(min(len(names), len(values))), 2):
+        index = high * (high + 1) // 2 + low  # as the VCF specification gives it
+        if index < len(values) and values[index] != MISSING and not {names[low][:1], names[high][:1]} & set(without):
+            classes[1 if low != high else 2 if high else 0].append(values[index])
+    return classes
+
+
+def _phred(names: list[str], values: list[int]) -> list[int]:
+    classes = _by_class(names, values, without=("*", "<"))
+    if not all(classes[1:]):
+        classes = _by_class(names, values, without=("*",))
+    return [min(each, default=MISSING) for each in classes]
+
+
+def _posteriors(names: list[str], thousandths: list[int]) -> list[float]:
+    total = sum(value for value in thousandths if value > 0)
+    if len(thousandths) < 3 or not total:
+        return [0.0] * 3
+    classes = _by_class(names, thousandths, without=("*",))
+    return [sum(value / 1000 if total <= 1100 else 10 ** (-value / 1e4) for value in each) for each in classes]
 
 
 class HtslibSource:
@@ -81,16 +155,15 @@ class _Records:
         self.info_tag = info_tag
         self.sites: list[tuple[str, int, str, list[str], str | None]] = []
         self.info: list[Any] = []
-        self.fields: dict[str, dict[int, np.ndarray]] = {key: {} for key in ("GT", "PL", "GL", "AD", "DP")}
+        self.calls: dict[int, np.ndarray] = {}
+        self.fields: list[dict[str, list[list[float]]]] = []
 
     def read(self, reader: Any, size: int) -> None:
-        sites, fields, calls, info_tag = self.sites, self.fields, self.fields["GT"], self.info_tag
+        sites, info_tag = self.sites, self.info_tag
         for row, record in zip(range(size), reader, strict=False):
-            for key in record.FORMAT:
-                if key == "GT":
-                    calls[row] = record.format("GT", int)  # htslib's own codes, thrice as quick as `genotype`
-                elif key in fields:
-                    fields[key][row] = record.format(key)
+            if "GT" in record.FORMAT:
+                self.calls[row] = record.format("GT", int)  # htslib's own codes, thrice as quick as `genotype`
+            self.fields.append({key: _numbers(record.format(key)) for key in keys_to_read(record.FORMAT)})
             if info_tag:
                 self.info.append(record.INFO.get(info_tag))
             sites.append((record.CHROM, record.start + 1, record.REF, record.ALT, record.FILTER))
@@ -100,7 +173,7 @@ class _Records:
         genotypes = np.full((len(contigs), self.samples, 2), MISSING, np.int8)
         ploidy = np.zeros(len(contigs), np.uint8)
         highest = np.fromiter(map(len, alternates), np.int64)
-        for rows, codes in _stacks(self.fields["GT"]):
+        for rows, codes in _stacks(self.calls):
             width = codes.shape[2]
             # A code is twice the allele, plus two, plus the phase.
             for row in rows[codes.reshape(len(rows), -1).max(axis=1) // 2 - 1 > highest[rows]]:
@@ -111,9 +184,20 @@ class _Records:
             alleles[codes == END_OF_LIST] = NO_ALLELE
             genotypes[rows, :, :width], ploidy[rows] = alleles[:, :, :2], min(width, 255)
             genotypes[rows, :, width:] = NO_ALLELE
-        with np.errstate(invalid="ignore"):  # htslib's "." is a signalling NaN
-            from_logs = {row: -10 * _numbers(values).astype(float) for row, values in self.fields["GL"].items()}
-        depth = self._counts(self.fields["DP"], 1)
+        calls = [
+            call_values(
+                [references[row], *alternates[row]],
+                {key: values[sample] for key, values in self.fields[row].items()},
+                haploid=first != MISSING and second == NO_ALLELE,
+                ploidy=ploidy[row],
+            )
+            for row in range(len(contigs))
+            for sample, (first, second) in enumerate(genotypes[row].tolist())
+        ]
+        numbers = {}
+        for column in calls[0]:
+            values = np.array([call[column] for call in calls], np.float32 if column == "posteriors" else np.int16)
+            numbers[column] = values.reshape(len(contigs), self.samples, *values.shape[1:])
         return Block(
             **_site_columns(
                 contigs,
@@ -123,25 +207,9 @@ class _Records:
             ),
             ploidy=ploidy,
             genotypes=genotypes,
-            info=np.array([_total(value) for value in self.info], np.float32) if self.info_tag else None,
-            phred=self._counts(from_logs | self.fields["PL"], 3),
-            allele_depths=self._counts(self.fields["AD"], 2),
-            depth=None if depth is None else depth[:, :, 0],
+            info=np.array(list(map(_total, self.info, highest.tolist())), np.float32) if self.info_tag else None,
+            **numbers,
         )
-
-    def _counts(self, by_row: dict[int, np.ndarray], width: int) -> np.ndarray | None:
-        if not by_row:
-            return None
-        column = np.full((len(self.sites), self.samples, width), MISSING, np.int16)
-        for rows, values in _stacks({row: _numbers(values) for row, values in by_row.items()}):
-            values = values[:, :, :width]
-            if values.dtype.kind == "i":
-                absent = values <= END_OF_LIST
-            else:
-                absent = np.isnan(values)
-                values = np.floor(np.where(absent, 0, values) + 0.5)
-            column[rows, :, : values.shape[2]] = np.where(absent, MISSING, values.clip(0, MAX_COUNT))
-        return column
 
 
 def _stacks(by_row: dict[int, np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -153,12 +221,14 @@ def _stacks(by_row: dict[int, np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndar
         yield np.array(rows), np.array([by_row[row] for row in rows])
 
 
-def _numbers(values: np.ndarray) -> np.ndarray:
-    """A (samples, values) array, also of a field that the header types as String or leaves out."""
-    if values.dtype.kind in "if":
-        return values
-    lists = [[*map(_number, text.split(",")), math.nan, math.nan] for text in values.astype(str).ravel()]
-    return np.array([numbers[:3] for numbers in lists], np.float32)
+def _numbers(values: np.ndarray) -> list[list[float]]:
+    """Each sample's values, with NaN for ".", also of a field that the header types as String or leaves out."""
+    if values.dtype.kind == "i":
+        return np.where(values <= END_OF_LIST, np.nan, values).tolist()
+    if values.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):  # htslib's "." is a signalling NaN
+            return values.astype(float).tolist()
+    return [list(map(_number, text.split(","))) for text in values.astype(str).ravel()]
 
 
 def _number(text: str) -> float:
@@ -167,14 +237,17 @@ def _number(text: str) -> float:
     return math.nan
 
 
-def _total(value: Any) -> float:
-    if value is None or isinstance(value, float):
-        return math.nan if value is None else value
+def _total(value: Any, alternates: int) -> float:
+    """An INFO tag's sum over the ALTs."""
     if isinstance(value, str):
         value = tuple(map(_number, value.split(",")))
     values = value if isinstance(value, tuple) else (value,)
-    known = [number for number in values if type(number) in (int, float) and not math.isnan(number)]
-    return sum(known) if known else math.nan
+    if len(values) > alternates + 1:
+        return math.nan
+    known = [one for one in values[len(values) > alternates :] if type(one) in (int, float) and not math.isnan(one)]
+    if not known or (1 < len(values) <= alternates and abs(sum(known) - 1) < 0.001):
+        return math.nan
+    return sum(known)
 
 
 def _site_columns(

@@ -4,6 +4,7 @@ import gzip
 import struct
 import zlib
 
+import cyvcf2
 import numpy as np
 from htslib_reference import HtslibSource
 
@@ -21,7 +22,8 @@ META = [
     '##INFO=<ID=DB,Number=0,Type=Flag,Description="">',
     *(f'##FORMAT=<ID={key},Number=1,Type=String,Description="">' for key in ("GT", "PGT")),
     *(f'##FORMAT=<ID={key},Number=.,Type=Integer,Description="">' for key in ("PL", "AD", "DP", "GQ", "DPR")),
-    '##FORMAT=<ID=GL,Number=.,Type=Float,Description="">',
+    *(f'##FORMAT=<ID={key},Number=.,Type=Integer,Description="">' for key in ("LAA", "LAD", "LPL")),
+    *(f'##FORMAT=<ID={key},Number=.,Type=Float,Description="">' for key in ("GL", "LGL", "GP")),
 ]
 
 
@@ -54,13 +56,16 @@ def _record(random, samples):
     alleles = [random.choice(["A", "c", "GT", "*", "<NON_REF>", "T" * 70]) for _ in range(alternates)]
     keys = ["GT"]
     if random.random() < 0.6:
-        keys = random.sample(["PL", "GL", "AD", "DP", "GQ", "DPR", "PGT"], random.randint(1, 6))
-        if random.random() < 0.9:
+        keys = random.sample(["PL", "GL", "GP", "AD", "DP", "GQ", "DPR", "PGT"], random.randint(1, 6))
+        if random.random() < 0.8:
             keys.insert(random.choice([0, 0, 0, random.randint(0, len(keys))]), "GT")
+    if random.random() < 0.15:
+        keys = ["GT", "LAA", *random.sample(["LPL", "LGL", "LAD", "AD", "DP"], random.randint(1, 4))]
     ploidies = random.choice([[2], [2], [1], [2] * 20 + [1], [1, 2, 3]])
     calls = []
     for sample in range(samples):
-        values = [_value(random, key, alternates, ploidies) for key in keys]
+        local = random.sample(range(1, alternates + 1), random.randint(0, min(alternates, 3)))
+        values = [_value(random, key, alternates, ploidies, local) for key in keys]
         dropped = sample > 0 and random.random() < 0.2
         calls.append(":".join(values[: random.randint(1, len(keys))] if dropped else values))
     info = [f"{key}={_list(random, _decimal)}" for key in ("AF", "MAF", "AF_EUR") if random.random() < 0.5]
@@ -72,7 +77,15 @@ def _record(random, samples):
     return "\t".join([*fixed, ":".join(keys), *calls])
 
 
-def _value(random, key, alternates, ploidies):
+def _value(random, key, alternates, ploidies, local):
+    if key == "LAA":
+        return ",".join(map(str, local)) or "."
+    if key in ("LAD", "LPL", "LGL"):
+        count = len(local) + 1 if key == "LAD" else (len(local) + 1) * (len(local) + 2) // 2
+        return ",".join("-" * (key == "LGL") + str(random.randrange(60)) for _ in range(count))
+    if key == "GP":
+        top = random.choice([0.3, 50])  # probabilities, or phred values
+        return _list(random, lambda random: f"{random.uniform(0, top):.3f}")
     if key == "GT":
         alleles = [random.choice([".", "0", "0", str(random.randint(0, alternates))]) for _ in range(3)]
         return random.choice("/|").join(alleles[: random.choice(ploidies)])
@@ -92,6 +105,17 @@ def _decimal(random):
     return random.choice([f"{value:.2f}", f"{value:g}", f"{value:.3E}", f"{value:.0f}", f"{value:.9f}".lstrip("0")])
 
 
+def as_bcf(text_path, path, mode="wb"):
+    """The same records, as htslib writes them."""
+    reader = cyvcf2.VCF(str(text_path))
+    writer = cyvcf2.Writer(str(path), reader, mode=mode)
+    writer.write_header()
+    for record in reader:
+        writer.write_record(record)
+    writer.close()
+    return path
+
+
 def reference(path):
     """A plain text VCF as htslib reads it."""
     with path.open("rb") as file:
@@ -106,8 +130,10 @@ def records(source, parts=1, **reading):
 
 def unpack(block):
     types = {"contig": "int32", "position": "int64", "allele_text": "uint8", "allele_end": "int64", "filter": "int32"}
-    types |= {"ploidy": "uint8", "genotypes": "int8", "info": "float32", "cm": "float64"}
-    for column, dtype in (types | dict.fromkeys(["phred", "allele_depths", "depth"], "int16")).items():
+    types |= {"ploidy": "uint8", "genotypes": "int8", "info": "float32", "cm": "float64", "posteriors": "float32"}
+    for column, dtype in (
+        types | dict.fromkeys(["phred", "allele_depths", "depth", "second_alt_depth"], "int16")
+    ).items():
         values = getattr(block, column)
         assert values is None or (values.dtype == dtype and values.flags.c_contiguous and values.flags.writeable)
     assert len(set(block.contigs)) == len(block.contigs) and len(set(block.filters)) == len(block.filters)
@@ -127,5 +153,8 @@ def unpack(block):
         for column in ("phred", "allele_depths", "depth"):
             if (values := getattr(block, column)) is not None and (values[row] != -1).any():
                 record[column] = values[row].tolist()
+        for column in ("second_alt_depth", "posteriors"):
+            if (values := getattr(block, column)) is not None and values[row].any():
+                record[column] = (values[row].astype(float) + 1e-6 * np.pi).round(2).tolist()  # off the rounding's edge
         unpacked.append(record)
     return unpacked

@@ -16,6 +16,7 @@ from hbdseg.calls.packed import (
     Calls,
 )
 from hbdseg.compiled import helper, kernel
+from hbdseg.genotypes.alleles import Alleles
 from hbdseg.genotypes.block import NO_ALLELE, Block
 
 READ_ERROR = 0.005  # turns allele depths into likelihoods
@@ -61,22 +62,24 @@ def _tabulate_mending() -> np.ndarray:
 # Tables rather than tests, since at low depth a processor cannot predict their outcome.
 _BY_PHRED, _MENDED = _tabulate(), _tabulate_mending()
 _CAPPED = np.minimum(np.arange(4096), _TOP_PHRED).astype(np.uint8)
-_READ_PHRED = -10 * np.log10([1 - READ_ERROR, 0.5, READ_ERROR])  # of a REF read, for each genotype
+# The phred value of a read: of a homozygote's allele, of one of a heterozygote's, and of an allele that is not there.
+_RIGHT_READ, _EITHER_READ, _WRONG_READ = (-10 * np.log10([1 - READ_ERROR, 0.5, READ_ERROR])).tolist()
 _DEPTH_CODES = np.rint(4 * np.sqrt(np.arange(_TOP_DEPTH + 1))).astype(np.uint8)
 _ABSENT = np.zeros(0, np.int16)
 
-Evidence = tuple[np.ndarray, np.ndarray, np.ndarray]  # a block's PL, AD and DP, flat; empty if absent
+# A block's `phred`, `allele_depths`, `second_alt_depth` and `depth`, each flat, and empty if it is absent.
+Evidence = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Encoded:
     """The chosen records of a block as calls of shape (batches, records, ...), with what the codes leave out."""
 
-    def __init__(self, block: Block, rows: np.ndarray, real_alts: np.ndarray, star: np.ndarray, min_depth: int) -> None:
+    def __init__(self, block: Block, rows: np.ndarray, alleles: Alleles, min_depth: int) -> None:
         samples = block.genotypes.shape[1]
         shape = (-(-samples // LANES), len(rows))
-        phred, reads, depth = (
+        phred, reads, second_reads, depth = (
             _ABSENT if column is None else column.reshape(-1)
-            for column in (block.phred, block.allele_depths, block.depth)
+            for column in (block.phred, block.allele_depths, block.second_alt_depth, block.depth)
         )
         likelihoods, depths = (
             np.zeros((shape[0], shape[1] * bool(needed), min(samples, LANES)), np.uint8)
@@ -85,10 +88,10 @@ class Encoded:
         self.calls = Calls(np.empty(shape, np.uint32), likelihoods, depths)
         self.two_alts = np.zeros(len(rows), np.int32)  # calls such as 1/2, which hold one more ALT than their code says
         self.haploid = np.zeros((len(block.contigs), samples), np.int32)  # such calls are held as NO_CALL
-        self.shallow = _encode(
+        self.without_reads, self.shallow = _encode(
             block.genotypes.reshape(len(block.position), -1).view(np.uint16),
-            (phred, reads, depth),
-            (rows, block.contig, real_alts, star),
+            (phred, reads, second_reads, depth),
+            (rows, block.contig, alleles.real_alts, alleles.star),
             min_depth,
             *self.calls,
             self.two_alts,
@@ -104,8 +107,14 @@ def _capped(phred: int) -> int:
 
 
 @helper
-def _from_reads(ref_reads: int, alt_reads: int, genotype: int) -> int:
-    return int(ref_reads * _READ_PHRED[genotype] + alt_reads * _READ_PHRED[HOM_ALT - genotype] + 0.5)
+def _from_reads(ref_reads: int, alt_reads: int, second_alt_reads: int) -> tuple[int, int, int]:
+    """The phred values of hom-ref, het and hom-alt. The heterozygote is that of the two alleles with most reads."""
+    total, third = ref_reads + alt_reads + second_alt_reads, min(ref_reads, second_alt_reads)
+    return (
+        int(ref_reads * _RIGHT_READ + (total - ref_reads) * _WRONG_READ + 0.5),
+        int((total - third) * _EITHER_READ + third * _WRONG_READ + 0.5),
+        int(alt_reads * _RIGHT_READ + (total - alt_reads) * _WRONG_READ + 0.5),
+    )
 
 
 @helper
@@ -113,7 +122,7 @@ def _add_likelihoods(
     evidence: Evidence, first: int, samples: int, any_called: bool, codes: np.ndarray, out: np.ndarray
 ) -> None:
     """Code the likelihoods of the calls from `first` on, and let them mend the genotypes in `codes`."""
-    phred, reads, depth = evidence
+    phred, reads, second_reads, depth = evidence
     for sample in range(unsigned(samples)):
         call = unsigned(first) + sample
         ref = het = alt = -1
@@ -133,8 +142,7 @@ def _add_likelihoods(
             if (ref_reads | alt_reads) < 0:
                 out[sample] = 0
                 continue
-            ref, alt = _from_reads(ref_reads, alt_reads, HOM_REF), _from_reads(ref_reads, alt_reads, HOM_ALT)
-            het = _from_reads(ref_reads, alt_reads, HET)
+            ref, het, alt = _from_reads(ref_reads, alt_reads, second_reads[call] if len(second_reads) else 0)
         least = min(ref, het, alt)
         to_ref, to_het, to_alt = _capped(ref - least), _capped(het - least), _capped(alt - least)
         best, out[sample] = _BY_PHRED[to_ref, to_het, to_alt, 0], _BY_PHRED[to_ref, to_het, to_alt, 1]
@@ -142,12 +150,16 @@ def _add_likelihoods(
 
 
 @helper
-def _depth_of(depth: np.ndarray, reads: np.ndarray, call: unsigned, biallelic: bool) -> int:
-    """DP, else the sum of AD, else -1."""
+def _depth_of(evidence: Evidence, call: unsigned) -> int:
+    """0 if either DP or AD says so; else DP, else the sum of AD, else -1."""
+    _, reads, second_reads, depth = evidence
     total = depth[call] if len(depth) else -1
-    if total < 0 and biallelic and len(reads):
+    if len(reads):
         ref_reads, alt_reads = reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]
-        return ref_reads + alt_reads if (ref_reads | alt_reads) >= 0 else -1
+        if (ref_reads | alt_reads) == 0:
+            return 0
+        if total < 0 and (ref_reads | alt_reads) > 0:
+            return ref_reads + alt_reads + (second_reads[call] if len(second_reads) else 0)
     return total
 
 
@@ -174,10 +186,11 @@ def _encode(
     depths: np.ndarray,
     two_alts: np.ndarray,
     haploid: np.ndarray,
-) -> int:
-    """`alleles` holds a call's two alleles in 16 bits. Returns how many calls were under `min_depth`."""
-    (_, reads, depth), (rows, contig, real_alts, star) = evidence, records
-    samples, shallow, lanes = alleles.shape[1], 0, len(genotypes) * LANES
+) -> tuple[int, int]:
+    """`alleles` holds a call's two alleles in 16 bits. Returns how many calls had no reads, and how many too few."""
+    rows, contig, real_alts, star = records
+    samples, lanes = alleles.shape[1], len(genotypes) * LANES
+    without_reads = shallow = 0
     codes, uncertain, deep = np.full(lanes, NO_CALL, np.uint8), np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8)
     eights = codes.view(unsigned)
     for site in range(len(rows)):
@@ -191,25 +204,28 @@ def _encode(
             any_haploid |= other == np.uint8(NO_ALLELE & 0xFF)
             any_called |= bool(called)
 
-        biallelic = real_alts[row] <= 1 and star[row] == 0
-        weighed = biallelic and likelihoods.shape[1] > 0
+        weighed, first_call = likelihoods.shape[1] > 0, row * unsigned(samples)
         if weighed:
             _add_likelihoods(evidence, rows[site] * samples, samples, any_called, codes, uncertain)
-        for sample in range(unsigned(samples if any_haploid or not biallelic else 0)):
+        for sample in range(unsigned(samples if any_haploid or star[row] else 0)):
             first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
             is_haploid = second == NO_ALLELE and first >= 0
-            haploid[contig[row], sample] += is_haploid
+            if is_haploid and _depth_of(evidence, first_call + sample):
+                haploid[contig[row], sample] += 1
             if is_haploid or (star[row] and (first == star[row] or second == star[row])):
                 codes[sample], uncertain[sample] = NO_CALL, 0
-            two_alts[site] += codes[sample] == HET and first > 0 and second > 0
         if depths.shape[1]:
             for sample in range(unsigned(samples)):
-                total = _depth_of(depth, reads, row * unsigned(samples) + sample, biallelic)
+                total = _depth_of(evidence, first_call + sample)
                 deep[sample] = _DEPTH_CODES[unsigned(min(max(total, 0), _TOP_DEPTH))]
-                if unsigned(total) < unsigned(min_depth):
-                    shallow += codes[sample] != NO_CALL
+                if unsigned(total) < unsigned(max(min_depth, 1)):
+                    without_reads += (total == 0) & bool(np.int8(alleles[row, sample]) >= 0)
+                    shallow += (total > 0) & (codes[sample] != NO_CALL)
                     codes[sample], uncertain[sample] = NO_CALL, 0
             _deal_out(deep, depths, site)
+        for sample in range(unsigned(samples if real_alts[row] > 1 else 0)):
+            first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
+            two_alts[site] += (codes[sample] == HET) & (first > 0) & (second > 0)
         if weighed:
             _deal_out(uncertain, likelihoods, site)
 
@@ -218,4 +234,4 @@ def _encode(
             low = _bit_of_each_byte(left, 0) | (_bit_of_each_byte(right, 0) << unsigned(8))
             high = _bit_of_each_byte(left, 1) | (_bit_of_each_byte(right, 1) << unsigned(8))
             genotypes[batch, unsigned(site)] = low | (high << unsigned(LANES))
-    return shallow
+    return without_reads, shallow

@@ -6,6 +6,7 @@ import numpy as np
 
 from hbdseg.calls.counting import count_alleles
 from hbdseg.calls.encoding import Encoded
+from hbdseg.calls.posteriors import with_calls_from_posteriors
 from hbdseg.errors import DataError
 from hbdseg.genotypes.alleles import NO_ALT, STRUCTURAL, describe_alleles
 from hbdseg.genotypes.block import Block, Source
@@ -13,6 +14,7 @@ from hbdseg.genotypes.block import Block, Source
 SAMPLES_FOR_FREQUENCIES = 20
 LAST_POSITION = 2**32 - 1
 NO_ALT_REASON = "no ALT allele"
+POLYPLOID = "a call has more than two alleles, but only diploids can be analysed"
 
 
 class UsableRecords(NamedTuple):
@@ -26,9 +28,10 @@ class UsableRecords(NamedTuple):
 
 
 def read_records(source: Source, min_depth: int, block: Block) -> UsableRecords:
-    _refuse(source, block, block.ploidy > 2, "a call has more than two alleles, but only diploids can be analysed")
-    _refuse(source, block, block.position > LAST_POSITION, f"positions end at {LAST_POSITION:,}; split the contig")
+    if (too_far := block.position > LAST_POSITION).any():
+        raise record_error(source, block, too_far.argmax(), f"positions end at {LAST_POSITION:,}; split the contig")
     alleles = describe_alleles(block.allele_text, block.allele_end)
+    block = with_calls_from_posteriors(block, alleles.star)
     no_alt = alleles.kind == NO_ALT
     if len(source.samples) < SAMPLES_FOR_FREQUENCIES and no_alt.any():
         no_alt &= ~_array_probes(block, no_alt)
@@ -45,7 +48,7 @@ def read_records(source: Source, min_depth: int, block: Block) -> UsableRecords:
             usable &= ~records
 
     rows = np.flatnonzero(usable)
-    encoded = Encoded(block, rows, alleles.real_alts, alleles.star, min_depth)
+    encoded = Encoded(block, rows, alleles, min_depth)
     counts = count_alleles(encoded.calls, np.ones(len(source.samples), bool))
     given = {
         "contig": block.contig,
@@ -56,6 +59,7 @@ def read_records(source: Source, min_depth: int, block: Block) -> UsableRecords:
         "alt": alleles.alt,
         "info": block.info,
         "cm": block.cm,
+        "ploidy": block.ploidy if block.ploidy.max() > 2 else None,  # an error only if the record is used
     }
     columns = {name: column[rows] if skipped else column.copy() for name, column in given.items() if column is not None}
     columns["alt_alleles"] = np.add(counts[:, 0], encoded.two_alts, dtype=np.float32)
@@ -80,7 +84,5 @@ def _array_probes(block: Block, no_alt: np.ndarray) -> np.ndarray:
     return bare & (np.diff(commas[block.allele_end], prepend=0) == 0)
 
 
-def _refuse(source: Source, block: Block, records: np.ndarray, cause: str) -> None:
-    if records.any():
-        record = records.argmax()
-        raise DataError(f"{source.name}, at {block.contigs[block.contig[record]]}:{block.position[record]}: {cause}")
+def record_error(source: Source, block: Block, row: int | np.integer, cause: str) -> DataError:
+    return DataError(f"{source.name}, at {block.contigs[block.contig[row]]}:{block.position[row]}: {cause}")

@@ -28,6 +28,7 @@ COLUMNS: dict[str, Any] = {
     "alleles": np.float32,
     "info": np.float32,
     "cm": np.float64,
+    "ploidy": np.float32,  # only near records where it is over 2
 }
 _SLAB_BYTES, _LARGEST_SLAB_BYTES, _SLAB_SITES = 2**23, 2**27, 8192
 
@@ -65,6 +66,7 @@ class ScannedFile:
     filters: dict[str, int] = field(default_factory=dict)
     haploid: dict[str, np.ndarray] = field(default_factory=dict)  # by contig, each sample's haploid calls
     skipped: Counter[str] = field(default_factory=Counter)
+    calls_without_reads: int = 0  # those that have a GT, although DP or AD is 0
     shallow_calls: int = 0
     slabs: list[Slab] = field(default_factory=list)
     seconds: float = 0.0

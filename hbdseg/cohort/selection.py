@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from hbdseg.calls.records import NO_ALT_REASON
+from hbdseg.calls.records import NO_ALT_REASON, POLYPLOID
 from hbdseg.calls.sites import Sites
 from hbdseg.calls.store import ScannedFile
 from hbdseg.cohort.account import Account
 from hbdseg.cohort.grouping import refuse_overlapping_files
 from hbdseg.cohort.side_files import SideFiles
+from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some
 from hbdseg.genome.regions import Regions
 from hbdseg.genotypes.alleles import INDEL, NO_ALT, SNP
@@ -75,17 +76,21 @@ def keep_contigs(sites: Sites, contigs: Sequence[int]) -> Sites:
     return _subset(sites, np.arange(first_site[-1]) + np.repeat(starts - first_site[:-1], counts), first_site)
 
 
+def passes(field: str, accepted: Sequence[str] | None) -> bool:
+    """Whether a record with this FILTER field is used, given the labels of --filters, if any."""
+    if accepted is None:
+        return all(_HARMLESS_FILTER.fullmatch(label) for label in field.split(";"))
+    wanted = {"pass", *(label.lower() for label in accepted)}
+    return "all" in wanted or set(field.lower().split(";")) <= wanted
+
+
 def apply_filters(sites: Sites, accepted: Sequence[str] | None, account: Account) -> Sites:
     fields = {field for scan in sites.scans for field in scan.filters}
     labels = {label for field in fields for label in field.split(";")}
     if labels <= {"PASS"}:
         return sites
-    if accepted is None:
-        passing = {label for label in labels if _HARMLESS_FILTER.fullmatch(label)}
-    else:
-        wanted = {"pass", *(label.lower() for label in accepted)}
-        passing = {label for label in labels if "all" in wanted or label.lower() in wanted}
-    verdicts = [np.array([set(field.split(";")) <= passing for field in scan.filters], bool) for scan in sites.scans]
+    passing = {label for label in labels if passes(label, accepted)}
+    verdicts = [np.array([passes(field, accepted) for field in scan.filters], bool) for scan in sites.scans]
     kept = np.concatenate([verdict[scan.column("filter")] for verdict, scan in zip(verdicts, sites.scans, strict=True)])
     if accepted is None:
         others = sorted(passing - {"PASS"})
@@ -114,8 +119,25 @@ def apply_regions(sites: Sites, contigs: list[str], regions: Regions, inside: bo
     return keep(sites, kept, "outside --regions" if inside else "inside --exclude", account)
 
 
+def _refuse_polyploid(sites: Sites) -> None:
+    if not any(scan.has_column("ploidy") for scan in sites.scans):
+        return
+    polyploid = np.flatnonzero(sites.pick(sites.stored("ploidy")) > 2)
+    if len(polyploid):
+        site = polyploid[0]
+        row = site if sites.rows is None else sites.rows[site]
+        scan = sites.scans[np.searchsorted(np.cumsum([scan.sites for scan in sites.scans]), row, side="right")]
+        contig = list(scan.contigs)[sites.stored("contig")[row]]
+        remedy = "remove the record, or leave it out with --exclude"
+        raise DataError(f"{scan.name}, at {contig}:{sites.position[site]}: {POLYPLOID}; {remedy}")
+
+
 def merge_repeated_positions(sites: Sites, account: Account) -> Sites:
-    """Keep the first line of each position as the marker; `Sites.read` merges the others' calls into it."""
+    """Keep the first line of each position as the marker; `Sites.read` merges the others' calls into it.
+
+    This is the last step of the selection, so every line that is given is used, and must be diploid.
+    """
+    _refuse_polyploid(sites)
     repeat = np.append(False, sites.position[1:] == sites.position[:-1])[: len(sites.position)]
     repeat[sites.first_site[sites.first_site < len(repeat)]] = False
     repeats = np.flatnonzero(repeat)

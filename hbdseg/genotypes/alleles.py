@@ -49,6 +49,12 @@ def describe_alleles(allele_text: np.ndarray, allele_end: np.ndarray) -> Alleles
     return alleles
 
 
+def first_real_alt(alleles: list[str]) -> int:
+    """Its index among a record's REF and ALTs."""
+    others = (allele_hash("*"), allele_hash("."), _NON_REF, _UNSPECIFIED, _UNSPECIFIED_OLD)
+    return next(index for index in range(1, len(alleles)) if allele_hash(alleles[index]) not in others)
+
+
 def count_alts(allele_text: np.ndarray, allele_end: np.ndarray) -> np.ndarray:
     """int32, how many ALTs each record of a `Block` lists, real or not."""
     starts = np.r_[0, allele_end[:-1]]

@@ -22,7 +22,7 @@ class Block:
 
     contigs: list[str]
     contig: np.ndarray  # int32 (records,), index into `contigs`
-    position: np.ndarray  # int64 (records,), 1-based
+    position: np.ndarray  # int64 (records,), 1-based; under 1 if the place is not known
     allele_text: np.ndarray  # uint8, each record's "REF,ALT1,ALT2" end to end; just "REF" where ALT is "."
     allele_end: np.ndarray  # int64 (records,), where each record's alleles end in `allele_text`
     filters: list[str]  # whole FILTER fields; "." reads as "PASS"
@@ -31,9 +31,17 @@ class Block:
     genotypes: np.ndarray  # int8 (records, samples, 2), allele indices
     info: np.ndarray | None = None  # float32 (records,), the requested INFO tag summed over ALT; NaN if absent
     cm: np.ndarray | None = None  # float64 (records,), PLINK's genetic positions
-    phred: np.ndarray | None = None  # int16 (records, samples, 3), the first three of PL, else of -10 GL
-    allele_depths: np.ndarray | None = None  # int16 (records, samples, 2), the first two of AD
+    # Of several ALTs, the likeliest heterozygote and ALT homozygote stand for the rest, and the ALT with most reads.
+    phred: np.ndarray | None = None  # int16 (records, samples, 3), likelihoods of hom-ref, het and hom-alt
+    allele_depths: np.ndarray | None = None  # int16 (records, samples, 2), reads of REF and of ALT
     depth: np.ndarray | None = None  # int16 (records, samples), DP
+    second_alt_depth: np.ndarray | None = None  # int16 (records, samples), reads of the ALT with next most, or 0
+    posteriors: np.ndarray | None = None  # float32 (records, samples, 3), GP of records without GT; else zeros
+
+    def alleles(self, row: int) -> list[str]:
+        """One record's REF and ALTs."""
+        text = self.allele_text[self.allele_end[row - 1] if row else 0 : self.allele_end[row]]
+        return text.tobytes().decode(errors="replace").split(",")
 
 
 @dataclass(frozen=True)

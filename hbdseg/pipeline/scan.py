@@ -41,6 +41,7 @@ def scan(
             name = records.contigs[contig]
             result.haploid[name] = result.haploid.get(name, 0) + haploid[contig]
         result.skipped.update(records.skipped)
+        result.calls_without_reads += records.encoded.without_reads
         result.shallow_calls += records.encoded.shallow
         writer.add(columns, records.encoded.calls)
     writer.flush()

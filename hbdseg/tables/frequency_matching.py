@@ -39,6 +39,8 @@ def split_rows(records: Iterable[tuple[int, str, Sequence[str], Sequence[float]]
     """Rows from each record's place, REF, ALTs and their frequencies, which REF's may precede."""
     rows = []
     for place, ref, alts, frequencies in records:
+        if len(frequencies) > len(alts) + 1:  # those of a record that has since been split, so any may be this ALT's
+            continue
         for alt, frequency in zip(alts, frequencies[-len(alts) :], strict=False):
             # Beside an indel, a SNP is padded: the A>G in AT>GT,A is also wanted in its own spelling.
             short_ref, short_alt = ref, alt

@@ -29,7 +29,7 @@ def vcf_rows(path: Path, tag: str | None, matcher: SiteMatcher, threads: int) ->
     stream = InputFile(path).open()
     with reading_errors(str(path)), stream.file:
         lines = Lines(stream)
-        header_lines, columns, tag_includes_ref = _header(path, lines, tag or "AF")
+        header_lines, columns = _header(path, lines)
 
         def block_rows(chunk: TextChunk, block: Block) -> list[FrequencyRows]:
             """The tokenizer has read the plain records. Those with several ALTs, or no tag, are read again here."""
@@ -37,7 +37,7 @@ def vcf_rows(path: Path, tag: str | None, matcher: SiteMatcher, threads: int) ->
             places = matcher.places(block.contigs, block.contig, block.position)
             alleles = describe_alleles(block.allele_text, block.allele_end)
             one_alt = count_alts(block.allele_text, block.allele_end) == 1
-            plain = one_alt & np.isfinite(block.info) & (not tag_includes_ref)
+            plain = one_alt & np.isfinite(block.info)
             frequency = np.where(plain, block.info, np.nan)
             rows = [FrequencyRows(places, alleles.ref, alleles.alt, frequency, swappable=alleles.kind == SNP)]
             if len(others := np.flatnonzero(~plain & matcher.wanted(places))):
@@ -45,19 +45,17 @@ def vcf_rows(path: Path, tag: str | None, matcher: SiteMatcher, threads: int) ->
                 rows.append(split_rows((places[row], *_parse_line(texts[row], tag)) for row in others))
             return rows
 
-        decoder = TextDecoder(columns, [], tag or "AF")
+        decoder = TextDecoder(columns, [], tag or "AF", strict=True)
         for rows in decoder.map_lines(lines, header_lines, block_rows, Reading(threads=threads)):
             yield from rows
 
 
-def _header(path: Path, lines: Lines, tag: str) -> tuple[int, list[str], bool]:
-    """The header's length in lines, its columns, and whether the tag has a value for REF too."""
-    tag_includes_ref = False
+def _header(path: Path, lines: Lines) -> tuple[int, list[str]]:
+    """The header's length in lines, and its columns."""
     for count, line in enumerate(lines, 1):
         columns = bytes(line).decode("utf-8-sig", "replace").rstrip().split("\t")
-        tag_includes_ref |= columns[0].startswith(f"##INFO=<ID={tag},Number=R")
         if columns[:8] == _SITE_COLUMNS:
-            return count, _SITE_COLUMNS + [""] * len(columns[8:]), tag_includes_ref  # any genotypes are passed over
+            return count, _SITE_COLUMNS + [""] * len(columns[8:])  # any genotypes are passed over
         if columns[0] and not columns[0].startswith("#"):
             break
     raise DataError(f"{path}: the VCF header has no tab-separated line of columns from #CHROM to INFO")

@@ -11,9 +11,12 @@ def search(result_of, tmp_path):
     posterior = np.zeros((4, 100))
     posterior[:3, 10:50] = 1
 
-    def run(records, samples="s0 s1 s2 s3", contig="chr1"):
+    def run(records, samples="s0 s1 s2 s3", contig="chr1", keys="GT"):
+        """A record is its position, ALT and calls, and perhaps its FILTER."""
         lines = ["##fileformat=VCFv4.2", f"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT {samples}"]
-        lines += [f"{contig} {position} . A {alt} . . . GT {calls}" for position, alt, calls in records]
+        lines += [
+            f"{contig} {at} . A {alt} . {''.join(label) or '.'} . {keys} {calls}" for at, alt, calls, *label in records
+        ]
         (tmp_path / "calls.vcf").write_text("\n".join(lines).replace(" ", "\t") + "\n")
         return map_regions(result_of(posterior, [1, 1, 1, 0]), vcf=tmp_path / "calls.vcf")
 
@@ -57,6 +60,49 @@ def test_haplotypes_are_compared_also_in_merged_files(search, reference, shared,
     if verdict != "different":
         expected = 1_000_000 + 10_000 * np.array(shared)
         assert [region["shared_start"], region["shared_end"]] == pytest.approx(expected, abs=100_000)
+
+
+@pytest.mark.parametrize("stray", [("0/0 ./. ./. ./.", "RefCall"), ("0/0 ./. ./. 0/1", "PASS")])
+def test_a_few_reference_calls_do_not_hide_that_a_file_is_merged(search, stray):
+    alleles = np.random.default_rng(1).integers(2, size=(400, 3))
+    calls = (" ".join("1/1" if allele else "./." for allele in row) for row in alleles)
+    records = [(1_005_000 + 10_000 * site, "C", f"{row} 0/1") for site, row in enumerate(calls)]
+    strays = [(1_006_000 + 10_000 * site, "C", *stray) for site in range(400 if stray[1] == "RefCall" else 3)]
+    assert search(sorted(records + strays)).regions["haplotype"].tolist() == ["different"]
+
+
+def test_filtered_lines_are_candidates_but_no_conflicts(search):
+    records = [(1_005_000 + 10_000 * site, "C", "1/1 1/1 1/1 0/0") for site in range(20)]
+    records += [(2_005_000 + 10_000 * site, "C", "1/1 0/0 1/1 0/0", "LowQual") for site in range(20)]
+    found = search([*records, (3_000_000, "C", "1/1 1/1 1/1 0/1", "LowQual")])
+    assert found.regions[["haplotype", "conflicts", "candidates"]].to_numpy().tolist() == [["same", 0, 21]]
+
+
+@pytest.mark.parametrize(
+    ("alt", "keys", "calls", "expected"),
+    [
+        ("C", "GT:DP", "1/1:30 0/0:0 1/1:30 0/1:30", [["C", 2, 1, 1, 0]]),
+        ("C,G", "GT:AD", "2/2:0,0,30 0/0:0,0,0 2/2:0,0,30 2/2:0,0,0", [["G", 2, 1, 0, 1]]),
+        ("C", "GT:DP", "1/1:30 0/0:30 1/1:30 0/1:30", []),
+        ("C", "GT:DP", "1:30 0:0 1:30 0:30", [["C", 2, 1, 0, 0]]),
+        ("C", "GT:DP", "1/1:30 1/1:30 1/1:30 1/1:2", [["C", 3, 0, 0, 1]]),
+        ("C", "GT:DP", "1/1:30 1/1:30 1/1:30 1/1:30", []),
+        ("C", "GP", "0,0,1 0,0,1 0,0,1 0,1,0", [["C", 3, 0, 1, 0]]),
+        ("<*>,C", "PL", "90,90,90,30,30,0 " * 3 + "40,40,90,0,40,40", [["C", 3, 0, 1, 0]]),
+        ("G,C", "PL", "90,90,90,30,30,0 " * 3 + "40,40,90,0,40,40", []),  # which ALT it is, is not kept
+        ("CT", "GT", "1/1/1 1/1/1 1/1/1 0/0/1", []),
+    ],
+)
+def test_calls_are_read_as_the_fit_reads_them(search, alt, keys, calls, expected):
+    reference = {"GP": "1,0,0 ", "PL": "0,90,90 "}.get(keys, "0/0 ") * 4  # without any, the file would look merged
+    found = search([(500_000, "C", reference), (2_000_000, alt, calls)], keys=keys).candidates
+    assert found.drop(columns=["region", "chrom", "position", "ref", "filter"]).to_numpy().tolist() == expected
+
+
+def test_a_polyploid_marker_is_refused_only_inside_a_region(search):
+    assert len(search([(500_000, "C", "0/1/1 1/1 1/1 0/0"), (2_000_000, "C", "1/1 1/1 1/1 0/0")]).candidates) == 1
+    with pytest.raises(DataError, match="chr1:2000000: a call has more than two alleles"):
+        search([(2_000_000, "C", "0/1/1 1/1 1/1 0/0")])
 
 
 def test_samples_are_matched_by_name(search):

@@ -74,6 +74,69 @@ def test_depths_and_their_minimum(encode):
     assert (genotypes(records, 4), records.encoded.shallow) == ([NO_CALL, HET, HET, HET], 1)
 
 
+@pytest.mark.parametrize(
+    ("alt", "keys", "cell"),
+    [
+        ("G", "GT:DP", "0/0:0"),
+        ("G", "GT:DP", "0/1:0"),
+        ("G", "GT:DP", "0:0"),
+        ("G", "GT:AD", "1/1:0,0"),
+        ("G", "GT:AD:DP:PL", "0/0:0,0:.:0,30,300"),
+        ("G", "GT:DP:PL", "0/0:0:0,3,30"),
+        ("G,T", "GT:DP", "1/2:0"),
+        ("G,T", "GT:AD", "0/0:0,0,0"),
+        ("G,T", "GT:LAA:LAD", "0/0:.:0"),
+    ],
+)
+def test_a_call_without_reads_is_missing_and_counted(encode, alt, keys, cell):
+    records = encode(keys, cell, "./.:0" if keys == "GT:DP" else "./.", alt=alt, min_depth=3)
+    assert (genotypes(records), phred(records)) == ([NO_CALL], None)
+    assert (records.encoded.without_reads, records.encoded.shallow, records.encoded.haploid.sum()) == (1, 0, 0)
+    assert (records.columns["alt_alleles"][0], records.columns["alleles"][0]) == (0, 0)
+
+
+def test_an_ad_of_alt_alone_is_not_taken_for_no_reads(encode):
+    assert genotypes(encode("GT:DP:AD", "0/0:30:0")) == [HOM_REF]  # as VarScan writes it
+
+
+@pytest.mark.parametrize(
+    ("alt", "keys", "cell", "genotype", "expected"),
+    [
+        ("G,T", "GT:AD", "2/2:0,0,2", HOM_ALT, [40, 6, 0]),
+        ("G,T", "GT:AD", "1/2:0,1,1", HET, [35, 0, 15]),
+        ("G,T", "GT:DP", "0/0:1", HOM_REF, [0, 3, 23]),
+        ("<NON_REF>,G", "GT:PL", "2/2:23,23,23,3,3,0", HOM_ALT, [23, 3, 0]),
+        ("G,*", "GT:AD", "0/0:1,0,0", HOM_REF, [0, 3, 23]),
+        ("G,*", "GT:AD", "1/2:0,1,1", NO_CALL, None),
+        ("G,T", "GT:LAA:LAD:LPL", "0/0:.:2:0", HOM_REF, [0, 6, 40]),
+    ],
+)
+def test_likelihoods_at_several_alts(encode, alt, keys, cell, genotype, expected):
+    records = encode(keys, cell, alt=alt)
+    assert (genotypes(records), phred(records)) == ([genotype], expected)
+
+
+@pytest.mark.parametrize(
+    ("alt", "cells"),
+    [("G", "1,0,0 0,0.999,0.001 50,40,0 ."), ("*,G", "1,0,0,0,0,0 0,0,0,1,0,0 0,0,0,0,0,1 0,1,0,0,0,0")],
+)
+def test_a_confident_posterior_is_its_genotype(encode, alt, cells):
+    records = encode("GP", *cells.split(), alt=alt)
+    assert genotypes(records, 4) == [HOM_REF, HET, HOM_ALT, NO_CALL]
+    assert not records.encoded.calls.likelihoods.any()
+
+
+@pytest.mark.parametrize("samples", [1, 30])
+@pytest.mark.parametrize("cell", ["0.25,0.5,0.25", "0.81,0.18,0.01", "0.98,0.02,0", "0.003,0.095,0.902"])
+def test_a_posterior_that_repeats_the_prior_is_no_call(encode, cell, samples):
+    assert genotypes(encode("GP", *[cell] * samples)) == [NO_CALL]
+
+
+def test_a_posterior_in_doubt_is_divided_by_the_prior(encode):
+    # The mean is a frequency of one half, so the likelihoods are 0.8 / 0.25, 0.2 / 0.5 and next to nothing.
+    assert phred(encode("GP", "0.8,0.2,0", "0,0.2,0.8")) == [0, 9, 40]
+
+
 def test_several_alts(encode):
     records = encode("GT", "1/2", "2/2", "0/2", "0/0", "1/3", alt="G,T,*")
     assert genotypes(records, 5) == [HET, HOM_ALT, HET, HOM_REF, NO_CALL]

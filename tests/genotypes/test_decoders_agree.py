@@ -4,11 +4,10 @@ import threading
 from random import Random
 from unittest.mock import patch
 
-import cyvcf2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from vcf_writer import PACKINGS, bgzf, header, random_vcf, records, reference
+from vcf_writer import PACKINGS, as_bcf, bgzf, header, random_vcf, records, reference
 
 from hbdseg.genotypes import lines, streams
 from hbdseg.genotypes.block import Reading
@@ -44,12 +43,7 @@ def test_bcf_reads_as_its_text_does(tmp_path, monkeypatch, seed, mode):
     monkeypatch.setattr(lines, "CHUNK", [50, 700, 1 << 22][seed % 3])
     monkeypatch.setattr(streams, "SMALL_READ_BYTES", 40)
     (tmp_path / "text").write_bytes(random_vcf(Random(seed)))
-    reader = cyvcf2.VCF(str(tmp_path / "text"))
-    writer = cyvcf2.Writer(str(tmp_path / "binary"), reader, mode=mode)
-    writer.write_header()
-    for record in reader:
-        writer.write_record(record)
-    writer.close()
+    as_bcf(tmp_path / "text", tmp_path / "binary", mode)
     text, binary = open_genotypes(tmp_path / "text"), open_genotypes(tmp_path / "binary")
     assert (binary.samples, binary.contig_lengths) == (text.samples, text.contig_lengths)
     assert records(binary, parts=2, info_tag="AF", threads=2) == records(text, info_tag="AF")

@@ -2,17 +2,18 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from hbdseg.analysis.mapping.region_calls import BlockCalls, CallRules, MarkerCounts, is_merged
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import canonical, some
-from hbdseg.genotypes.block import NO_ALLELE, Block, Reading, Source
+from hbdseg.genotypes.block import MISSING, Block, Reading, Source
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.threads import available_cpus
 
@@ -50,14 +51,25 @@ class _RegionRecords(NamedTuple):
     candidates: pd.DataFrame
 
 
-def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[RegionSearch]) -> VariantTables:
-    """Read each file once, and give each region's verdict on its haplotype and its candidate variants."""
-    found, contigs = defaultdict(list), set()
+def search_variants(
+    paths: Sequence[Path],
+    names: np.ndarray,
+    searches: list[RegionSearch],
+    fit_settings: Mapping[str, Any] | None = None,
+) -> VariantTables:
+    """Read each file once, and give each region's verdict on its haplotype and its candidate variants.
+
+    `fit_settings`, those of run.json, say which records and calls the fit took.
+    """
+    found, contigs, marker_counts = defaultdict(list), set(), []
+    fit_settings = fit_settings or {}
+    rules = CallRules(fit_settings.get("filters"), fit_settings.get("min_depth", 0))
     for path in paths:
         source = open_genotypes(path)
-        in_block = partial(_search_block, searches, _columns(source, names, searches))
-        for seen, by_region in source.map_blocks(in_block, Reading(threads=available_cpus())):
+        in_block = partial(_search_block, source, rules, searches, _columns(source, names, searches))
+        for seen, counts, by_region in source.map_blocks(in_block, Reading(threads=available_cpus())):
             contigs |= seen
+            marker_counts.append(counts)
             for name, piece in by_region.items():
                 found[name].append(piece)
     if absent := dict.fromkeys(search.chrom for search in searches if canonical(search.chrom) not in contigs):
@@ -68,7 +80,7 @@ def search_variants(paths: Sequence[Path], names: np.ndarray, searches: list[Reg
         log.warning("--vcf has no record on %s, so regions there have no candidates", some(absent))
 
     # Merging one-sample files leaves ./. wherever a sample has 0/0.
-    merged = not any(piece.sites["any_reference"].any() for pieces in found.values() for piece in pieces)
+    merged = is_merged(marker_counts, len(source.samples))
     haplotypes, candidates = [], []
     for search in searches:
         haplotype: dict[str, object] = {}
@@ -97,27 +109,28 @@ def _columns(source: Source, names: np.ndarray, searches: list[RegionSearch]) ->
 
 
 def _search_block(
-    searches: list[RegionSearch], columns: np.ndarray, block: Block
-) -> tuple[set[str], dict[str, _RegionRecords]]:
-    """The contigs that a block has records on, and what its records show in each region."""
+    source: Source, rules: CallRules, searches: list[RegionSearch], columns: np.ndarray, block: Block
+) -> tuple[set[str], MarkerCounts, dict[str, _RegionRecords]]:
+    """The contigs that a block has records on, its markers' genotypes, and what its records show in each region."""
+    calls = BlockCalls(source, block, rules)
     keys, pieces = np.array(list(map(canonical, block.contigs)), object), {}
     for search in searches:
         inside = (keys == canonical(search.chrom))[block.contig]
         rows = np.flatnonzero(inside & (block.position > search.start) & (block.position <= search.end))
         if len(rows):
-            calls = block.genotypes[rows][:, columns]
-            calls[:, columns < 0] = -1
-            pieces[search.name] = _search_records(search, block, rows, calls)
-    return set(keys[np.unique(block.contig)]), pieces
+            pieces[search.name] = _search_records(search, block, rows, calls, columns)
+    return set(keys[np.unique(block.contig)]), calls.count_markers(), pieces
 
 
-def _search_records(search: RegionSearch, block: Block, rows: np.ndarray, calls: np.ndarray) -> _RegionRecords:
-    """Count the carriers' genotypes in these `rows` of a block, and list the alleles that could be the cause.
-
-    `calls` holds the rows' alleles as (rows, samples of the study, 2), with negative numbers where they are missing.
-    """
-    one = calls[..., 0]
-    other = np.where(calls[..., 1] == NO_ALLELE, one, calls[..., 1])  # a haploid call counts as homozygous
+def _search_records(
+    search: RegionSearch, block: Block, rows: np.ndarray, calls: BlockCalls, columns: np.ndarray
+) -> _RegionRecords:
+    """Count the carriers' genotypes in these `rows` of a block, and list the alleles that could be the cause."""
+    alleles, in_doubt = (array[:, columns] for array in calls.read(rows))
+    alleles[:, columns < 0] = MISSING
+    # An unaffected sample that looks homozygous from a few reads may well be a heterozygous carrier.
+    alleles[in_doubt & search.unaffected & (alleles[..., 0] == alleles[..., 1]) & (alleles[..., 0] > 0)] = MISSING
+    one, other = alleles[..., 0], alleles[..., 1]
     missing = (one < 0) | (other < 0)
     homozygous = np.where(one == other, one, -1)  # the allele, or a negative number
     uncalled = missing[:, search.carriers].sum(axis=1)
@@ -133,13 +146,11 @@ def _search_records(search: RegionSearch, block: Block, rows: np.ndarray, calls:
         fits = (count + uncalled >= search.needed) & (2 * count >= search.needed) & ~has[:, search.unaffected].any(1)
         for at in np.flatnonzero(fits):
             row = rows[at]
-            alleles = block.allele_text[block.allele_end[row - 1] if row else 0 : block.allele_end[row]]
-            ref, *alts = alleles.tobytes().decode(errors="replace").split(",")
-            if alts[allele - 1] != "*":  # a deletion that has a record of its own
-                place = (search.name, search.chrom, block.position[row], ref, alts[allele - 1])
-                hets = (((one[at] == allele) | (other[at] == allele)) & search.unaffected).sum()
-                counts = (count[at], uncalled[at], hets, missing[at, search.unaffected].sum())
-                candidates.append((*place, block.filters[block.filter[row]], *counts))
+            ref, *alts = block.alleles(row)
+            place = (search.name, search.chrom, block.position[row], ref, alts[allele - 1])
+            hets = (((one[at] == allele) | (other[at] == allele)) & search.unaffected).sum()
+            counts = (count[at], uncalled[at], hets, missing[at, search.unaffected].sum())
+            candidates.append((*place, block.filters[block.filter[row]], *counts))
     sites = pd.DataFrame(
         {
             "position": block.position[rows],
@@ -147,9 +158,8 @@ def _search_records(search: RegionSearch, block: Block, rows: np.ndarray, calls:
             "any_alt": (homozygous[:, search.carriers] > 0).sum(axis=1),
             "reference": (homozygous[:, search.carriers] == 0).sum(axis=1),
             "missing": uncalled,
-            "any_reference": (homozygous == 0).any(axis=1),
         }
-    )
+    )[calls.passing[rows]]
     types = dict.fromkeys(["position", *CANDIDATE_COLUMNS[-4:]], int)
     return _RegionRecords(sites, pd.DataFrame(candidates, columns=CANDIDATE_COLUMNS).astype(types))
 

@@ -1,8 +1,12 @@
-"""The FORMAT fields that are read as whole numbers, and where they lie in the one buffer that the kernels fill.
+"""The FORMAT fields that are read as whole numbers, and where they lie in the two buffers that the kernels fill.
 
-The buffer `counts` has one column for each field, end to end, and each has room for the same number of calls.
-Most files lack some of the fields, so a column is written only when a record has its field. `calls_written` says how
-far each column has come, and the calls that were passed over are set to MISSING when it is next written or handed out.
+The buffer `counts` has a column for likelihoods, allele depths and depth, end to end, each with room for the same
+number of calls. Most files lack some of them, so a column is written only when a record has it. `calls_written` says
+how far each column has come, and the calls that were passed over are set to MISSING when it is next written or handed
+out.
+
+Only with one ALT are a field's first values those that a column wants. Any other record's values go whole into the
+buffer `lists`, for `folding` to reduce. There, a call is a mark and the values for each field, and then END_OF_CALL.
 """
 
 from typing import NamedTuple
@@ -13,25 +17,54 @@ from hbdseg.compiled import helper
 from hbdseg.genotypes.block import MAX_COUNT, MISSING
 from hbdseg.genotypes.decoding.simd import get, put
 
+# What a record's fields may give. The first three are the columns of `counts`.
+COUNT_COLUMNS = 4
+PHRED, READS, DEPTH, LOCAL_ALLELES = range(COUNT_COLUMNS)
+_BLOCK_ATTRIBUTES = ("phred", "allele_depths", "depth")
+WIDTHS = np.array([3, 2, 1, 0])  # how many of a call's values each column keeps
+VALUES_PER_CALL = int(WIDTHS.sum())
+_WIDTHS_BEFORE = np.cumsum(WIDTHS) - WIDTHS
+
+GP_SCALE = 1000.0  # GP is held in thousandths
+
 
 class CountField(NamedTuple):
     key: str  # in FORMAT; at most seven letters
-    width: int  # how many of a call's values are kept
-    block_attribute: str  # its shape is (records, samples, width), without the last axis if the width is 1
+    column: int
+    scale: float = 1.0  # what a value is multiplied by before it is rounded
+    local: bool = False  # its values are for REF and the ALTs that the call's LAA lists
 
 
-# To read another field, add it here and give `Block` its attribute.
+# Of a record's fields for one column, the earliest here is read. GP is read only in a record without GT.
 COUNT_FIELDS = (
-    CountField("PL", 3, "phred"),
-    CountField("AD", 2, "allele_depths"),
-    CountField("DP", 1, "depth"),
+    CountField("PL", PHRED),
+    CountField("GL", PHRED, -10.0),
+    CountField("LPL", PHRED, local=True),
+    CountField("LGL", PHRED, -10.0, local=True),
+    CountField("GP", PHRED, GP_SCALE),
+    CountField("AD", READS),
+    CountField("LAD", READS, local=True),
+    CountField("DP", DEPTH),
+    CountField("LAA", LOCAL_ALLELES),
 )
+NO_FIELD = len(COUNT_FIELDS)
+GP = [field.key for field in COUNT_FIELDS].index("GP")
+COLUMN_OF = np.array([field.column for field in COUNT_FIELDS])
+SCALE_OF = np.array([field.scale for field in COUNT_FIELDS])
+IS_LOCAL = np.array([field.local for field in COUNT_FIELDS] + [False])
 
-COUNT_COLUMNS = len(COUNT_FIELDS)
-PHRED_COLUMN = [field.key for field in COUNT_FIELDS].index("PL")  # a record without PL fills it from GL
-WIDTHS = np.array([field.width for field in COUNT_FIELDS])
-VALUES_PER_CALL = int(WIDTHS.sum())
-_WIDTHS_BEFORE = np.cumsum(WIDTHS) - WIDTHS
+# In `lists`, a value is NEGATIVE, MISSING or a count. The mark of field k is FIRST_MARK - k.
+NEGATIVE, END_OF_CALL, FIRST_MARK = -2, -3, -4
+LIST_ENTRIES_PER_BYTE = 3  # a call of one byte has a mark, a value and an end
+NOT_LISTED = -1
+
+
+@helper
+def needs_lists(chosen: np.ndarray, alternates: int) -> bool:
+    """Whether a record goes into `lists`. `chosen` holds its field for each column, or NO_FIELD."""
+    phred, reads = get(chosen, PHRED), get(chosen, READS)
+    by_allele = (phred != NO_FIELD) | (reads != NO_FIELD)
+    return (by_allele & (alternates > 1)) | (phred == GP) | IS_LOCAL[phred] | IS_LOCAL[reads]
 
 
 @helper
@@ -51,21 +84,22 @@ def fill_missing(counts: np.ndarray, calls_written: np.ndarray, column: int, cal
 
 
 @helper
-def to_count(value: float, is_log: bool) -> int:
-    """A number rounded into the range of a count, or MISSING for NaN. A log10 likelihood becomes a phred value."""
-    value *= -10.0 if is_log else 1.0
-    value = 0.0 if value < 0 else MAX_COUNT if value > MAX_COUNT else value
+def to_count(value: float, scale: float) -> int:
+    """A number, scaled and rounded into the range of a count, or MISSING for NaN. Only GP tells of being NEGATIVE."""
+    value *= scale
+    if value < 0:
+        return NEGATIVE if scale == GP_SCALE else 0
+    value = MAX_COUNT if value > MAX_COUNT else value
     return int(value + 0.5) if value == value else MISSING
 
 
 def block_columns(counts: np.ndarray, calls_written: np.ndarray, records: int, samples: int) -> dict[str, np.ndarray]:
     """Views of the columns that some record had, by the names of `Block`'s attributes."""
     columns = {}
-    for field, widths_before, written in zip(COUNT_FIELDS, _WIDTHS_BEFORE, calls_written, strict=True):
-        if written:
-            start = widths_before * (counts.size // VALUES_PER_CALL)
-            values = counts[start : start + records * samples * field.width]
-            values[written * field.width :] = MISSING
-            shape = (records, samples, field.width) if field.width > 1 else (records, samples)
-            columns[field.block_attribute] = values.reshape(shape)
+    for column, attribute in enumerate(_BLOCK_ATTRIBUTES):
+        if written := calls_written[column]:
+            start, width = _WIDTHS_BEFORE[column] * (counts.size // VALUES_PER_CALL), WIDTHS[column]
+            values = counts[start : start + records * samples * width]
+            values[written * width :] = MISSING
+            columns[attribute] = values.reshape((records, samples, width) if width > 1 else (records, samples))
     return columns

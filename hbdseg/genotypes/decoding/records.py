@@ -9,7 +9,14 @@ import numpy as np
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Block, Output, Reading
 from hbdseg.genotypes.decoding import tokenizer
-from hbdseg.genotypes.decoding.counts import COUNT_COLUMNS, VALUES_PER_CALL, block_columns
+from hbdseg.genotypes.decoding.counts import (
+    COUNT_COLUMNS,
+    LIST_ENTRIES_PER_BYTE,
+    NOT_LISTED,
+    VALUES_PER_CALL,
+    block_columns,
+)
+from hbdseg.genotypes.decoding.folding import BadCall, fold_lists
 from hbdseg.genotypes.decoding.simd import WIDTH
 from hbdseg.genotypes.decoding.tokens import FIRST_NAME, NAME_ENTRY
 from hbdseg.genotypes.lines import Lines, TextChunk
@@ -19,12 +26,12 @@ _PROBLEMS = {
     tokenizer.MANY_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
     tokenizer.CONTROL_BYTE: "the line holds bytes that are not text",
     tokenizer.BAD_CHROM: "the line has no chromosome, or is a header line among the records",
-    tokenizer.BAD_POS: "the position is not a whole number from 0 up",
+    tokenizer.BAD_POS: "the position is not a whole number{lowest_position}",
     tokenizer.EMPTY_ALLELE: "REF or ALT is empty",
     tokenizer.BAD_CM: "the genetic position is not a number",
     tokenizer.BAD_GENOTYPE: "sample {sample} has a malformed GT in {value}",
     tokenizer.UNLISTED_ALLELE: "sample {sample} has an allele that ALT does not list in {value}",
-    tokenizer.BAD_NUMBER: "sample {sample} has a PL, GL, AD or DP that is not a number in {value}",
+    tokenizer.BAD_NUMBER: "sample {sample} has a likelihood, probability, depth or LAA that is not a number in {value}",
     tokenizer.MANY_FIELDS: "sample {sample} has more fields than FORMAT in {value}",
 }
 
@@ -49,7 +56,7 @@ class ColumnBuffers(threading.local):
     def __init__(self, samples: Sequence[str], info_tag: str | None, shortest_record: int) -> None:
         self._samples, self._info_tag, self._shortest_record = samples, info_tag, shortest_record
         self._reserved_bytes = 0
-        self._calls_written = np.zeros(COUNT_COLUMNS, np.int64)
+        self._calls_written, self._chosen = np.zeros((2, COUNT_COLUMNS), np.int64)
 
     def _reserve(self, length: int) -> None:
         """Make room for the most records that `length` bytes could hold. Pages never touched cost nothing."""
@@ -58,11 +65,12 @@ class ColumnBuffers(threading.local):
         calls = rows * len(self._samples)
         self._contig, self._filter = np.empty((2, rows), np.int32)
         self._contig_names, self._filter_names = np.empty((2, FIRST_NAME + NAME_ENTRY * rows), np.int64)
-        self._position, self._allele_end = np.empty((2, rows), np.int64)
+        self._position, self._allele_end, self._listed_at = np.empty((3, rows), np.int64)
         self._allele_text, self._ploidy = np.empty(length, np.uint8), np.zeros(rows, np.uint8)
         self._info, self._cm = np.empty(rows, np.float32), np.empty(rows, np.float64)
         self._genotypes = np.empty(2 * calls + WIDTH, np.int8)
         self._counts = np.empty(VALUES_PER_CALL * calls, np.int16)
+        self._lists = np.empty(LIST_ENTRIES_PER_BYTE * length if calls else 0, np.int16)
 
     def _empty_columns(self, chunk: TextChunk) -> tuple[np.ndarray, ...]:
         """The arrays, large enough for `chunk`, in the order of both kernels' last parameters."""
@@ -70,9 +78,9 @@ class ColumnBuffers(threading.local):
             self._reserve((chunk.stop - chunk.start) * 5 // 4)
         self._contig_names[:FIRST_NAME] = self._filter_names[:FIRST_NAME] = self._calls_written[:] = 0
         return (
-            *(self._contig, self._contig_names, self._position, self._allele_text, self._allele_end),
+            *(self._chosen, self._contig, self._contig_names, self._position, self._allele_text, self._allele_end),
             *(self._filter, self._filter_names, self._info, self._ploidy, self._genotypes),
-            *(self._counts, self._calls_written),
+            *(self._counts, self._calls_written, self._lists, self._listed_at),
         )
 
     def _contig_name(self, raw: bytearray) -> str:
@@ -82,11 +90,11 @@ class ColumnBuffers(threading.local):
         return "PASS" if raw in (b"", b".") else _text(raw)
 
     def _block(self, chunk: TextChunk, rows: int, has_cm: bool = False) -> Block:
-        """The first `rows` records of the arrays, without copying them."""
+        """The first `rows` records of the arrays, without copying them, or else BadCall."""
         samples = len(self._samples)
         contigs, contig = _names(chunk.text, self._contig_names, self._contig[:rows], self._contig_name)
         filters, filter_ = _names(chunk.text, self._filter_names, self._filter[:rows], self._filter_name)
-        return Block(
+        block = Block(
             contigs=contigs,
             contig=contig,
             position=self._position[:rows],
@@ -100,17 +108,31 @@ class ColumnBuffers(threading.local):
             cm=self._cm[:rows] if has_cm else None,
             **block_columns(self._counts, self._calls_written, rows, samples),
         )
+        if self._calls_written.any() and len(listed := np.flatnonzero(self._listed_at[:rows] != NOT_LISTED)):
+            return fold_lists(block, listed, self._lists)
+        return block
 
 
 class TextDecoder(ColumnBuffers):
-    """Decodes the chunks of one VCF, .pvar or .bim, whose `columns` come before any samples'."""
+    """Decodes the chunks of one VCF, .pvar or .bim, whose `columns` come before any samples'.
 
-    def __init__(self, columns: Sequence[str], samples: Sequence[str], info_tag: str | None, no_alt: str = ".") -> None:
+    Unless it is `strict`, as for a VCF, it reads lines as PLINK does: a position may be negative or have an exponent,
+    and further columns are ignored.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        samples: Sequence[str],
+        info_tag: str | None,
+        no_alt: str = ".",
+        strict: bool = False,
+    ) -> None:
         self._column_count = len(columns) + len(samples)
         super().__init__(samples, info_tag, shortest_record=self._column_count)
         wanted = ("#CHROM", "POS", "REF", "ALT", "FILTER", "INFO" if info_tag else None, "CM")
         places = [columns.index(column) if column in columns else -1 for column in wanted]
-        self._layout = np.array([*places, len(columns), ord(no_alt)])
+        self._layout = np.array([*places, len(columns), ord(no_alt), strict])
         self._tag = np.frombuffer(bytearray(f"{info_tag}=".encode() + bytes(8)), np.uint8)
         self._scratch = np.empty(len(columns) + 1, np.int64), np.empty(COUNT_COLUMNS, np.int64)
 
@@ -122,12 +144,18 @@ class TextDecoder(ColumnBuffers):
             text, chunk.start, chunk.stop, *what_to_read, *self._scratch, self._cm, *columns
         )
         if problem:
-            raise self._bad_line(problem, chunk.text[line_start : chunk.text.index(b"\n", line_start)], sample, lines)
+            raise self._bad_line(problem, _fields(chunk, line_start), sample, lines)
         if not rows:
             return lines, None
         if self._info_tag and self._layout[tokenizer.INFO] < 0:
             self._info[:rows] = np.nan
-        return lines, self._block(chunk, rows, has_cm=self._layout[tokenizer.CM] >= 0)
+        try:
+            return lines, self._block(chunk, rows, has_cm=self._layout[tokenizer.CM] >= 0)
+        except BadCall as bad:
+            line_start = self._listed_at[bad.row]
+            lines_above = chunk.text.count(b"\n", chunk.start, line_start)
+            cause = f"sample {self._samples[bad.sample]!r} {bad.cause}"
+            raise self._complaint(_fields(chunk, line_start), lines_above, cause) from None
 
     def map_lines(
         self, lines: Lines, header_lines: int, function: Callable[[TextChunk, Block], Output], reading: Reading
@@ -147,19 +175,28 @@ class TextDecoder(ColumnBuffers):
         except BadLine as bad_line:
             raise bad_line.error(lines.stream.name, None if reading.part[0] else lines_before) from None
 
-    def _bad_line(self, problem: int, line: bytearray, sample: int, lines_above: int) -> BadLine:
-        fields = _text(line).rstrip("\r").split("\t")
-        if len(fields) != self._column_count and problem not in (tokenizer.BAD_CHROM, tokenizer.CONTROL_BYTE):
+    def _bad_line(self, problem: int, fields: list[str], sample: int, lines_above: int) -> BadLine:
+        strict = self._layout[tokenizer.STRICT]
+        miscounted = len(fields) != self._column_count if strict else len(fields) < self._column_count
+        if miscounted and problem not in (tokenizer.BAD_CHROM, tokenizer.CONTROL_BYTE):
             problem = tokenizer.FEW_COLUMNS
         column = self._layout[tokenizer.COLUMNS] + sample
         cause = _PROBLEMS[problem].format(
             found=len(fields),
+            lowest_position=" from 0 up" if strict else "",
             expected=self._column_count,
             sample=repr(self._samples[sample]) if self._samples else "",
             value=repr(fields[column][:40]) if column < len(fields) else "",
         )
+        return self._complaint(fields, lines_above, cause)
+
+    def _complaint(self, fields: list[str], lines_above: int, cause: str) -> BadLine:
         site = ":".join(fields[column][:30] for column in self._layout[:2] if column < len(fields))
         return BadLine(lines_above, repr(site)[1:-1], f"{cause}; mend the line or write the file again")
+
+
+def _fields(chunk: TextChunk, line_start: int) -> list[str]:
+    return _text(chunk.text[line_start : chunk.text.index(b"\n", line_start)]).rstrip("\r").split("\t")
 
 
 def _text(raw: bytearray) -> str:

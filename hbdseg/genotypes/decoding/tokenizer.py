@@ -5,12 +5,20 @@ import numpy as np
 from hbdseg.compiled import helper, kernel
 from hbdseg.genotypes.block import MAX_ALLELE, MISSING, NO_ALLELE
 from hbdseg.genotypes.decoding.counts import (
+    COLUMN_OF,
     COUNT_COLUMNS,
     COUNT_FIELDS,
-    PHRED_COLUMN,
+    END_OF_CALL,
+    FIRST_MARK,
+    GP,
+    NO_FIELD,
+    NOT_LISTED,
+    PHRED,
+    SCALE_OF,
     WIDTHS,
     fill_missing,
     first_slot,
+    needs_lists,
     to_count,
 )
 from hbdseg.genotypes.decoding.simd import WIDTH, between, borrowed, get, lowest_bit, put, put_alleles, word
@@ -30,8 +38,9 @@ from hbdseg.genotypes.decoding.tokens import (
 
 NEWLINE, RETURN, HASH, SLASH, NINE, COLON, BAR = b"\n\r#/9:|"
 # FORMAT keys, each as the number that its bytes spell.
-GT, GL = (int.from_bytes(key, "little") for key in (b"GT", b"GL"))
+GT = int.from_bytes(b"GT", "little")
 COUNT_KEYS = np.array([int.from_bytes(field.key.encode(), "little") for field in COUNT_FIELDS])
+UNSCALED = sum(1 << index for index, field in enumerate(COUNT_FIELDS) if field.scale == 1)  # a bit for each field
 NO_SIGN = (1 << 63) - 1  # so that shifting right brings in zeros
 
 # What can be wrong with a line. `records` has the words for each.
@@ -39,8 +48,9 @@ FINE, FEW_COLUMNS, MANY_COLUMNS, CONTROL_BYTE, BAD_CHROM, BAD_POS, EMPTY_ALLELE,
 BAD_GENOTYPE, UNLISTED_ALLELE, BAD_NUMBER, MANY_FIELDS = range(8, 12)
 
 # The entries of a layout: which column holds what (-1 for none), how many come before the samples,
-# and a second way to spell an absent ALT.
-CHROM, POS, REF, ALT, FILTER, INFO, CM, COLUMNS, NO_ALT = range(9)
+# a second way to spell an absent ALT, and whether the rules are VCF's rather than PLINK's.
+CHROM, POS, REF, ALT, FILTER, INFO, CM, COLUMNS, NO_ALT, STRICT = range(10)
+POSITION_LIMIT = 1 << 56
 
 
 @helper
@@ -77,28 +87,45 @@ def _append_alts(text: np.ndarray, at: int, end: int, allele_text: np.ndarray, l
 
 
 @helper
-def _read_format(text: np.ndarray, at: int, end: int, count_ranks: np.ndarray) -> tuple[int, int, int]:
-    """Return the count of FORMAT's keys and the ranks of GT and GL among them. Store that of each count field.
+def _read_position(text: np.ndarray, start: int, end: int, strict: bool) -> int:
+    """A position, or POSITION_LIMIT or more if it is malformed. PLINK also takes -9 and 2.1e+07."""
+    position, at = integer(text, start)
+    if start < at == end:
+        return position
+    if strict:
+        return POSITION_LIMIT
+    number, at = decimal(text, start)
+    whole = at == end and -POSITION_LIMIT < number < POSITION_LIMIT and number == int(number)
+    return int(number) if whole else POSITION_LIMIT
+
+
+@helper
+def _read_format(text: np.ndarray, at: int, end: int, chosen: np.ndarray, count_ranks: np.ndarray) -> tuple[int, int]:
+    """Return the count of FORMAT's keys and the rank of GT among them. Store each column's field and its rank.
 
     A key that is absent has the rank -1. Of a repeated key, the first counts.
     """
     for column in range(COUNT_COLUMNS):
+        put(chosen, column, NO_FIELD)
         put(count_ranks, column, -1)
-    rank, gt, gl = 0, -1, -1
+    rank, gt = 0, -1
     while at <= end:
         start = at
         while at < end and get(text, at) != COLON:
             at += 1
         key = first_bytes(text, start, at - start)
         gt = rank if key == GT and gt < 0 else gt
-        gl = rank if key == GL and gl < 0 else gl
-        for column in range(COUNT_COLUMNS):
-            if key == COUNT_KEYS[column] and get(count_ranks, column) < 0:
-                put(count_ranks, column, rank)
+        field = 0
+        while field < NO_FIELD and key != COUNT_KEYS[field]:
+            field += 1
+        if field < NO_FIELD and field < get(chosen, COLUMN_OF[field]):
+            put(chosen, COLUMN_OF[field], field)
+            put(count_ranks, COLUMN_OF[field], rank)
         rank, at = rank + 1, at + 1
-    if get(count_ranks, PHRED_COLUMN) < 0:
-        put(count_ranks, PHRED_COLUMN, gl)
-    return rank, gt, gl
+    if gt >= 0 and get(chosen, PHRED) == GP:
+        put(chosen, PHRED, NO_FIELD)
+        put(count_ranks, PHRED, -1)
+    return rank, gt
 
 
 @helper
@@ -140,9 +167,9 @@ def _read_genotype(text: np.ndarray, at: int, genotypes: np.ndarray, slot: int) 
 
 @helper
 def _read_counts(
-    text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: int, last_slot: int, logs: bool
-) -> int:
-    """Store the first numbers of a list, as phred values if they are `logs`. Return the list's end.
+    text: np.ndarray, at: int, digits: int, counts: np.ndarray, slot: int, last_slot: int, field: int
+) -> tuple[int, int]:
+    """Store a field's numbers, as far as `last_slot`. Return its end, and the slot after that of its last number.
 
     A set bit k of `digits` promises a digit at `at + k`. Numbers of up to four such digits are read without a branch
     on their length, which a CPU cannot predict.
@@ -151,20 +178,20 @@ def _read_counts(
         length = lowest_bit(~digits)
         end = at + length
         byte = get(text, end)
-        if 0 < length <= 4 and not logs and (byte == COMMA) | (byte == COLON) | (byte <= NEWLINE):
+        if 0 < length <= 4 and (UNSCALED >> field) & 1 and (byte == COMMA) | (byte == COLON) | (byte <= NEWLINE):
             # Multiplying joins neighbouring digits into numbers up to 99, and then those into one.
             pairs = (word(text, at) << (32 - 8 * length) & 0x0F0F0F0F) * 0xA01 >> 8 & 0xFF00FF
             count = pairs * 0x640001 >> 16 & 0xFFFF
             digits >>= length + 1
         else:
             value, end = decimal(text, at)
-            count = to_count(float(np.float32(value)), logs)  # single precision, as BCF would hold it
+            count = to_count(float(np.float32(value)), SCALE_OF[field])  # single precision, as BCF would hold it
             byte = get(text, end)
             digits = between(text, end + 1, ZERO, NINE) & NO_SIGN
         if slot <= last_slot:
             put(counts, slot, count)
         if byte != COMMA:
-            return end
+            return end, slot + 1
         at, slot = end + 1, slot + 1
 
 
@@ -194,13 +221,20 @@ def _read_samples(
     samples: int,
     first: int,
     alternates: int,
-    format_ranks: tuple[int, int, int],
+    format_ranks: tuple[int, int],
+    chosen: np.ndarray,
     count_ranks: np.ndarray,
     genotypes: np.ndarray,
-    counts: np.ndarray,
-) -> tuple[int, int, int, int]:
-    """Store a record's sample columns as calls `first` and up. Return problem, end, sample reached and ploidy."""
-    fields, gt, gl = format_ranks
+    numbers: np.ndarray,
+    list_end: int,
+) -> tuple[int, int, int, int, int]:
+    """Store a record's sample columns as calls `first` and up.
+
+    `numbers` is `lists`, which is full up to `list_end`, or if that is NOT_LISTED, `counts`.
+    Returns the problem, the end, the sample reached, the ploidy and the new `list_end`.
+    """
+    fields, gt = format_ranks
+    as_lists = list_end != NOT_LISTED
     last_digit = ZERO + alternates if alternates < 9 else NINE
     sample = ploidy = 0
     while True:
@@ -227,13 +261,18 @@ def _read_samples(
                 problem = BAD_GENOTYPE
                 at, alleles, highest = _read_genotype(text, at, genotypes, 2 * call)
                 if alleles == 0 or highest > alternates:
-                    return UNLISTED_ALLELE if alleles else BAD_GENOTYPE, at, sample, ploidy
+                    return UNLISTED_ALLELE if alleles else BAD_GENOTYPE, at, sample, ploidy, list_end
                 ploidy = alleles if alleles > ploidy else ploidy
             elif column >= 0:
                 problem = BAD_NUMBER
-                slot = first_slot(counts, column, call)
+                slot = first_slot(numbers, column, call)
+                last_slot = slot + WIDTHS[column] - 1
+                if as_lists:
+                    put(numbers, list_end, FIRST_MARK - get(chosen, column))
+                    slot, last_slot = list_end + 1, NO_SIGN
                 ahead = digits >> (at - start) if at - start < WIDTH else 0
-                at = _read_counts(text, at, ahead, counts, slot, slot + WIDTHS[column] - 1, field == gl)
+                at, slot = _read_counts(text, at, ahead, numbers, slot, last_slot, get(chosen, column))
+                list_end = slot if as_lists else list_end
             else:
                 problem = CONTROL_BYTE
                 at = _skip_field(text, at)
@@ -242,15 +281,18 @@ def _read_samples(
                 break
             at, field = at + 1, field + 1
             if field == fields:
-                return MANY_FIELDS, at, sample, ploidy
+                return MANY_FIELDS, at, sample, ploidy, list_end
+        if as_lists:
+            put(numbers, list_end, END_OF_CALL)
+            list_end += 1
         if byte == TAB and sample + 1 < samples:
             at, sample = at + 1, sample + 1
             continue
         at += byte == TAB
         at += get(text, at) == RETURN
         if get(text, at) != NEWLINE:
-            return MANY_COLUMNS if byte == TAB else problem, at, sample, ploidy
-        return FINE if sample + 1 == samples else FEW_COLUMNS, at, sample, ploidy
+            return MANY_COLUMNS if byte == TAB else problem, at, sample, ploidy, list_end
+        return FINE if sample + 1 == samples else FEW_COLUMNS, at, sample, ploidy, list_end
 
 
 @kernel
@@ -264,6 +306,7 @@ def tokenize(
     starts: np.ndarray,
     count_ranks: np.ndarray,
     cm: np.ndarray,
+    chosen: np.ndarray,
     contig: np.ndarray,
     contig_names: np.ndarray,
     position: np.ndarray,
@@ -276,22 +319,25 @@ def tokenize(
     genotypes: np.ndarray,
     counts: np.ndarray,
     calls_written: np.ndarray,
+    lists: np.ndarray,
+    listed_at: np.ndarray,
 ) -> tuple[int, int, int, int, int]:
     """Fill the columns from the lines in `text[at:stop]`, up to the first with a problem.
 
-    `starts` and `count_ranks` are scratch. The arrays after them are a `Block`'s columns, two tables of names (see
-    `tokens`), and the count fields (see `counts`).
+    `starts`, `count_ranks` and `chosen` are scratch. The other arrays are a `Block`'s columns, two tables of names
+    (see `tokens`), the count fields (see `counts`), and where each record that went into `lists` starts.
     Returns the problem, the start of its line, its sample, and the counts of lines and of records read.
     """
     text, tag, genotypes, counts = borrowed(text), borrowed(tag), borrowed(genotypes), borrowed(counts)
     contig_names, filter_names = borrowed(contig_names), borrowed(filter_names)
-    starts, count_ranks = borrowed(starts), borrowed(count_ranks)
+    starts, count_ranks, chosen, lists = borrowed(starts), borrowed(count_ranks), borrowed(chosen), borrowed(lists)
     allele_text, calls_written = borrowed(allele_text), borrowed(calls_written)
     chrom_column, pos_column, ref_column = get(layout, CHROM), get(layout, POS), get(layout, REF)
     alt_column, filter_column, info_column = get(layout, ALT), get(layout, FILTER), get(layout, INFO)
     cm_column, columns, no_alt = get(layout, CM), get(layout, COLUMNS), get(layout, NO_ALT)
-    lines = row = letters = format_start = at - at  # unlike 0, needs no helper compiled for a literal
-    format_length, format_ranks = row - 1, (row, row, row)  # no FORMAT has been read yet
+    strict = get(layout, STRICT) != 0
+    lines = row = letters = format_start = list_end = at - at  # unlike 0, needs no helper compiled for a literal
+    format_length, format_ranks = row - 1, (row, row)  # no FORMAT has been read yet
     while at < stop:
         line = at
         if get(text, at + (get(text, at) == RETURN)) == NEWLINE:  # an empty line
@@ -299,6 +345,8 @@ def tokenize(
             continue
 
         at, found = _find_columns(text, at, columns, starts)
+        while not strict and get(text, at) >= TAB and get(text, at) != NEWLINE:  # PLINK ignores further columns
+            at += 1
         byte = get(text, at)
         if get(text, line) == HASH:
             return BAD_CHROM, line, 0, lines, row
@@ -311,9 +359,9 @@ def tokenize(
             return BAD_CHROM, line, 0, lines, row
         put(contig, row, name_number(text, start, end, contig_names))
 
-        start = get(starts, pos_column)
-        value, end = integer(text, start)
-        if end == start or end + 1 != get(starts, pos_column + 1) or value >= 1 << 56:
+        start, end = _span(starts, pos_column)
+        value = _read_position(text, start, end, strict)
+        if value >= POSITION_LIMIT:
             return BAD_POS, line, 0, lines, row
         put(position, row, value)
 
@@ -333,7 +381,7 @@ def tokenize(
         put(filter_, row, name_number(text, start, end, filter_names))
         if info_column >= 0:
             start, end = _span(starts, info_column)
-            put(info, row, info_total(text, start, end, tag))
+            put(info, row, info_total(text, start, end, tag, alternates))
         if cm_column >= 0:
             distance, end = decimal(text, get(starts, cm_column))
             if end + 1 != get(starts, cm_column + 1) or not -np.inf < distance < np.inf:
@@ -344,13 +392,18 @@ def tokenize(
             start = get(starts, columns - 1)
             if at - start != format_length or not same_bytes(text, start, text, format_start, format_length):
                 format_start, format_length = start, at - start
-                format_ranks = _read_format(text, start, at, count_ranks)
+                format_ranks = _read_format(text, start, at, chosen, count_ranks)
             for column in range(COUNT_COLUMNS):
                 if get(count_ranks, column) >= 0:  # a call may end before the field, or have too few values
                     fill_missing(counts, calls_written, column, (row + 1) * samples)
-            problem, at, sample, record_ploidy = _read_samples(
-                text, at + 1, samples, row * samples, alternates, format_ranks, count_ranks, genotypes, counts
+            as_lists = needs_lists(chosen, alternates)
+            put(listed_at, row, line if as_lists else NOT_LISTED)
+            numbers, end = (lists, list_end) if as_lists else (counts, NOT_LISTED)
+            first = row * samples
+            problem, at, sample, record_ploidy, end = _read_samples(
+                text, at + 1, samples, first, alternates, format_ranks, chosen, count_ranks, genotypes, numbers, end
             )
+            list_end = end if as_lists else list_end
             if problem:
                 return problem, line, sample, lines, row
             put(ploidy, row, record_ploidy if record_ploidy < 255 else 255)

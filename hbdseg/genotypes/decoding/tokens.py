@@ -117,8 +117,27 @@ def decimal(text: np.ndarray, start: int) -> tuple[float, int]:
 
 
 @helper
-def info_total(text: np.ndarray, start: int, end: int, tag: np.ndarray) -> float:
-    """The sum of the tag's values. `tag` ends with "=" and eight bytes of padding."""
+def add_known(total: float, value: float) -> float:
+    """A sum that passes over NaN, and is NaN only if both are."""
+    return total if value != value else value if total != total else total + value
+
+
+@helper
+def alt_total(first: float, others: float, values: int, alternates: int) -> float:
+    """The sum over the ALTs of an INFO tag, given its first value and the sum of the others.
+
+    One value more than there are ALTs means that the first is REF's, whatever the header declares. A longer list
+    was copied from a record with other alleles, as were, most likely, several ALT frequencies that leave REF none.
+    """
+    if values > alternates:
+        return others if values == alternates + 1 else np.nan
+    total = add_known(others, first)
+    return np.nan if values > 1 and 0.999 < total < 1.001 else total
+
+
+@helper
+def info_total(text: np.ndarray, start: int, end: int, tag: np.ndarray, alternates: int) -> float:
+    """The `alt_total` of a tag. `tag` ends with "=" and eight bytes of padding."""
     length, initial = tag.size - 8, get(tag, 0)
     while start + length <= end:
         candidates = between(text, start, initial, initial) & between(text, start + length - 1, EQUALS, EQUALS)
@@ -129,14 +148,15 @@ def info_total(text: np.ndarray, start: int, end: int, tag: np.ndarray) -> float
                 return np.nan
             before = get(text, at - 1)
             if (before == SEMICOLON) | (before == TAB) and same_bytes(text, at, tag, length - length, length):
-                total, at = np.nan, at + length - 1
+                first, others, values, at = np.nan, np.nan, 0, at + length - 1
                 while True:
                     value, at = decimal(text, at + 1)
                     while at < end and get(text, at) != COMMA and get(text, at) != SEMICOLON:
                         value, at = np.nan, at + 1
-                    if value == value:
-                        total = (total if total == total else 0.0) + float(np.float32(value))
+                    value = float(np.float32(value))
+                    first, others = (first, add_known(others, value)) if values else (value, others)
+                    values += 1
                     if get(text, at) != COMMA:
-                        return total
+                        return alt_total(first, others, values, alternates)
         start += WIDTH
     return np.nan

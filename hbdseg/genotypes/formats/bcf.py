@@ -10,7 +10,8 @@ import numpy as np
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Block, Output, Reading, unlisted_allele
 from hbdseg.genotypes.decoding import bcf_kernel
-from hbdseg.genotypes.decoding.counts import COUNT_FIELDS
+from hbdseg.genotypes.decoding.counts import COUNT_COLUMNS, COUNT_FIELDS
+from hbdseg.genotypes.decoding.folding import BadCall
 from hbdseg.genotypes.decoding.records import ColumnBuffers
 from hbdseg.genotypes.formats.vcf_header import VcfHeader, parse_header
 from hbdseg.genotypes.input_file import Format, InputFile
@@ -93,23 +94,33 @@ class _BcfDecoder(ColumnBuffers):
         super().__init__(header.samples, info_tag, bcf_kernel.FIXED_BYTES + len(header.samples))
         self._name, self._header = name, header
         numbers = {key: number for number, key in header.keys.items()}
-        keys = (info_tag or "", "GT", "GL", *(field.key for field in COUNT_FIELDS))
+        keys = (info_tag or "", "GT", *(field.key for field in COUNT_FIELDS))
         self._keys = np.array([numbers.get(key, -1) for key in keys])
-        self._scratch = np.zeros(256, np.uint8)
+        self._scratch = np.zeros(256, np.uint8), np.zeros(bcf_kernel.VECTOR_ENTRY * COUNT_COLUMNS, np.int64)
 
     def decode(self, chunk: TextChunk) -> Iterator[Block]:
         data, at = np.frombuffer(chunk.text, np.uint8), chunk.start
         while at < chunk.stop:
             problem, at, rows = bcf_kernel.unpack(
-                data, at, chunk.stop, self._keys, len(self._samples), self._scratch, *self._empty_columns(chunk)
+                data, at, chunk.stop, self._keys, len(self._samples), *self._scratch, *self._empty_columns(chunk)
             )
             if problem:
-                contig = self._contig_name(chunk.text[at + 8 : at + 12])
-                position = int.from_bytes(chunk.text[at + 12 : at + 16], "little", signed=True) + 1
+                contig, position = self._site(chunk, at)
                 if problem == bcf_kernel.UNLISTED_ALLELE:
                     raise unlisted_allele(self._name, contig, position)
                 raise DataError(f"{self._name}, at {contig}:{position}: the record is damaged; write the file again")
-            yield self._block(chunk, rows)
+            try:
+                block = self._block(chunk, rows)
+            except BadCall as bad:
+                contig, position = self._site(chunk, self._listed_at[bad.row])
+                cause = f"sample {self._samples[bad.sample]!r} {bad.cause}"
+                raise DataError(f"{self._name}, at {contig}:{position}: {cause}; mend or remove the record") from None
+            yield block
+
+    def _site(self, chunk: TextChunk, at: int) -> tuple[str, int]:
+        """The contig and position of the record that starts here."""
+        position = int.from_bytes(chunk.text[at + 12 : at + 16], "little", signed=True) + 1
+        return self._contig_name(chunk.text[at + 8 : at + 12]), position
 
     def _contig_name(self, raw: bytearray) -> str:
         return self._look_up(self._header.contigs, raw)

@@ -37,7 +37,7 @@ class VcfSource:
                 raise BadLine(0, f"{block.contigs[0]}:{block.position[0]}", cause)
             return function(block)
 
-        decoder = TextDecoder(FIXED_COLUMNS, self.samples, reading.info_tag)
+        decoder = TextDecoder(FIXED_COLUMNS, self.samples, reading.info_tag, strict=True)
         with lines.stream.file:
             yield from decoder.map_lines(lines, self._header_lines, apply_if_whole, reading)
         if reading.progress:
