@@ -1,15 +1,14 @@
 """The settings of a fit. They are the command's options, and the keywords of `hbdseg.fit`."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from hbdseg.arguments import StrPath as StrPath
+from hbdseg.arguments import Table, convert_fields
 from hbdseg.errors import UsageError
-
-StrPath = str | os.PathLike[str]
 
 CHOICES = {
     "model": ("default", "classic", "ages"),
@@ -24,25 +23,24 @@ _RANGES = {
     "min_posterior": (0.001, 0.999),
     "min_cm": (0, math.inf),
 }
-_LISTS = ("samples", "sex_contigs", "filters", "rates")
 MOST_CLASSES = 20
 
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/guide.md explains each. A list may also be given as one comma-separated string."""
+    """docs/guide.md explains each. Whatever is given is converted to the type shown here."""
 
     threads: int | None = None
     # What is read
     samples: Sequence[str] | None = None
-    samples_file: str | Path | None = None
-    sample_sheet: str | Path | None = None
-    regions: str | Path | None = None
-    exclude: str | Path | None = None
+    samples_file: Path | None = None
+    sample_sheet: Table | None = None
+    regions: str | Table | None = None
+    exclude: Table | None = None
     sex_contigs: Sequence[str] | None = None
     filters: Sequence[str] | None = None
     min_depth: int = 0
-    frequencies: str | Path | None = None
+    frequencies: Path | None = None
     af_tag: str | None = None
     build: str | None = None
     genetic_map: str | Path | None = None
@@ -60,9 +58,7 @@ class Settings:
     mating_types: bool = False
 
     def __post_init__(self) -> None:
-        for name in _LISTS:
-            if isinstance(value := getattr(self, name), str):
-                object.__setattr__(self, name, [item.strip() for item in value.split(",") if item.strip()])
+        convert_fields(self)
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (*choices, getattr(Settings, name)):
                 raise UsageError(f"{option(name)} must be one of {', '.join(choices)}, not {value!r}")
@@ -78,10 +74,7 @@ class Settings:
             raise UsageError("--mating-types needs the default model; leave out --model")
 
     def _check_rates(self) -> None:
-        try:
-            rates = tuple(map(float, self.rates))
-        except ValueError:
-            rates = ()
+        rates = tuple(map(float, self.rates))
         if not (
             0 < len(rates) <= MOST_CLASSES and list(rates) == sorted(set(rates)) and 0 < rates[0] <= rates[-1] < 1e5
         ):

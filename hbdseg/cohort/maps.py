@@ -8,7 +8,7 @@ import numpy as np
 from hbdseg.calls.sites import Sites
 from hbdseg.cohort.account import Account
 from hbdseg.errors import DataError
-from hbdseg.genome.builds import Extents, human_key, identify_build, is_human
+from hbdseg.genome.builds import LENGTHS, Extents, human_key, identify_build, is_human, true_lengths
 from hbdseg.genome.contigs import some
 from hbdseg.genome.genetic_map import ContigMap, bundled_map, uniform_map
 from hbdseg.genome.regions import Regions
@@ -17,6 +17,7 @@ from hbdseg.settings import Settings
 from hbdseg.tables.genetic_maps import check_map, map_from_markers, read_map
 
 LONGEST_MAP_CM = 100_000
+_HARMLESS_OVERRUN = 0.01  # of a contig's length
 
 
 def contig_lengths(groups: list[Sites]) -> dict[str, int]:
@@ -64,6 +65,8 @@ def choose_maps(
     groups: list[Sites], contigs: list[str], build: str | None, settings: Settings, account: Account
 ) -> tuple[list[ContigMap], bool]:
     """A map for each contig, and whether they are merely uniform."""
+    for sites in groups:
+        _refuse_markers_past_ends(sites, contigs, build)
     maps: dict[str, ContigMap] = {}
     if settings.genetic_map not in (None, "uniform"):
         path = Path(str(settings.genetic_map))
@@ -86,6 +89,24 @@ def choose_maps(
         account.choose(f"genetic map of {some(lacking)}", f"{rate:.3g} cM/Mb", "the map lacks it")
     uniform = uniform_map(rate)
     return [maps.get(name, uniform) for name in contigs], not maps
+
+
+def _refuse_markers_past_ends(sites: Sites, contigs: list[str], build: str | None) -> None:
+    """Such a marker would stretch the map. It is not skipped, since the other positions may be just as wrong."""
+    reach = extents([sites], contigs)
+    declared = true_lengths(contig_lengths([sites]), reach)
+    for contig, name in enumerate(contigs):
+        length, witness = declared.get(name), "the header"
+        if not length and build and human_key(name) in LENGTHS[build]:
+            # An array may keep a few positions of an earlier build, which do no harm.
+            length, witness = max(lengths[human_key(name)] for lengths in LENGTHS.values()), "any human build"
+        if length and name in reach and reach[name][1] > length * (1 + _HARMLESS_OVERRUN) + 1:
+            count = np.count_nonzero(sites.position[sites.first_site[contig] : sites.first_site[contig + 1]] > length)
+            others = f", as are {count - 1:,} more" if count > 1 else ""
+            raise DataError(
+                f"{sites.name}: the marker at {name}:{reach[name][1]:,} is past the {length:,} bases that {witness} "
+                f"gives {name}{others}; check that the file is all on one assembly, or --exclude such markers"
+            )
 
 
 def _marker_maps(groups: list[Sites], contigs: list[str]) -> dict[str, ContigMap]:

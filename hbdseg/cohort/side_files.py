@@ -30,12 +30,12 @@ class SideFiles:
         for path in (settings.frequencies, None if settings.genetic_map == "uniform" else settings.genetic_map):
             if path is not None and not Path(path).exists():
                 raise DataError(f"{path}: no such file; check the path")
-        names = settings.samples if settings.samples_file is None else read_sample_names(Path(settings.samples_file))
+        names = settings.samples if settings.samples_file is None else read_sample_names(settings.samples_file)
         wanted = np.full(len(samples), names is None)
         if names is not None:
             wanted[select_samples(names, samples)] = True
         if settings.sample_sheet is not None:
-            sheet = read_sample_sheet(Path(settings.sample_sheet), samples)
+            sheet = read_sample_sheet(settings.sample_sheet, samples)
         else:
             columns = dict.fromkeys(column for file in firsts for column in file.sample_facts)
             facts = {
@@ -43,7 +43,6 @@ class SideFiles:
                 for column in columns
             }
             sheet = sheet_from_facts(facts, samples)
-        regions = None if settings.regions is None else parse_regions(str(settings.regions))
-        return cls(
-            samples, wanted, sheet, regions, None if settings.exclude is None else read_bed(Path(settings.exclude))
-        )
+        regions = None if settings.regions is None else parse_regions(settings.regions)
+        excluded = None if settings.exclude is None else read_bed(settings.exclude)
+        return cls(samples, wanted, sheet, regions, excluded)

@@ -1,6 +1,9 @@
 """Whether a genome is human, and on which build, from its header or from how far its markers reach."""
 
 import math
+import re
+from collections.abc import Mapping
+from typing import Any
 
 from hbdseg.genome.contigs import HUMAN_CHROMOSOMES, canonical, highest_number
 
@@ -39,6 +42,13 @@ _FIRST_BASE = {
     "GRCh38": {"13": 16.0e6, "14": 16.0e6, "15": 17.0e6, "21": 5.0e6, "22": 10.5e6},
     "NCBI36": {"13": 17.9e6, "14": 18.0e6, "15": 18.2e6, "21": 9.7e6, "22": 14.4e6},
 }
+_OTHER_NAMES = {
+    "GRCh37": r"GRCh37|hg19|hs37|\bb37|g1k_v37|(NCBI|build) ?37",
+    "GRCh38": r"GRCh38|hg38|hs38|\bb38|(NCBI|build|assembly) ?38",
+    "NCBI36": r"hg18|\bb36|(NCBI|build) ?36",
+    "T2T-CHM13": r"CHM13|\bhs1\b",
+}
+_IN_DOUBT = "only a little better than"
 _USUAL_GAP_BP = 300_000  # from a whole human chromosome's last marker to its end
 _EXCERPT_SHARE = 0.1  # of human chromosomes whose markers stop anywhere
 _IMPOSSIBLE_ODDS = 1e-5  # not 0, since an array may have a misplaced marker
@@ -62,9 +72,34 @@ def is_human(contig_lengths: dict[str, int], extents: Extents) -> bool:
     return _human_build(contig_lengths, extents)[0] is not None
 
 
+def named_build(text: str) -> str | None:
+    """The human build that a text mentions by any of its names, such as hg19 or GRCh37.p13."""
+    return next((build for build, names in _OTHER_NAMES.items() if re.search(names, text, re.I)), None)
+
+
+def build_of_run(run: Mapping[str, Any]) -> str | None:
+    """The human build that a run.json shows beyond doubt: that of --build, or else the one that was found."""
+    if stated := run.get("settings", {}).get("build"):
+        return named_build(stated)
+    for choice in run.get("choices", []):
+        if choice["what"] == "build" and _IN_DOUBT not in choice["why"]:
+            return named_build(choice["why"])  # which also names a build that has no bundled map
+    return None
+
+
+def build_of_lengths(contig_lengths: dict[str, int]) -> str | None:
+    """The human build that most of these lengths are those of."""
+    stated = {human_key(name): length for name, length in contig_lengths.items() if length > 0}
+    for build, lengths in LENGTHS.items():
+        shared = lengths.keys() & stated.keys()
+        if sum(stated[key] == lengths[key] for key in shared) > len(shared) / 2:
+            return build
+    return None
+
+
 def true_lengths(contig_lengths: dict[str, int], extents: Extents) -> dict[str, int]:
-    """The header's lengths, without placeholders: all equal, the largest integer, or PLINK's last marker + 1."""
-    lengths = {name: length for name, length in contig_lengths.items() if 0 < length < _LARGEST_INT32 - 2}
+    """The header's lengths, without placeholders: all equal, 1, the largest integer, or PLINK's last marker + 1."""
+    lengths = {name: length for name, length in contig_lengths.items() if 1 < length < _LARGEST_INT32 - 2}
     all_equal = len(lengths) > 1 and len(set(lengths.values())) == 1
     # Markers may have been removed since PLINK wrote the header, so a few such contigs give it away.
     marked = [name for name in extents if name in lengths]
@@ -79,11 +114,8 @@ def human_key(name: str) -> str:
 
 
 def _human_build(contig_lengths: dict[str, int], extents: Extents) -> tuple[str | None, str]:
-    stated = {human_key(name): length for name, length in contig_lengths.items() if length > 0}
-    for build, lengths in LENGTHS.items():
-        shared = lengths.keys() & stated.keys()
-        if sum(stated[key] == lengths[key] for key in shared) > len(shared) / 2:
-            return build, f"the header's contig lengths are those of {build}"
+    if build := build_of_lengths(contig_lengths):
+        return build, f"the header's contig lengths are those of {build}"
     if any(human_key(name) in HUMAN_CHROMOSOMES for name in true_lengths(contig_lengths, extents)):
         return None, "the header's contig lengths are not those of a human build"
     return _build_from_extents({human_key(name): extent for name, extent in extents.items()})
@@ -96,7 +128,7 @@ def _build_from_extents(extents: Extents) -> tuple[str | None, str]:
     if odds < math.log(_HUMAN_ODDS):
         return None, "neither contig lengths nor the markers' extent show a human build"
     if odds - next_odds < math.log(_CLEAR_ODDS):
-        return build, f"the markers' extent is human, and fits {build} only a little better than {runner_up}"
+        return build, f"the markers' extent is human, and fits {build} {_IN_DOUBT} {runner_up}"
     return build, f"the markers' extent fits {build}"
 
 

@@ -2,11 +2,12 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hbdseg.arguments import StrPath, as_path, as_paths, known_keywords
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import UsageError
 from hbdseg.genotypes.opening import open_genotypes
@@ -19,12 +20,13 @@ from hbdseg.pipeline.scan import scan
 from hbdseg.results.folder import Origin
 from hbdseg.results.result import Result, load
 from hbdseg.results.scratch import scratch_folder
-from hbdseg.settings import Settings, StrPath
+from hbdseg.settings import Settings
 
 log = logging.getLogger(__name__)
 
 
-def fit(genotypes: StrPath | Sequence[StrPath], out: StrPath | None = None, **settings: Any) -> Result:
+@known_keywords(Settings)
+def fit(genotypes: StrPath | Iterable[StrPath], out: StrPath | None = None, **settings: Any) -> Result:
     """Find each sample's HBD segments in one or more VCF, BCF or PLINK files.
 
     The keywords are the options of `hbdseg fit`, as in `Settings`. With `out`, the output folder is written too.
@@ -32,14 +34,15 @@ def fit(genotypes: StrPath | Sequence[StrPath], out: StrPath | None = None, **se
     >>> result = hbdseg.fit("calls.vcf.gz", min_cm=2)
     >>> result.segments, result.samples
     """
-    paths = [genotypes] if isinstance(genotypes, str | os.PathLike) else genotypes
+    paths, options = as_paths("genotypes", genotypes), Settings(**settings)
     if out is not None:
-        origin = fit_to_folder(paths, Path(out), Settings(**settings))
-        result = load(out)
+        folder = as_path("out", out)
+        origin = fit_to_folder(paths, folder, options)
+        result = load(folder)
         origin.check()  # or these would be another run's tables
         return result
     with scratch_folder() as scratch:
-        fit_to_folder(paths, scratch / "out", Settings(**settings))
+        fit_to_folder(paths, scratch / "out", options)
         return replace(load(scratch / "out"), folder=None, origin=None)
 
 

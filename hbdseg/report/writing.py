@@ -1,13 +1,14 @@
 """Writing the page and the figures, whole or not at all."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from hbdseg.analysis import summaries
+from hbdseg.arguments import StrPath, Table, as_names, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
 from hbdseg.report import FORMATS, MOST_DRAWN
 from hbdseg.report.cohort import charts
@@ -19,7 +20,6 @@ from hbdseg.results.folder import check_destination, file_name, publishing
 from hbdseg.results.result import Result, load
 from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
-from hbdseg.settings import StrPath
 from hbdseg.tables.sample_names import select_samples
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,12 @@ log = logging.getLogger(__name__)
 _SIGNATURE = b'<meta name="generator" content="hbdseg'
 
 
-def write_report(result: Result | StrPath, out: StrPath | None = None, *, sample_sheet: StrPath | None = None) -> Path:
+@known_keywords()
+def write_report(
+    result: Result | StrPath, out: StrPath | None = None, *, sample_sheet: StrPath | pd.DataFrame | None = None
+) -> Path:
     """Write a result, or the folder of one, as an HTML page: `report.html` in that folder, or the file `out`."""
-    result = _open_result(result, sample_sheet)
+    result, _ = _open(result, sample_sheet)
     path = _destination(result, out, "report.html")
     if path.is_dir():
         raise UsageError(f"{path}: is a folder; name a file, such as {path / 'report.html'}")
@@ -54,38 +57,39 @@ def write_report(result: Result | StrPath, out: StrPath | None = None, *, sample
     return path
 
 
+@known_keywords()
 def write_plots(
     result: Result | StrPath,
     out: StrPath | None = None,
     *,
-    formats: str | Sequence[str] = "png",
-    samples: str | Sequence[str] | None = None,
-    contigs: str | Sequence[str] | None = None,
-    sample_sheet: StrPath | None = None,
+    formats: str | Iterable[str] = "png",
+    samples: str | Iterable[str | int] | None = None,
+    contigs: str | Iterable[str | int] | None = None,
+    sample_sheet: StrPath | pd.DataFrame | None = None,
 ) -> Path:
     """Write the report's figures and their numbers to `plots/` in the result's folder, or to the folder `out`.
 
     Each of `samples` (by default all of a small cohort) is drawn, with its posterior along each of `contigs`
     (by default that of its longest segment). A list may be one text with commas.
     """
-    kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in _as_list(formats)))
+    kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in as_names("formats", formats)))
     if not kinds or set(kinds) - set(FORMATS):
         raise UsageError(f"cannot write the format {','.join(kinds)!r}; choose from {', '.join(FORMATS)}")
-    result = _open_result(result, sample_sheet)
+    result, sheet = _open(result, sample_sheet)
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
     if samples is None:
         rows = list(range(len(names))) if len(names) <= MOST_DRAWN else []
     else:
-        rows = list(select_samples(_as_list(samples, names), names))
+        rows = list(select_samples(_as_list("samples", samples, names), names))
     if contigs is not None and not len(rows):
         raise UsageError("--contigs says where to draw a sample's posterior; name the samples with --samples")
     chosen = []
     if contigs is not None:
-        chosen = [_find_contig(views.contigs, name) for name in _as_list(contigs, list(views.contigs))]
+        chosen = [_find_contig(views.contigs, name) for name in _as_list("contigs", contigs, list(views.contigs))]
 
     mapping = read_mapping(result)
-    with _publishing(result, folder, sample_sheet) as staging:
+    with _publishing(result, folder, sheet) as staging:
         for name, table in _tables(result).items():
             numbers = table.select_dtypes(float).columns
             write_table(staging / f"{name}.tsv", table.round(dict.fromkeys(numbers, 6)))
@@ -117,11 +121,9 @@ def _tables(result: Result) -> dict[str, pd.DataFrame]:
     return tables if result.classes is None else tables | {"hbd_by_age": summaries.by_age(result)}
 
 
-def _as_list(items: str | Sequence[str], known: Sequence[str] = ()) -> list[str]:
-    """A list as it is, or a text split at its commas unless it is itself one of the `known` names."""
-    if not isinstance(items, str):
-        return list(map(str, items))
-    return [items] if items in known else [item.strip() for item in items.split(",") if item.strip()]
+def _as_list(name: str, items: object, known: Sequence[str]) -> list[str]:
+    """The names in an argument. A text that is itself one of the `known` names is not split at its commas."""
+    return [items] if isinstance(items, str) and items in known else as_names(name, items)
 
 
 def _find_contig(contigs: pd.Index, name: str) -> int:
@@ -131,21 +133,23 @@ def _find_contig(contigs: pd.Index, name: str) -> int:
     raise DataError(f"no contig {name!r} was analysed; the result has names such as {list(contigs[:3])}")
 
 
-def _open_result(result: Result | StrPath, sample_sheet: StrPath | None) -> Result:
+def _open(result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None) -> tuple[Result, Table | None]:
+    """The result, with the populations of any sheet, and that sheet."""
+    sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
     if not isinstance(result, Result):
-        result = load(result)
-    if sample_sheet is not None:
-        result, unlisted, unknown = summaries.with_populations(result, Path(sample_sheet))
+        result = load(as_path("result", result))
+    if sheet is not None:
+        result, unlisted, unknown = summaries.with_populations(result, sheet)  # type: ignore[arg-type]
         if unlisted:
-            log.warning("%s: omits %s of the samples, which get no population", sample_sheet, f"{unlisted:,}")
+            log.warning("%s: omits %s of the samples, which get no population", sheet, f"{unlisted:,}")
         if unknown:
-            log.warning("%s: skipped %s of its rows, which name no sample of the result", sample_sheet, f"{unknown:,}")
-    return result
+            log.warning("%s: skipped %s of its rows, which name no sample of the result", sheet, f"{unknown:,}")
+    return result, sheet
 
 
 def _destination(result: Result, out: StrPath | None, name: str) -> Path:
     if out is not None:
-        return Path(out)
+        return as_path("out", out)
     if result.folder is None:
         raise UsageError("this result has no folder; say where to write with `out`")
     return result.folder / name
@@ -159,11 +163,11 @@ def _path_within_result(result: Result, path: Path) -> Path | None:
 
 
 @contextmanager
-def _publishing(result: Result, folder: Path, sheet: StrPath | None = None) -> Iterator[Path]:
+def _publishing(result: Result, folder: Path, sheet: Table | None = None) -> Iterator[Path]:
     """Publish files to `folder`. Inside the result's folder they join its ledger, so the next fit clears them away."""
     inside = _path_within_result(result, folder)
     check_destination(folder, set())
     target = result.folder if result.folder and inside else folder
-    with publishing(target, inputs=[sheet], origin=result.origin) as staging:
+    with publishing(target, inputs=[sheet] if isinstance(sheet, Path) else [], origin=result.origin) as staging:
         (staging / (inside or "")).mkdir(parents=True, exist_ok=True)
         yield staging / (inside or "")

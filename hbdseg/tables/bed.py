@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.tables.delimited import find_first_line, parse_position, read_rows
+from hbdseg.tables.delimited import find_column, find_first_line, parse_position, read_rows
 
 _NOT_DATA = re.compile(r'"?#|(track|browser)\s|\s*$')
+_CONTIG = ("chrom", "chr", "chromosome", "contig", "scaffold", "seqnames")
+_START, _END = ("start", "chromstart"), ("end", "chromend", "stop")
+_NAME = ("gene", "genename", "symbol", "name")
 
 
 class BedRow(NamedTuple):
@@ -16,7 +19,7 @@ class BedRow(NamedTuple):
     contig: str
     start: int  # 0-based
     end: int  # exclusive
-    name: str | None  # the fourth column
+    name: str | None  # the fourth column, or the one so headed
 
 
 def holds_data(line: str) -> bool:
@@ -24,9 +27,17 @@ def holds_data(line: str) -> bool:
     return not _NOT_DATA.match(line)
 
 
-def bed_rows(path: Path, text: Iterable[str]) -> Iterator[BedRow]:
+def bed_rows(path: Table, text: Iterable[str]) -> Iterator[BedRow]:
     """The rows below any title and header; none if no line holds an interval. `path` is only for messages."""
+    text = list(text)
     lines = [line if holds_data(line) else "" for line in text]
+    header = find_first_line(text, _headed_columns)
+    # A comment that only mentions the columns is no header.
+    is_header = header and (lines[header.line - 1] or header.separator == "\t")
+    if header and is_header and (order := _headed_columns(header.cells)) and order != [0, 1, 2, 3][: len(order)]:
+        for line, cells in read_rows(path, lines, header.separator, header.line + 1):
+            yield _parse_row(path, line, [cells[column] if column < len(cells) else "" for column in order])
+        return
     first_interval = find_first_line(lines, _holds_interval)
     if first_interval is None:
         return
@@ -34,6 +45,12 @@ def bed_rows(path: Path, text: Iterable[str]) -> Iterator[BedRow]:
     first = next((line for line, cells in above if _is_mistyped_row(cells)), first_interval.line)
     for line, cells in read_rows(path, lines, first_interval.separator, first):
         yield _parse_row(path, line, cells)
+
+
+def _headed_columns(cells: list[str]) -> list[int] | None:
+    """Where the contig, the start, the end and any name are, if these cells are a header."""
+    found = [find_column(cells, names) for names in (_CONTIG, _START, _END, _NAME)]
+    return None if None in found[:3] else [column for column in found if column is not None]
 
 
 def _holds_interval(cells: list[str]) -> bool:
@@ -47,7 +64,7 @@ def _is_mistyped_row(cells: list[str]) -> bool:
     return any(map(str.isdecimal, positions)) or (both_start_with_digits and " " not in cells[0])
 
 
-def _parse_row(path: Path, line: int, cells: list[str]) -> BedRow:
+def _parse_row(path: Table, line: int, cells: list[str]) -> BedRow:
     if len(cells) == 1:  # a line typed with spaces among lines with tabs
         cells = cells[0].split()
     start, end = map(parse_position, [*cells, "", ""][1:3])

@@ -1,31 +1,31 @@
-"""Tables as people type or save them: any usual separator, a title above, empty rows, gzipped or not."""
+"""Tables as people type or save them: any usual separator, a title above, empty rows, numbers in any locale."""
 
 import csv
-import gzip
-import io
 import math
 import re
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.genotypes.sniffing import SNIFFED_BYTES, FileStart, packing_of, sniff
+from hbdseg.tables.text import open_bytes as open_bytes
+from hbdseg.tables.text import open_text, refuse_pipe
+from hbdseg.tables.text import read_lines as read_lines
+from hbdseg.tables.text import sniff_file as sniff_file
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 MISSING_CELLS = frozenset(("", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"))
+SEPARATORS = ("\t", ";", ",", "|", SPACES)
+HEAD_LINES = 1000  # a table starts within these
 
-_SEPARATORS = ("\t", ";", ",", "|", SPACES)
-_HEAD_LINES = 1000
 _CHUNK_ROWS = 500_000
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,.'_\u2019 \xa0\u202f])\d{3}(\1\d{3})*")
 
@@ -39,60 +39,28 @@ class FirstLine:
     cells: list[str]
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file, gzipped or not. Whatever goes wrong in reading it as text becomes a DataError."""
-    with _text_errors(path), Path(path).open("rb") as file:
-        unzipped: Any = file if packing_of(file.peek(2)) == "plain" else gzip.open(file)  # noqa: SIM115
-        yield unzipped
-
-
-def sniff_file(path: Path) -> FileStart:
-    """What the first bytes of a file show. It must not be a pipe, which would lose them."""
-    with _text_errors(path), path.open("rb") as file:
-        return sniff(file.read(SNIFFED_BYTES))
-
-
-@contextmanager
-def _text_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeDecodeError:
-        raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as plain text in UTF-8") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise DataError(f"{path}: the gzip data are cut short or corrupt; copy the file again") from None
-    except OSError as error:
-        raise DataError(f"{path}: {error.strerror or error}") from None
-
-
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, gzipped or not."""
-    with open_bytes(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-        yield from text
-
-
-def refuse_pipe(path: Path) -> None:
-    if Path(path).is_fifo():
-        raise DataError(f"{path}: this file is read twice, which a pipe cannot be; save it to a file")
-
-
 def read_head(path: Path) -> list[str]:
     """The first lines of a table that `read_chunks` will then read in full."""
     refuse_pipe(path)
-    return list(islice(read_lines(path), _HEAD_LINES))
+    with open_text(path) as text:
+        return list(islice(text, HEAD_LINES))
 
 
 def find_first_line(lines: Sequence[str], starts_table: Callable[[list[str]], object]) -> FirstLine | None:
     """The first line that, under some separator, has cells which `starts_table` accepts."""
-    for line, text in enumerate(lines[:_HEAD_LINES], 1):
-        for separator in _SEPARATORS:
-            cells = _trimmed(next(_reader([text[: csv.field_size_limit()]], separator), []))
+    for line, text in enumerate(lines[:HEAD_LINES], 1):
+        for separator in SEPARATORS:
+            cells = split_line(text, separator)
             if cells and starts_table(cells):
                 return FirstLine(line, separator, cells)
     return None
 
 
-def read_rows(path: Path, lines: Sequence[str], separator: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+def split_line(text: str, separator: str) -> list[str]:
+    return _trimmed(next(_reader([text[: csv.field_size_limit()]], separator), []))
+
+
+def read_rows(path: Table, lines: Sequence[str], separator: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
     """The number and the cells of each line from `first` on that has any, without empty cells at the end."""
     reader = _reader(lines[first - 1 :], separator)
     line = first
@@ -211,7 +179,7 @@ def read_chunks(
     first = start.line + header
     try:
         with (
-            open_bytes(path) as file,
+            open_text(path) as file,
             pd.read_csv(
                 file,
                 sep=r"\s+" if start.separator == SPACES else start.separator,
@@ -227,7 +195,6 @@ def read_chunks(
                 na_values=[""],
                 chunksize=_CHUNK_ROWS,
                 low_memory=False,
-                encoding="utf-8-sig",
             ) as frames,
         ):
             for frame in frames:

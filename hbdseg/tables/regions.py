@@ -4,10 +4,11 @@ import logging
 import re
 from pathlib import Path
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.regions import CONTIG_END, Regions
 from hbdseg.tables.bed import bed_rows, holds_data
-from hbdseg.tables.delimited import read_lines
+from hbdseg.tables.text import read_lines
 
 log = logging.getLogger(__name__)
 
@@ -15,8 +16,8 @@ _POSITION = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?![^-,\s])|\d+)"
 _ITEM = re.compile(rf"(?P<contig>[^,\s]+?)(?::(?P<first>{_POSITION})(?P<dash>-(?P<last>{_POSITION})?)?)?(?![^,\s])")
 
 
-def read_bed(path: Path) -> Regions:
-    """The first three columns of a BED file. Track lines, comments and a header are passed over."""
+def read_bed(path: Table) -> Regions:
+    """The intervals of a BED file. Titles, track lines and comments are passed over."""
     lines = list(read_lines(path))
     intervals = [(row.contig, row.start, row.end) for row in bed_rows(path, lines)]
     if not intervals:
@@ -26,9 +27,11 @@ def read_bed(path: Path) -> Regions:
     return Regions(intervals)
 
 
-def parse_regions(text: str) -> Regions:
+def parse_regions(text: str | Table) -> Regions:
     """A BED file's path, or a list such as "1,chr2:1,000-5000,3:100-", whose positions are 1-based and inclusive."""
-    if re.search(r"\.(bed|txt|tsv|csv)(\.gz)?$", text, re.I) or (len(text) < 255 and _is_file(Path(text))):
+    if not isinstance(text, str):
+        return read_bed(text)
+    if re.search(r"\.(bed|txt|tsv|csv|xlsx?|ods)(\.gz)?$", text, re.I) or (len(text) < 255 and _is_file(Path(text))):
         return read_bed(Path(text))
     intervals, whole = [], []
     for item in _ITEM.finditer(re.sub(r"\s*[-\u2013]\s*", "-", text)):

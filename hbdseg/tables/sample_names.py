@@ -4,13 +4,16 @@ import difflib
 import heapq
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.tables.delimited import column_key, read_lines
+from hbdseg.tables.delimited import column_key, parse_position
+from hbdseg.tables.text import read_lines
 
 SAMPLE_HEADINGS = (
     *("sample", "sampleid", "samplename", "iid", "individual", "individualid", "indiv", "ind", "indid"),
@@ -20,7 +23,7 @@ _SHORTLIST = 200
 
 
 class SampleIndex:
-    """Looks names up as written, then regardless of Unicode normal form."""
+    """Looks names up as written, then regardless of Unicode normal form, then as a spreadsheet rewrites numbers."""
 
     def __init__(self, samples: Sequence[str]) -> None:
         self.samples = samples
@@ -28,11 +31,27 @@ class SampleIndex:
         self._index.update((name, index) for index, name in enumerate(samples))
 
     def find(self, name: str) -> int | None:
+        """The sample so written or, for 7 or 7.0, the only one whose name is that number, such as 007."""
+        found = self.find_as_written(name)
+        if found is None and (number := parse_position(name)) is not None and not re.match(r"0\d", name):
+            alike = self._by_number.get(number, [])
+            return alike[0] if len(alike) == 1 else None
+        return found
+
+    def find_as_written(self, name: str) -> int | None:
         # Our own tables put an apostrophe before a name that a spreadsheet would run as a formula.
         for spelling in (name, _normal(name), name.removeprefix("'")):
             if spelling in self._index:
                 return self._index[spelling]
         return None
+
+    @cached_property
+    def _by_number(self) -> dict[int, list[int]]:
+        by_number = defaultdict(list)
+        for index, name in enumerate(self.samples):
+            if name.isdecimal():
+                by_number[int(name)].append(index)
+        return by_number
 
     def unknown(self, name: str) -> str:
         """The message for a name that `find` does not know."""
@@ -76,9 +95,9 @@ def select_samples(names: Sequence[str], samples: Sequence[str]) -> np.ndarray:
     return np.array(sorted(chosen), np.intp)
 
 
-def read_sample_names(path: Path) -> list[str]:
+def read_sample_names(path: Table) -> list[str]:
     """The names in a file that has one on each line."""
-    cells = (line.strip().rstrip(",;").strip() for line in read_lines(path))
+    cells = (line.strip().rstrip(",;").strip() for line in read_lines(path) if not line.startswith("sep="))
     names = [cell[1:-1].replace('""', '"') if re.fullmatch('".*"', cell) else cell for cell in cells]
     if not any(names):
         raise DataError(f"{path}: no sample names; give one a line")

@@ -5,31 +5,37 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError
 from hbdseg.tables.delimited import (
+    HEAD_LINES,
     MISSING_CELLS,
+    SEPARATORS,
     SPACES,
-    FirstLine,
     column_key,
     find_column,
-    find_first_line,
     parse_decimal,
-    read_lines,
     read_rows,
+    split_line,
 )
 from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex
+from hbdseg.tables.text import read_lines
+
+Row = tuple[int, list[str]]  # a line's number and cells
 
 _SEX_HEADINGS = ("sex", "gender")
-_POPULATION_HEADINGS = ("population", "pop", "breed")
+_POPULATION_HEADINGS = ("population", "pop", "breed", "cluster", "clst")
 _PHENOTYPE_HEADINGS = ("phenotype", "pheno", "pheno1", "affected", "affection", "affectionstatus", "affectedstatus")
 _FAMILY_HEADINGS = ("fid", "familyid", "family")
 _HEADINGS = {*SAMPLE_HEADINGS, *_SEX_HEADINGS, *_POPULATION_HEADINGS, *_PHENOTYPE_HEADINGS}
 _FAM_COLUMNS = ["fid", "sample", "father", "mother", "sex", "phenotype"]
+_CLUSTER_SUFFIXES = (".clst", ".clust", ".cluster", ".cluster2", ".within")
 _MOST_NUMBERED_GROUPS = 10
 
 _UNKNOWN = MISSING_CELLS | {"-9", "u", "unk", "unknown", "missing", "other"}
@@ -38,9 +44,11 @@ _SEX_WORDS = {
     **dict.fromkeys(("male", "m", "man", "xy", "zz"), "male"),
 }
 _SEX_CODES = {**_SEX_WORDS, "1": "male", "2": "female", "0": None}
+_AFFECTED = ("affected", "aff", "case", "cases", "patient", "patients", "proband", "disease", "diseased", "sick")
+_UNAFFECTED = ("unaffected", "unaff", "not affected", "control", "controls", "ctrl", "healthy", "normal")
 _PHENOTYPE_WORDS = {
-    **dict.fromkeys(("affected", "case", "yes", "y", "true"), 1.0),
-    **dict.fromkeys(("unaffected", "control", "healthy", "no", "n", "false"), 0.0),
+    **dict.fromkeys((*_AFFECTED, "yes", "y", "true"), 1.0),
+    **dict.fromkeys((*_UNAFFECTED, "no", "n", "false"), 0.0),
 }
 _PLINK_PHENOTYPES = {"0": math.nan, "1": 0.0, "2": 1.0}
 
@@ -93,18 +101,21 @@ class _SheetCells(NamedTuple):
         return DataError(f"{self.source}, line {self.lines[row]}: {message}")
 
 
-def read_sample_sheet(path: Path, samples: Sequence[str], *, allow_unknown: bool = False) -> SampleSheet:
-    """Read a sheet, with a header or without, or a PED, FAM or PSAM file.
+def read_sample_sheet(path: Table, samples: Sequence[str], *, allow_unknown: bool = False) -> SampleSheet:
+    """Read a sheet, with a header or without, or a PED, FAM, PSAM or cluster file.
 
     A row that names none of `samples` is an error or, with `allow_unknown`, is skipped and counted.
     """
     index = SampleIndex(samples)
-    table = _read_table(Path(path), index)
+    table = _read_table(path, index)
     names, families = table.columns[_sample_column(table, index)], table.column(_FAMILY_HEADINGS)
     row_of = [-1] * len(samples)
     unknown = []
-    for row, name in enumerate(names):
-        sample = index.find(name)
+    as_written = list(map(index.find_as_written, names))
+    taken = set(as_written)  # beside a row for 007, one for 7 is somebody else's
+    for row, (name, sample) in enumerate(zip(names, as_written, strict=True)):
+        if sample is None and index.find(name) not in taken:
+            sample = index.find(name)
         if sample is None and families:  # as PLINK names samples in a VCF
             sample = index.find(f"{families[row]}_{name}")
         if sample is None:
@@ -190,7 +201,8 @@ def _affected(table: _SheetCells) -> list[float] | None:
             return None
         row = next(row for row, code in enumerate(codes) if code in odd)
         raise table.error(
-            row, f"the phenotype is {cells[row]!r}; write affected, unaffected or NA, or rename the column"
+            row,
+            f"the phenotype is {cells[row]!r}; write affected, unaffected or NA, or give the column another heading",
         )
     if table.plink and seen <= {"0"}:
         return None
@@ -211,87 +223,42 @@ def _sample_column(table: _SheetCells, index: SampleIndex) -> int:
 
 
 def _count_known(cells: list[str], index: SampleIndex) -> int:
-    return sum(index.find(cell) is not None for cell in set(cells[:1000]))
+    return sum(index.find(cell) is not None for cell in set(cells[:HEAD_LINES]))
 
 
-def _is_header(cells: list[str], index: SampleIndex) -> bool:
-    known = _known_headings(cells)
-    return len(known) >= 2 or (known not in ([], ["affected"]) and not _names_sample(cells, index))
-
-
-def _known_headings(cells: list[str]) -> list[str]:
-    return [key for key in map(column_key, cells) if key in _HEADINGS]
+def _count_headings(cells: list[str]) -> int:
+    known = _HEADINGS.intersection(map(column_key, cells))
+    return 0 if known == {"affected"} else len(known)  # alone, that word is a phenotype
 
 
 def _names_sample(cells: list[str], index: SampleIndex) -> bool:
     return any(index.find(name) is not None for name in (*cells, "_".join(cells[:2])))
 
 
-def _find_first_line(path: Path, lines: list[str], index: SampleIndex) -> tuple[FirstLine, bool]:
-    """The table's first line, and whether it is a header."""
-    # A title may hold a word like "sample", so a header should split into as many cells as the rows below it.
-    data = find_first_line(lines, lambda cells: _names_sample(cells, index) and not _is_header(cells, index))
-    if data is None:
-        header = find_first_line(lines, lambda cells: len(cells) > 1 and _is_header(cells, index))
-        start = header or find_first_line(lines, lambda cells: len(cells) > 1) or find_first_line(lines, bool)
-        if start is None:
-            raise DataError(f"{path}: the sample sheet is empty")
-        return start, _is_header(start.cells, index)
-    above = lines[: data.line - 1]
-    if data.separator == SPACES:  # it may be a title that mentions a sample, as "Table 1" does
-        below = find_first_line(
-            lines, lambda cells: len(_known_headings(cells)) > 1 and not _names_sample(cells, index)
-        )
-        if below and below.separator != SPACES and below.line > data.line:
-            return below, True
-    headers = [
-        FirstLine(line, data.separator, cells)
-        for line, cells in read_rows(path, above, data.separator)
-        if _is_header(cells, index) and len(cells) >= min(2, len(data.cells))
-    ]
-    if headers:
-        return max(reversed(headers), key=lambda one: len(_known_headings(one.cells))), True
-    if header := find_first_line(above, lambda cells: len(_known_headings(cells)) > 1):
-        return header, True
-    as_wide = (line for line, cells in read_rows(path, above, data.separator) if len(cells) == len(data.cells))
-    return FirstLine(next(as_wide, data.line), data.separator, data.cells), False
-
-
-def _read_table(path: Path, index: SampleIndex) -> _SheetCells:
-    suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
+def _read_table(path: Table, index: SampleIndex) -> _SheetCells:
+    suffix = Path(str(path).removesuffix(".gz")).suffix.lower()
     lines = [_without_genotypes(line) if suffix == ".ped" else line for line in read_lines(path)]
-    start, has_header = _find_first_line(path, lines, index)
-    rows = [
-        (line, cells)
-        for line, cells in read_rows(path, lines, start.separator, start.line + has_header)
-        if not cells[0].startswith("#") or index.find(cells[0]) is not None
-    ]
+    separator = max(SEPARATORS, key=lambda separator: _merit(lines, separator, index))
+    header, rows = _header_and_rows(list(read_rows(path, lines, separator)), index)
     if not rows:
-        raise DataError(f"{path}: the sample sheet has no rows below its header")
-    width = len(start.cells) if has_header else max(len(cells) for _, cells in rows)
-    headings = [cell.lstrip("# ") for cell in start.cells]
-    if has_header and all(len(cells) == width + 1 for _, cells in rows) and _has_row_names(rows, index):
-        headings, width = ["", *headings], width + 1
+        raise DataError(f"{path}: the sample sheet {'has no rows below its header' if header else 'is empty'}")
+    width = len(header) or max(len(cells) for _, cells in rows)
+    if all(len(cells) == width + 1 and cells[0].isdecimal() and _names_sample(cells[1:], index) for _, cells in rows):
+        header, width = ["", *header], width + 1  # R writes no heading over its row numbers
     for line, cells in rows:
         # Between spaces, nothing shows which cell is the empty one.
-        if len(cells) > width or (start.separator == SPACES and 1 < len(cells) < width):
+        if len(cells) > width or (separator == SPACES and 1 < len(cells) < width):
             raise DataError(
                 f"{path}, line {line}: {len(cells)} cells where there are {width} columns; "
                 "separate the columns by tabs, and give each a heading"
             )
     columns = [[cells[column] if column < len(cells) else "" for _, cells in rows] for column in range(width)]
-    if not has_header:
-        headings = _guess_headings(path, columns, index)
-    headings = [heading or f"column {number}" for number, heading in enumerate(headings, 1)]
+    headings = header or _headings_by_content(path, columns, index, suffix in _CLUSTER_SUFFIXES)
+    plink = suffix in (".ped", ".fam", ".psam") or (not header and "father" in headings)
+    headings = [heading.lstrip("# ") or f"column {number}" for number, heading in enumerate(headings, 1)]
     if repeated := [name for name, count in Counter(map(str.lower, headings)).items() if count > 1]:
-        raise DataError(f"{path}, line {start.line}: two columns are headed {repeated[0]!r}; rename one")
-    plink = suffix in (".ped", ".fam", ".psam") or (not has_header and headings[0] == "fid")
+        raise DataError(f"{path}: two columns are headed {repeated[0]!r}; rename one")
     return _SheetCells(str(path), headings, [line for line, _ in rows], columns, plink)
-
-
-def _has_row_names(rows: list[tuple[int, list[str]]], index: SampleIndex) -> bool:
-    """Whether the first column is R's row numbers, over which it writes no heading."""
-    return all(cells[0].isdecimal() for _, cells in rows) and _count_known([cells[1] for _, cells in rows], index) > 0
 
 
 def _without_genotypes(line: str) -> str:
@@ -299,26 +266,54 @@ def _without_genotypes(line: str) -> str:
     return line if len(line) < 1000 else " ".join(line.split(maxsplit=6)[:6]) + "\n"
 
 
-def _guess_headings(path: Path, columns: list[list[str]], index: SampleIndex) -> list[str]:
-    """Headings for a sheet that has none, from what its columns hold."""
+def _merit(lines: list[str], separator: str, index: SampleIndex) -> tuple[int, bool]:
+    """How many lines name a sample if they are split so. If none does, a header is better than nothing."""
+    rows = [split_line(line, separator) for line in lines[:HEAD_LINES]]
+    named = sum(_names_sample(cells, index) for cells in rows)
+    return named, not named and any(map(_count_headings, rows))
+
+
+def _header_and_rows(rows: list[Row], index: SampleIndex) -> tuple[list[str], list[Row]]:
+    """The header, empty if there is none, and the rows below it, without titles and comments."""
+
+    def is_comment(cells: list[str]) -> bool:
+        return cells[0].startswith("#") and index.find(cells[0]) is None
+
+    def is_data(cells: list[str]) -> bool:
+        return _names_sample(cells, index) and _count_headings(cells) < 2 and not is_comment(cells)
+
+    # The header is the last of the lines with most known headings, among those above the first known sample.
+    above = list(takewhile(lambda row: not is_data(row[1]), rows))
+    width = len(rows[len(above)][1]) if len(above) < len(rows) else 0
+    line, header = max(above, key=lambda row: (_count_headings(row[1]), row[0]), default=(0, []))
+    if not _count_headings(header) or len(header) == 1 < width:  # a lone "Samples" is a title
+        header = []
+        rows = list(dropwhile(lambda row: len(row[1]) < min(width, 2) or row[1][0].startswith("sep="), rows))
+    return header, [(at, cells) for at, cells in rows if (not header or at > line) and not is_comment(cells)]
+
+
+def _headings_by_content(path: Table, columns: list[list[str]], index: SampleIndex, clusters: bool) -> list[str]:
+    """Headings for a sheet that has none. `clusters` says that the file is named like PLINK's cluster files."""
     if len(columns) >= 5 and set(_codes(columns[4])) <= {"", *_SEX_CODES}:
         return (_FAM_COLUMNS + [""] * len(columns))[: len(columns)]
-    sample = max(range(len(columns)), key=lambda column: _count_known(columns[column], index))
-    headings = []
-    for number, cells in enumerate(columns):
+    known = [_count_known(cells, index) for cells in columns]
+    starts_with_family = len(columns) >= 3 and known[1] == max(known)  # as all of PLINK's tables do
+    sample = 1 if starts_with_family else known.index(max(known))
+    headings = ["fid"] * starts_with_family
+    for number, cells in list(enumerate(columns))[len(headings) :]:
         seen = set(_codes(cells)) - {""}
         if number == sample:
             heading = "sample"
         elif cells == columns[sample] or not seen:
             heading = ""
-        elif seen <= _SEX_WORDS.keys():
+        elif seen <= _SEX_WORDS.keys() or seen & {"female", "male"}:
             heading = "sex"
-        elif seen <= _PHENOTYPE_WORDS.keys():
+        elif seen <= _PHENOTYPE_WORDS.keys() or seen & {*_AFFECTED, *_UNAFFECTED}:
             heading = "phenotype"
         else:
             heading = "population"
         numbers = all(parse_decimal(code) is not None for code in seen)
-        if (heading and heading in headings) or (heading == "population" and numbers):
+        if (heading and heading in headings) or (heading == "population" and numbers and not clusters):
             raise DataError(
                 f"{path}: nothing says what column {number + 1} holds; add a header line with "
                 "sample and any of sex, population and phenotype"

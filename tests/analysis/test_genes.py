@@ -1,8 +1,11 @@
 import gzip
+import json
+from pathlib import Path
 
 import pytest
 
-from hbdseg import DataError
+from hbdseg import DataError, map_regions
+from hbdseg.genome.builds import build_of_run
 from hbdseg.tables.genes import read_genes
 
 # Each has ABC1 at bases 101 to 200, and XYZ at 151 to 900.
@@ -46,3 +49,51 @@ def test_bad_files_are_named_with_the_cause(tmp_path, text, message):
     (tmp_path / "genes").write_text(text.replace("|", "\t"))
     with pytest.raises(DataError, match=message):
         read_genes(tmp_path / "genes", ["1"])
+
+
+GENE = "21\te\tgene\t101\t200\t.\t+\t.\tID=A\n"
+GENCODE = "##description: evidence-based annotation of the human genome (GRCh38), version 44 (Ensembl 110)"
+
+
+@pytest.mark.parametrize(
+    ("header", "declared"),
+    [
+        ("#!genome-build GRCh38.p14\n#!genome-build-accession GCA_000001405.29", "GRCh38"),
+        ("##gff-version 3\n#!genome-build Genome Reference Consortium GRCh37.p13", "GRCh37"),
+        ("##genome-build UCSC hg19", "GRCh37"),
+        ("#!genome-build T2T-CHM13v2.0", "T2T-CHM13"),
+        ("#!genome-build GRCm38.p6", "GRCm38.p6"),
+        (GENCODE, "GRCh38"),
+        (f"{GENCODE}, mapped to GRCh37 with gencode-backmap", "GRCh37"),
+        ("##sequence-region   chr21 1 46709983", "GRCh38"),
+        ("track name=genes db=hg19", "GRCh37"),
+        ("##sequence-region 21 1 5000\n# lifted from hg18", None),
+    ],
+)
+@pytest.mark.parametrize("build", ["GRCh37", "GRCh38", None])
+def test_genes_of_another_build_are_refused(tmp_path, header, declared, build):
+    (tmp_path / "genes").write_text(f"{header}\n{GENE}")
+    if build and declared and declared != build:
+        with pytest.raises(DataError, match=f"says {declared}, but the fit is on {build}"):
+            read_genes(tmp_path / "genes", ["21"], build)
+    else:
+        assert read_genes(tmp_path / "genes", ["21"], build).overlapping("21", 0, 999) == ["A"]
+
+
+def test_a_gene_past_the_chromosomes_end_shows_another_build(tmp_path):
+    (tmp_path / "genes").write_text("chr21\t48055079\t48085036\tPRMT2\n")
+    assert read_genes(tmp_path / "genes", ["21"], "GRCh37").overlapping("21", 0, 10**8) == ["PRMT2"]
+    with pytest.raises(DataError, match="PRMT2 starts at chr21:48,055,080, past the end"):
+        read_genes(tmp_path / "genes", ["21"], "GRCh38")
+
+
+def test_the_build_of_a_folder_of_format_1(tmp_path):
+    folder = Path(__file__).parents[1] / "results/format_1"
+    (tmp_path / "genes").write_text(f"{GENCODE}\n{GENE}")
+    with pytest.raises(DataError, match="says GRCh38, but the fit is on GRCh37"):
+        map_regions(folder, genes=tmp_path / "genes")
+    run = json.loads((folder / "run.json").read_text())
+    assert build_of_run(run | {"settings": {"build": "GRCh38"}}) == "GRCh38"
+    assert build_of_run(run | {"settings": {"build": "none"}}) is None
+    run["choices"][0]["why"] = "the markers' extent is human, and fits GRCh37 only a little better than GRCh38"
+    assert build_of_run(run) is None

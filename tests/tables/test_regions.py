@@ -45,6 +45,10 @@ def test_bad_typed_regions(text):
         "chr1\t1000\t2000\nchr1\t0\t10\tname\n1\t1500\t100000\n",
         "browser position chr1:1-2\ntrack name=x\n#chrom start end\n1 0 10\n1 1000 1e+05",
         '\ufeffGaps\r\n\r\nchrom,start,end\r\n1,0,10\r\n,,\r\n1,"1,000","100,000"\r\n',
+        ",chrom,start,end\n0,1,0,10\n1,1,1000,100000\n",
+        "#bin\tchrom\tchromStart\tchromEnd\n585\t1\t0\t10\n585\t1\t1000\t100000\n",
+        "# the columns are chrom start end\n1 0 10\n1 1000 100000\n",
+        "sep=;\nChr;Start;Stop\n1;0;10\n1;1.000;100.000\n",
     ],
 )
 def test_forms_of_one_bed_file(tmp_path, text):

@@ -35,6 +35,7 @@ def read(tmp_path):
         "fam bob 0 0 1 1 A A\nfam ann 0 0 2 2 A C\nfam cat bob ann 0 0 C C\n",
         "#FID\tIID\tSEX\tPHENO1\nf\tbob\t1\t1\nf\tann\t2\t2\nf\tcat\tNA\tNA\n",
         "The family of ann\nsample,sex,phenotype\nbob,M,0\nann,F,1\ncat\n",
+        "sep=;\nsample;sex;phenotype;;\nbob;M;0;;\nann;F;1;;\ncat;;;;\n",
         "bob,control,male\nann,case,female\ncat\n",
     ],
 )
@@ -92,6 +93,9 @@ def test_plinks_joined_names(read):
         ("sample,phenotype\nann,1\nbob,1\n", "either way"),
         ("sample,phenotype\nann,1.7\n", "line 2: the phenotype is '1.7'"),
         ("ann\t1\nbob\t2\n", "add a header"),
+        ("f ann 1\nf bob 2\n", "add a header"),
+        ("ann\tasthma\nbob\tcontrol\n", "line 1: the phenotype is 'asthma'"),
+        ("anne\taffected\nbob\tunaffected\n", "line 1: no sample 'anne'"),
         ("sample,sex,Sex\nann,F,M\n", "two columns"),
         ("sample population sex\nann F\n", "line 2: 2 cells where there are 3"),
         ("sample,age\nann,4\nbob,4,5\n", "line 3: 3 cells"),
@@ -105,10 +109,47 @@ def test_refusals_name_the_cause(read, text, message):
         read(text)
 
 
-def test_other_encodings_are_refused(tmp_path):
-    (tmp_path / "s").write_text("sample\nann\n", "utf-16")
-    with pytest.raises(DataError, match="UTF-8"):
-        read_sample_sheet(tmp_path / "s", SAMPLES)
+@pytest.mark.parametrize(
+    ("yes", "no"), [("patient", "control"), ("Case", "CTRL"), ("affected", "healthy"), ("Patients", "Controls")]
+)
+@pytest.mark.parametrize("family", ["", "f1\t"])
+def test_headerless_phenotypes_are_not_populations(read, yes, no, family):
+    sheet = read(f"{family}ann\t{yes}\n{family}bob\t{no}\n", SAMPLES[:2])
+    assert (sheet.affected.tolist(), sheet.population) == ([1, 0], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "samples", "name", "populations"),
+    [
+        ("f1 ann Kent\nf2 bob York\n", ["ann", "bob"], "x.txt", ["Kent", "York"]),
+        ("ann ann Kent\nbob bob York\n", ["ann", "bob"], "x.txt", ["Kent", "York"]),
+        ("0 ann Kent\n0 bob York\n", ["ann", "bob"], "x.txt", ["Kent", "York"]),
+        ("f 1 Kent\ng 1 York\n", ["f_1", "g_1"], "x.txt", ["Kent", "York"]),
+        ("f1 ann\t0\nf2 bob\t1\n", ["ann", "bob"], "plink.cluster2", ["0", "1"]),
+        ("FID IID CLUSTER\nf1 ann 1\nf2 bob 2\n", ["ann", "bob"], "x.txt", ["1", "2"]),
+    ],
+)
+def test_plinks_cluster_files_give_populations(read, text, samples, name, populations):
+    assert read(text, samples, name).population == populations
+
+
+def test_an_earlier_runs_table_with_an_added_column(read):
+    sheet = read(
+        "sample\tf\tsegments\theterozygosity\tf_is\tcontamination\tsex\tnote\tphenotype\n"
+        "1\t0.1\t2\t0.31\t-0.02\tNA\tNA\tfew markers, no fit\taffected\n2\t0\t1\t0.3\t1e-05\t0\tmale\t.\tunaffected\n",
+        ["2", "1"],
+    )
+    assert (sheet.sex, sheet.affected.tolist(), sheet.population) == (["male", None], [0, 1], None)
+    assert sheet.numeric("f_is").tolist() == [1e-5, -0.02]
+
+
+def test_names_that_a_spreadsheet_took_for_numbers(read):
+    sheet = read("id;pop\n7;A\n12.0;B\n1e+05;C\n30,0;D\n", ["0030", "007", "12", "100000"])
+    assert sheet.population == ["D", "A", "B", "C"]
+    assert read("id,pop\n7,other\n007,A\n", ["007"], allow_unknown=True).population == ["A"]
+    for typed, samples in (("7", ["07", "007"]), ("007", ["7"]), ("1.23457E+11", ["123456789012"])):
+        with pytest.raises(DataError, match="line 2: no sample"):
+            read(f"id,pop\n{typed},A\n", samples)
 
 
 def test_unknown_rows_can_be_skipped_and_still_fix_the_coding(read):
@@ -130,7 +171,7 @@ def test_selecting_samples(tmp_path):
     assert select_samples(read_sample_names(tmp_path / "names"), AWKWARD).tolist() == [0, 1, 4]
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("s01234", "S01234"), ("S01234x", "S01234"), ("7", "007")])
+@pytest.mark.parametrize(("typed", "meant"), [("s01234", "S01234"), ("S01234x", "S01234"), ("07", "007")])
 def test_nearest_name_among_many(typed, meant):
     with pytest.raises(DataError, match=f"did you mean '{meant}'"):
         select_samples([typed], [f"S{number:05}" for number in range(20_000)] + ["007", "17"])

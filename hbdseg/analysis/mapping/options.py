@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hbdseg.arguments import StrPath, Table, convert_fields
 from hbdseg.errors import UsageError
-from hbdseg.settings import StrPath, option
+from hbdseg.settings import option
 
 METHODS = ("family", "case-control", "islands")
 # The options that only some methods use. One that a single method uses also chooses it.
@@ -20,23 +21,23 @@ _RANGES = {"min_affected": (1, 10**9), "max_unaffected": (0, 10**9), "permutatio
 
 @dataclass(frozen=True)
 class MapOptions:
-    """docs/mapping.md explains each option."""
+    """docs/mapping.md explains each option. Whatever is given is converted to the type shown here."""
 
     method: str | None = None
     min_affected: int | None = None
     max_unaffected: int | None = None
-    covariates: Sequence[str] | None = None  # or one comma-separated string
+    covariates: Sequence[str] | None = None
     strata: str | None = None
     ignore_population: bool = False
     permutations: int = 1000
     seed: int = 1
-    genes: StrPath | None = None
-    vcf: StrPath | Sequence[StrPath] | None = None
+    genes: Table | None = None
+    vcf: Sequence[StrPath] | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.covariates, str):
-            names = [name.strip() for name in self.covariates.split(",")]
-            object.__setattr__(self, "covariates", [name for name in names if name.lower() not in ("", "none")])
+        convert_fields(self)
+        if self.covariates is not None:
+            object.__setattr__(self, "covariates", [name for name in self.covariates if name.lower() != "none"])
         if self.method not in (None, *METHODS):
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}")
         for name, (low, high) in _RANGES.items():

@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,13 @@ from hbdseg.analysis.mapping.islands import find_islands, population_names
 from hbdseg.analysis.mapping.options import USED_BY, MapOptions
 from hbdseg.analysis.mapping.peaks import Findings
 from hbdseg.analysis.mapping.study import HBD, Study, read_study
+from hbdseg.arguments import StrPath, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
+from hbdseg.genome.builds import build_of_run
 from hbdseg.results.folder import Origin, publishing
 from hbdseg.results.result import Posteriors, Result, load
 from hbdseg.results.tables import write_table
-from hbdseg.settings import StrPath, option
+from hbdseg.settings import option
 from hbdseg.tables.genes import Genes, read_genes
 from hbdseg.tables.sample_sheet import phenotype_words
 
@@ -47,7 +48,7 @@ class MappingResult:
     def write(self, folder: StrPath, draw: Callable[[Path], None] | None = None) -> None:
         """Replace an earlier mapping in `folder`. `draw` may add manhattan.png to the folder that it is given."""
         tables = {"mapping.tsv": self.mapping, "regions.bed": self.regions, "flod.tsv": self.flod}
-        with publishing(Path(folder), supersede=FILES, inputs=self.inputs, origin=self.origin) as staging:
+        with publishing(as_path("folder", folder), supersede=FILES, inputs=self.inputs, origin=self.origin) as staging:
             for name, table in (tables | {"candidates.tsv": self.candidates}).items():
                 if table is not None:
                     write_table(staging / name, table)
@@ -58,7 +59,10 @@ class MappingResult:
                 draw(staging)
 
 
-def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, **options: Any) -> MappingResult:
+@known_keywords(MapOptions)
+def map_regions(
+    result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None = None, **options: Any
+) -> MappingResult:
     """Look for regions that are HBD in affected samples or, without phenotypes, in unexpectedly many samples.
 
     The keywords are the options of `hbdseg map`, as in `MapOptions`. Nothing is written until `write` is called.
@@ -67,9 +71,9 @@ def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, *
     >>> found.regions, found.mapping
     """
     settings = MapOptions(**options)
-    fitted = result if isinstance(result, Result) else load(result)
+    sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
+    fitted = result if isinstance(result, Result) else load(as_path("result", result))
     posteriors, windows = fitted.posteriors, fitted.posteriors.windows
-    sheet = Path(sample_sheet) if sample_sheet else None
     study = read_study(fitted, sheet, settings.covariates, settings.strata, not settings.ignore_population)
     if len(fitted.samples) == 1 and np.isnan(study.affected[0]):
         log.info("Taking the only sample, %s, as affected", study.name[0])
@@ -77,7 +81,7 @@ def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, *
     method, why = _choose_method(study, settings)
     log.info("Method: %s, because %s", method, why)
     study = _without_incomplete_samples(study, method, settings)
-    genes = read_genes(Path(settings.genes), windows["chrom"].unique()) if settings.genes else None
+    genes = read_genes(settings.genes, windows["chrom"].unique(), build_of_run(fitted.run)) if settings.genes else None
 
     parts = study.parts(posteriors)
     if method == "family":
@@ -107,7 +111,8 @@ def map_regions(result: Result | StrPath, sample_sheet: StrPath | None = None, *
         "significant": None if method == "family" else int(regions["significant"].sum()),
         "candidates": None if candidates is None else len(candidates),
     }
-    flod, inputs = _flod_table(regions, study, at_peaks), (sheet, settings.genes)
+    flod = _flod_table(regions, study, at_peaks)
+    inputs = tuple(table for table in (sheet, settings.genes) if isinstance(table, Path))
     return MappingResult(findings.table, regions, flod, candidates, summary, fitted.origin, inputs)
 
 
@@ -208,8 +213,7 @@ def _with_variants(
             needed = max((count + 1) // 2, min(int(affected.sum()), 2))
             strays = max(count - 1, 0) // 4
         searches.append(RegionSearch(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
-    paths = [settings.vcf] if isinstance(settings.vcf, str | PathLike) else settings.vcf or []
-    haplotypes, candidates = search_variants(list(map(Path, paths)), study.name, searches)
+    haplotypes, candidates = search_variants(list(map(Path, settings.vcf or [])), study.name, searches)
     return pd.concat([regions, haplotypes], axis=1), candidates
 
 

@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.contigs import some
 from hbdseg.results.result import Posteriors, Result
@@ -86,7 +86,7 @@ class Study:
 
 
 def read_study(
-    result: Result, path: Path | None, covariates: Sequence[str] | None, strata: str | None, by_population: bool
+    result: Result, path: Table | None, covariates: Sequence[str] | None, strata: str | None, by_population: bool
 ) -> Study:
     """Describe the fitted samples from the sample sheet or, where it lacks a column, from the result's own table."""
     samples = result.samples
@@ -122,7 +122,7 @@ def read_study(
     return study.without(np.isnan(study.f), "no estimate of f")
 
 
-def _read_sheet(path: Path, names: list[str]) -> SampleSheet:
+def _read_sheet(path: Table, names: list[str]) -> SampleSheet:
     """Read the sheet, and refuse one that both names unknown samples and omits fitted ones: a name may be misspelt."""
     sheet = read_sample_sheet(path, names, allow_unknown=True)
     if sheet.unknown:
