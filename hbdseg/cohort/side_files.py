@@ -33,7 +33,10 @@ class SideFiles:
         names = settings.samples if settings.samples_file is None else read_sample_names(settings.samples_file)
         wanted = np.full(len(samples), names is None)
         if names is not None:
-            wanted[select_samples(names, samples)] = True
+            try:
+                wanted[select_samples(names, samples)] = True
+            except DataError as error:
+                raise DataError(f"{settings.samples_file}: {error}") if settings.samples_file else error from None
         if settings.sample_sheet is not None:
             sheet = read_sample_sheet(settings.sample_sheet, samples)
         else:

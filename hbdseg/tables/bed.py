@@ -31,14 +31,14 @@ def bed_rows(path: Table, text: Iterable[str]) -> Iterator[BedRow]:
     """The rows below any title and header; none if no line holds an interval. `path` is only for messages."""
     text = list(text)
     lines = [line if holds_data(line) else "" for line in text]
-    header = find_first_line(text, _headed_columns)
+    first_interval = find_first_line(lines, _holds_interval)
+    header = find_first_line(text[: first_interval and first_interval.line], _headed_columns)
     # A comment that only mentions the columns is no header.
     is_header = header and (lines[header.line - 1] or header.separator == "\t")
     if header and is_header and (order := _headed_columns(header.cells)) and order != [0, 1, 2, 3][: len(order)]:
         for line, cells in read_rows(path, lines, header.separator, header.line + 1):
             yield _parse_row(path, line, [cells[column] if column < len(cells) else "" for column in order])
         return
-    first_interval = find_first_line(lines, _holds_interval)
     if first_interval is None:
         return
     above = read_rows(path, lines[: first_interval.line - 1], first_interval.separator)

@@ -28,6 +28,7 @@ HEAD_LINES = 1000  # a table starts within these
 
 _CHUNK_ROWS = 500_000
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,.'_\u2019 \xa0\u202f])\d{3}(\1\d{3})*")
+_GROUPED_NUMBER = re.compile(rf"-?{_GROUPED_DIGITS.pattern}((?!\1)[.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,15 @@ def find_column(headings: Sequence[str], names: Sequence[str]) -> int | None:
 
 
 def parse_decimal(text: str) -> float | None:
-    """A number with a decimal point or comma; NaN for a missing value; None for anything else."""
+    """A number such as 1234.5, 1234,5 or 1.234,5; NaN for a missing value; None for anything else."""
     if text.lower() in MISSING_CELLS:
         return math.nan
+    text = text.replace("\u2212", "-").replace("\uff0e", ".")
     try:
-        value = float(text.replace(",", ".").replace("\u2212", "-").replace("_", " "))
+        value = float(text.replace(",", ".").replace("_", " "))
     except ValueError:
-        return None
+        grouped = _GROUPED_NUMBER.fullmatch(text)
+        return parse_decimal(text.replace(grouped[1], "")) if grouped else None
     return value if math.isfinite(value) else None
 
 

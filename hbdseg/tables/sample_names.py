@@ -97,7 +97,7 @@ def select_samples(names: Sequence[str], samples: Sequence[str]) -> np.ndarray:
 
 def read_sample_names(path: Table) -> list[str]:
     """The names in a file that has one on each line."""
-    cells = (line.strip().rstrip(",;").strip() for line in read_lines(path) if not line.startswith("sep="))
+    cells = (line.strip().rstrip(",;").strip() for line in read_lines(path) if not line.startswith(("sep=", "# ")))
     names = [cell[1:-1].replace('""', '"') if re.fullmatch('".*"', cell) else cell for cell in cells]
     if not any(names):
         raise DataError(f"{path}: no sample names; give one a line")

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,30 +12,14 @@ import numpy as np
 
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.tables.delimited import (
-    HEAD_LINES,
-    MISSING_CELLS,
-    SEPARATORS,
-    SPACES,
-    column_key,
-    find_column,
-    parse_decimal,
-    read_rows,
-    split_line,
-)
+from hbdseg.tables.delimited import HEAD_LINES, MISSING_CELLS, column_key, find_column, parse_decimal
 from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex
+from hbdseg.tables.sheet_layout import PHENOTYPE_HEADINGS, POPULATION_HEADINGS, SEX_HEADINGS, find_table
 from hbdseg.tables.text import read_lines
 
-Row = tuple[int, list[str]]  # a line's number and cells
-
-_SEX_HEADINGS = ("sex", "gender")
-_POPULATION_HEADINGS = ("population", "pop", "breed", "cluster", "clst")
-_PHENOTYPE_HEADINGS = ("phenotype", "pheno", "pheno1", "affected", "affection", "affectionstatus", "affectedstatus")
 _FAMILY_HEADINGS = ("fid", "familyid", "family")
-_HEADINGS = {*SAMPLE_HEADINGS, *_SEX_HEADINGS, *_POPULATION_HEADINGS, *_PHENOTYPE_HEADINGS}
 _FAM_COLUMNS = ["fid", "sample", "father", "mother", "sex", "phenotype"]
 _CLUSTER_SUFFIXES = (".clst", ".clust", ".cluster", ".cluster2", ".within")
-_MOST_NUMBERED_GROUPS = 10
 
 _UNKNOWN = MISSING_CELLS | {"-9", "u", "unk", "unknown", "missing", "other"}
 _SEX_WORDS = {
@@ -64,24 +47,6 @@ class SampleSheet:
     columns: dict[str, list[str]]  # every column as typed, by its heading in lower case; "" for a sample not listed
     unknown: int = 0  # rows skipped because they name no sample of the genotypes
     source: str = "the sample sheet"
-
-    def numeric(self, column: str) -> np.ndarray | None:
-        """A column as float64, NaN where missing, or None if it holds the names of groups."""
-        cells = self.columns[column.lower()]
-        values = [parse_decimal(cell) for cell in cells]
-        if None in values:
-            measured = {value for value in values if value is not None and not math.isnan(value)}
-            if len(measured) > max(_MOST_NUMBERED_GROUPS, values.count(None)):
-                stray = cells[values.index(None)]
-                raise DataError(f"{self.source}: column {column} has {stray!r} among numbers; write a number or NA")
-            return None
-        with_comma = [cell for cell in cells if "," in cell]
-        if with_comma and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in with_comma):
-            raise DataError(
-                f"{self.source}: the comma of {with_comma[0]} in column {column} could mark decimals or thousands; "
-                "use a decimal point and no thousands separator"
-            )
-        return np.array(values, np.float64)
 
 
 class _SheetCells(NamedTuple):
@@ -153,7 +118,7 @@ def _aligned(table: _SheetCells, row_of: list[int], unknown: int) -> SampleSheet
     def pick(values: list, absent: object) -> list:
         return [values[row] if row >= 0 else absent for row in row_of]
 
-    population, affected = table.column(_POPULATION_HEADINGS), _affected(table)
+    population, affected = table.column(POPULATION_HEADINGS), _affected(table)
     return SampleSheet(
         listed=np.array(row_of, np.intp) >= 0,
         sex=pick(_sex(table), None),
@@ -179,7 +144,7 @@ def _populations(cells: list[str]) -> list[str | None]:
 
 
 def _sex(table: _SheetCells) -> list[str | None]:
-    cells = table.column(_SEX_HEADINGS) or [""] * len(table.lines)
+    cells = table.column(SEX_HEADINGS) or [""] * len(table.lines)
     codes = _codes(cells)
     if not table.plink:
         if odd := set(codes) - {"", *_SEX_CODES}:
@@ -191,7 +156,7 @@ def _sex(table: _SheetCells) -> list[str | None]:
 
 
 def _affected(table: _SheetCells) -> list[float] | None:
-    cells = table.column(_PHENOTYPE_HEADINGS)
+    cells = table.column(PHENOTYPE_HEADINGS)
     if cells is None:
         return None
     codes = _codes(cells)
@@ -226,33 +191,11 @@ def _count_known(cells: list[str], index: SampleIndex) -> int:
     return sum(index.find(cell) is not None for cell in set(cells[:HEAD_LINES]))
 
 
-def _count_headings(cells: list[str]) -> int:
-    known = _HEADINGS.intersection(map(column_key, cells))
-    return 0 if known == {"affected"} else len(known)  # alone, that word is a phenotype
-
-
-def _names_sample(cells: list[str], index: SampleIndex) -> bool:
-    return any(index.find(name) is not None for name in (*cells, "_".join(cells[:2])))
-
-
 def _read_table(path: Table, index: SampleIndex) -> _SheetCells:
     suffix = Path(str(path).removesuffix(".gz")).suffix.lower()
     lines = [_without_genotypes(line) if suffix == ".ped" else line for line in read_lines(path)]
-    separator = max(SEPARATORS, key=lambda separator: _merit(lines, separator, index))
-    header, rows = _header_and_rows(list(read_rows(path, lines, separator)), index)
-    if not rows:
-        raise DataError(f"{path}: the sample sheet {'has no rows below its header' if header else 'is empty'}")
-    width = len(header) or max(len(cells) for _, cells in rows)
-    if all(len(cells) == width + 1 and cells[0].isdecimal() and _names_sample(cells[1:], index) for _, cells in rows):
-        header, width = ["", *header], width + 1  # R writes no heading over its row numbers
-    for line, cells in rows:
-        # Between spaces, nothing shows which cell is the empty one.
-        if len(cells) > width or (separator == SPACES and 1 < len(cells) < width):
-            raise DataError(
-                f"{path}, line {line}: {len(cells)} cells where there are {width} columns; "
-                "separate the columns by tabs, and give each a heading"
-            )
-    columns = [[cells[column] if column < len(cells) else "" for _, cells in rows] for column in range(width)]
+    header, rows = find_table(path, lines, index)
+    columns = [list(column) for column in zip(*(row.cells for row in rows), strict=True)]
     headings = header or _headings_by_content(path, columns, index, suffix in _CLUSTER_SUFFIXES)
     plink = suffix in (".ped", ".fam", ".psam") or (not header and "father" in headings)
     headings = [heading.lstrip("# ") or f"column {number}" for number, heading in enumerate(headings, 1)]
@@ -264,32 +207,6 @@ def _read_table(path: Table, index: SampleIndex) -> _SheetCells:
 def _without_genotypes(line: str) -> str:
     """The first six columns of a PED line, which can run on for megabytes."""
     return line if len(line) < 1000 else " ".join(line.split(maxsplit=6)[:6]) + "\n"
-
-
-def _merit(lines: list[str], separator: str, index: SampleIndex) -> tuple[int, bool]:
-    """How many lines name a sample if they are split so. If none does, a header is better than nothing."""
-    rows = [split_line(line, separator) for line in lines[:HEAD_LINES]]
-    named = sum(_names_sample(cells, index) for cells in rows)
-    return named, not named and any(map(_count_headings, rows))
-
-
-def _header_and_rows(rows: list[Row], index: SampleIndex) -> tuple[list[str], list[Row]]:
-    """The header, empty if there is none, and the rows below it, without titles and comments."""
-
-    def is_comment(cells: list[str]) -> bool:
-        return cells[0].startswith("#") and index.find(cells[0]) is None
-
-    def is_data(cells: list[str]) -> bool:
-        return _names_sample(cells, index) and _count_headings(cells) < 2 and not is_comment(cells)
-
-    # The header is the last of the lines with most known headings, among those above the first known sample.
-    above = list(takewhile(lambda row: not is_data(row[1]), rows))
-    width = len(rows[len(above)][1]) if len(above) < len(rows) else 0
-    line, header = max(above, key=lambda row: (_count_headings(row[1]), row[0]), default=(0, []))
-    if not _count_headings(header) or len(header) == 1 < width:  # a lone "Samples" is a title
-        header = []
-        rows = list(dropwhile(lambda row: len(row[1]) < min(width, 2) or row[1][0].startswith("sep="), rows))
-    return header, [(at, cells) for at, cells in rows if (not header or at > line) and not is_comment(cells)]
 
 
 def _headings_by_content(path: Table, columns: list[list[str]], index: SampleIndex, clusters: bool) -> list[str]:

@@ -3,6 +3,7 @@ import unicodedata
 import numpy as np
 import pytest
 
+from hbdseg.analysis.mapping.study import covariate_numbers
 from hbdseg.errors import DataError
 from hbdseg.results.tables import write_table
 from hbdseg.tables.sample_names import read_sample_names, select_samples
@@ -55,18 +56,34 @@ def test_headerless_populations(read):
 
 def test_covariates(read):
     sheet = read("sample;Age;Site;Income\nann;41,5;Leeds;1,200\nbob;NA;York;900\ncat;-3;York;\n")
-    np.testing.assert_array_equal(sheet.numeric("Age"), [41.5, np.nan, -3, np.nan])
-    assert sheet.numeric("site") is None
+    np.testing.assert_array_equal(covariate_numbers(sheet, "age"), [41.5, np.nan, -3, np.nan])
+    assert covariate_numbers(sheet, "site") is None
     assert sheet.columns["site"] == ["Leeds", "York", "York", ""]
     with pytest.raises(DataError, match="decimals or thousands"):
-        sheet.numeric("income")
+        covariate_numbers(sheet, "income")
+
+
+@pytest.mark.parametrize("typed", ["1,234.5", "1.234,5", "1 234,5", "1\u202f234,5", "1'234.5", "1234,5"])
+def test_covariates_with_thousands_separators(read, typed):
+    assert covariate_numbers(read(f"sample;milk\nann;{typed}\nbob;-900\n", SAMPLES[:2]), "milk").tolist() == [
+        1234.5,
+        -900,
+    ]
+
+
+@pytest.mark.parametrize(
+    "cells", [("1.200", "900,5"), ("1.200", "1.200.000"), ("1,200", "1,200,000"), ("1,200", "1,300.5")]
+)
+def test_a_thousands_separator_is_not_read_as_a_decimal_mark(read, cells):
+    with pytest.raises(DataError, match="decimals or thousands"):
+        covariate_numbers(read("sample;milk\nann;{}\nbob;{}\n".format(*cells)), "milk")
 
 
 def test_a_typing_error_does_not_turn_numbers_into_groups(read):
     samples = [f"s{number}" for number in range(20)]
     sheet = read("sample,age\ns0,about 5\n" + "".join(f"s{age},{age}\n" for age in range(1, 20)), samples)
     with pytest.raises(DataError, match="'about 5' among numbers"):
-        sheet.numeric("age")
+        covariate_numbers(sheet, "age")
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -140,7 +157,7 @@ def test_an_earlier_runs_table_with_an_added_column(read):
         ["2", "1"],
     )
     assert (sheet.sex, sheet.affected.tolist(), sheet.population) == (["male", None], [0, 1], None)
-    assert sheet.numeric("f_is").tolist() == [1e-5, -0.02]
+    assert covariate_numbers(sheet, "f_is").tolist() == [1e-5, -0.02]
 
 
 def test_names_that_a_spreadsheet_took_for_numbers(read):

@@ -7,6 +7,7 @@ import numpy as np
 import openpyxl
 import pytest
 
+from hbdseg.analysis.mapping.study import covariate_numbers
 from hbdseg.errors import DataError
 from hbdseg.genotypes.alleles import allele_hash
 from hbdseg.jobs.splitting import list_genotypes
@@ -41,7 +42,7 @@ def test_sample_sheet(save):
     path = save(["Études"], [], ["sample", "pop", "age"], ["Zoë", "Côte", 41.5], [12, "NA", 3], ["NA", "B"])
     sheet = read_sample_sheet(path, ["12", "Zoë", "NA"])
     assert sheet.population == [None, "Côte", "B"]
-    assert sheet.numeric("age")[:2].tolist() == [3, 41.5]
+    assert covariate_numbers(sheet, "age")[:2].tolist() == [3, 41.5]
 
 
 def test_lists(save):

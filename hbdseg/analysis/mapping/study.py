@@ -16,7 +16,7 @@ from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.contigs import some
 from hbdseg.results.result import Posteriors, Result
-from hbdseg.tables.delimited import MISSING_CELLS, column_key, find_column
+from hbdseg.tables.delimited import MISSING_CELLS, column_key, find_column, parse_decimal
 from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet
 
 log = logging.getLogger(__name__)
@@ -148,14 +148,33 @@ def _column(sheet: SampleSheet | None, known: dict[str, np.ndarray], name: str, 
             else f"the result has no column {name!r}; give a --sample-sheet that has it"
         )
     cells = sheet.columns[headings[found]]
-    if numbers and (values := sheet.numeric(headings[found])) is not None:
-        return values
-    labels = _labels(cells)
-    # As categories, the ages of a cohort with one "unknown" among them would fit nearly any phenotype.
-    words = [label for label in labels if label and not re.fullmatch(r"[-+\d.,eE]+", label)]
-    if numbers and 0 < len(words) < pd.notna(labels).sum() / 2:
-        raise DataError(f"{sheet.source}: column {name} has {words[0]!r} among numbers; write a number or NA")
-    return labels
+    values = covariate_numbers(sheet, headings[found]) if numbers else None
+    return _labels(cells) if values is None else values
+
+
+def covariate_numbers(sheet: SampleSheet, column: str) -> np.ndarray | None:
+    """A column as float64, NaN where missing, or None if it holds the names of groups."""
+    cells = sheet.columns[column]
+    values = [parse_decimal(cell) for cell in cells]
+    if words := [cell for cell, value in zip(cells, values, strict=True) if value is None]:
+        # As categories, the ages of a cohort with one "unknown" among them would fit nearly any phenotype.
+        if len(words) < sum(cell.lower() not in MISSING_CELLS for cell in cells) / 2:
+            raise DataError(f"{sheet.source}: column {column} has {words[0]!r} among numbers; write a number or NA")
+        return None
+    if unclear := _unclear_number(cells):
+        raise DataError(
+            f"{sheet.source}: the mark in {unclear} in column {column} could be for decimals or thousands; "
+            "use a decimal point and no thousands separator"
+        )
+    return np.array(values, np.float64)
+
+
+def _unclear_number(cells: list[str]) -> str | None:
+    """A number such as 1,200 or 1.200 whose mark may separate thousands. That is a comma, unless others show not."""
+    unclear = [cell for cell in cells if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell)]
+    clear = set(cells).difference(unclear)
+    continental = any(re.fullmatch(r"[^,]*,[^,.]*", cell) or cell.count(".") > 1 for cell in clear)
+    return next((cell for cell in unclear if ("." if continental else ",") in cell), None)
 
 
 def _labels(cells: "Sequence[str] | pd.Series") -> np.ndarray:
