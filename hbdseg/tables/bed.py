@@ -32,7 +32,7 @@ def bed_rows(path: Table, text: Iterable[str]) -> Iterator[BedRow]:
     text = list(text)
     lines = [line if holds_data(line) else "" for line in text]
     first_interval = find_first_line(lines, _holds_interval)
-    header = find_first_line(text[: first_interval and first_interval.line], _headed_columns)
+    header = find_first_line(text[: first_interval.line] if first_interval else text, _headed_columns)
     # A comment that only mentions the columns is no header.
     is_header = header and (lines[header.line - 1] or header.separator == "\t")
     if header and is_header and (order := _headed_columns(header.cells)) and order != [0, 1, 2, 3][: len(order)]:
