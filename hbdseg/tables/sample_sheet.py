@@ -195,7 +195,7 @@ def _read_table(path: Table, index: SampleIndex) -> _SheetCells:
     suffix = Path(str(path).removesuffix(".gz")).suffix.lower()
     lines = [_without_genotypes(line) if suffix == ".ped" else line for line in read_lines(path)]
     header, rows = find_table(path, lines, index)
-    columns = [list(column) for column in zip(*(row.cells for row in rows), strict=True)]
+    columns = [[row.cells[column] for row in rows] for column in range(len(rows[0].cells))]
     headings = header or _headings_by_content(path, columns, index, suffix in _CLUSTER_SUFFIXES)
     plink = suffix in (".ped", ".fam", ".psam") or (not header and "father" in headings)
     headings = [heading.lstrip("# ") or f"column {number}" for number, heading in enumerate(headings, 1)]

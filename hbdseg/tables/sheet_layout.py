@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.tables.delimited import HEAD_LINES, SEPARATORS, SPACES, column_key, read_rows, split_line
+from hbdseg.tables.delimited import SEPARATORS, SPACES, column_key, read_rows, split_line
 from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex
 
 SEX_HEADINGS = ("sex", "gender")
 POPULATION_HEADINGS = ("population", "pop", "breed", "cluster", "clst")
 PHENOTYPE_HEADINGS = ("phenotype", "pheno", "pheno1", "affected", "affection", "affectionstatus", "affectedstatus")
 _HEADINGS = {*SAMPLE_HEADINGS, *SEX_HEADINGS, *POPULATION_HEADINGS, *PHENOTYPE_HEADINGS}
+_JUDGED_LINES = 40
 
 
 class SheetRow(NamedTuple):
@@ -22,7 +23,7 @@ class SheetRow(NamedTuple):
 def find_table(path: Table, lines: list[str], index: SampleIndex) -> tuple[list[str], list[SheetRow]]:
     """The header, empty if there is none, and the rows, all equally wide. `path` is only for messages."""
     separator = max(SEPARATORS, key=lambda separator: _merit(lines, separator, index))
-    header, rows = _header_and_rows([SheetRow(*row) for row in read_rows(path, lines, separator)], index)
+    header, rows = _header_and_rows(list(map(SheetRow._make, read_rows(path, lines, separator))), index)
     if not rows:
         raise DataError(f"{path}: the sample sheet {'has no rows below its header' if header else 'is empty'}")
     width = len(header) or max(len(row.cells) for row in rows)
@@ -41,10 +42,10 @@ def find_table(path: Table, lines: list[str], index: SampleIndex) -> tuple[list[
 
 
 def _merit(lines: list[str], separator: str, index: SampleIndex) -> tuple[int, bool]:
-    """How many lines name a sample if they are split so. If none does, a header is better than nothing."""
-    rows = [split_line(line, separator) for line in lines[:HEAD_LINES]]
+    """How many of the first lines name a sample if they are split so. If none does, whether most split at all."""
+    rows = [split_line(line, separator) for line in lines[:_JUDGED_LINES]]
     named = sum(_names_sample(cells, index) for cells in rows)
-    return named, not named and any(map(_count_headings, rows))
+    return named, not named and sum(len(cells) > 1 for cells in rows) > len(rows) / 2
 
 
 def _header_and_rows(rows: list[SheetRow], index: SampleIndex) -> tuple[list[str], list[SheetRow]]:

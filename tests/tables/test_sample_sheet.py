@@ -174,6 +174,13 @@ def test_unknown_rows_can_be_skipped_and_still_fix_the_coding(read):
     assert (sheet.unknown, sheet.affected.tolist()) == (1, [0])
 
 
+@pytest.mark.parametrize("header", ["", "All animals\nsample;breed\n"])
+def test_one_known_sample_far_down(read, header):
+    text = header + "".join(f"s{number};Breed {number}\n" for number in range(2000))
+    sheet = read(text, ["s1500"], allow_unknown=True)
+    assert (sheet.population, sheet.unknown) == (["Breed 1500"], 1999)
+
+
 def test_plinks_own_columns():
     sheet = sheet_from_facts({"sex": ["1", "2", "0", "NA"], "phenotype": ["2", "1", "0", "-9"]}, SAMPLES)
     assert sheet.sex == ["male", "female", None, None]
