@@ -2,6 +2,5 @@
 # which common.smk puts on the PATH. A package of that name on a public index could be anybody's.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
-  - coreutils
+  - conda-forge::coreutils
