@@ -3,14 +3,13 @@
 from importlib import import_module
 from pathlib import Path
 
-from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.input_file import STANDARD_INPUT, Format, InputFile
 from hbdseg.genotypes.streams import reading_errors
 
 # The modules in `formats`, in the order in which they are asked. VCF comes last, because it takes any file.
 # They are imported on first use, since they bring in numba.
-FORMATS = ("plink", "bcf", "vcf")
+FORMATS = ("plink", "bcf", "plink_ped", "eigenstrat", "beagle", "consumer", "unsupported", "vcf")
 
 
 def open_genotypes(path: str | Path) -> Source:
@@ -22,7 +21,5 @@ def open_genotypes(path: str | Path) -> Source:
                 if format_.find_main_file and (main_file := format_.find_main_file(Path(path))):
                     return format_.open(InputFile(main_file))
     file = InputFile(path)
-    if packing := file.start.unsupported_packing:
-        raise DataError(f"{file.name}: is packed with {packing}; unpack it first")
     with reading_errors(file.name):
         return next(format_ for format_ in formats if format_.recognises(file)).open(file)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 Packing = Literal["plain", "gzip", "bgzf"]
 
 SNIFFED_BYTES = 1 << 16  # how much of a file to give `sniff`
-CONTENT_BYTES = 1 << 10  # how much of it `sniff` unpacks
+CONTENT_BYTES = 1 << 13  # how much of it `sniff` unpacks: enough to get past the notice that starts a 23andMe file
 
 # A BGZF block is a gzip member with these bytes at its start, and these from its eleventh byte on.
 BGZF_MAGIC, BGZF_EXTRA_FIELD = b"\x1f\x8b\x08\x04", b"\x06\x00BC\x02\x00"

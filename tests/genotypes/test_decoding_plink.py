@@ -67,13 +67,43 @@ def test_one_genetic_position_brings_the_column_to_every_block(prefix, monkeypat
 
 @pytest.mark.parametrize(
     "bim",
-    [BIM.replace("\t", "  "), BIM.replace("\n", "\r\n\n"), BIM.rstrip(), BIM.replace("\t0\t", "\t"), "\ufeff" + BIM],
-    ids=["spaces", "crlf", "no last newline", "no cM", "BOM"],
+    [
+        BIM.replace("\n", "\tx\t1\n"),
+        BIM.replace("AT\n1", "AT a note\n1"),
+        BIM.replace("\t", "  "),
+        BIM.replace("\n", "\r\n\n"),
+        BIM.rstrip(),
+        BIM.replace("\t0\t", "\t"),
+        "\ufeff" + BIM,
+    ],
+    ids=["more columns", "more on some lines", "spaces", "crlf", "no last newline", "no cM", "BOM"],
 )
 def test_bim_as_people_save_it(prefix, bim):
     clean = records(open_genotypes(prefix))
     member(prefix, ".bim").write_bytes(bim.encode())
     assert records(open_genotypes(prefix)) == clean
+
+
+def test_fam_with_more_columns(prefix):
+    clean = open_genotypes(prefix)
+    member(prefix, ".fam").write_text(FAM.replace("\n", " 1.5 x\n"))
+    source = open_genotypes(prefix)
+    assert (source.samples, source.sample_facts) == (clean.samples, clean.sample_facts)
+
+
+@pytest.mark.parametrize(
+    ("heading", "rows", "names"),
+    [
+        ("#IID SID", "a 1,b 1,c 1,d 1,e 2", "a b c d e"),
+        ("#IID SID", "a 1,a 2,c 1,d 1,e 1", "a_1 a_2 c_1 d_1 e_1"),
+        ("#FID IID SID", "f a 1,f a 2,g a 1,g d 1,g e 1", "f_a_1 f_a_2 g_a_1 g_d_1 g_e_1"),
+    ],
+)
+def test_sid_tells_apart_the_samples_of_one_person(prefix, heading, rows, names):
+    member(prefix, ".fam").unlink()
+    member(prefix, ".psam").write_text("\n".join([heading, *rows.split(",")]))
+    source = open_genotypes(prefix)
+    assert (source.samples, source.sample_facts) == (names.split(), {})
 
 
 def test_repeated_iids_take_their_family(prefix):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hbdseg.errors import DataError
+from hbdseg.genotypes.formats.file_sets import PED
 
 
 class _Suffixes(NamedTuple):
@@ -32,9 +33,12 @@ def find_genotypes(path: Path) -> Path | None:
 
 
 def find_variant_table(path: Path) -> Path | None:
-    """The .pvar or .bim of the set that `path` names by any file or by its prefix. None if it names no set."""
+    """The .pvar, .bim or .map of the set that `path` names by any file or by its prefix. None if it names no set."""
     genotypes = path if path.suffix in (_PLINK_1.genotypes, _PLINK_2.genotypes) else find_genotypes(path)
-    return _first_file(_candidates(genotypes, "variants")) if genotypes else None
+    if genotypes:
+        return _first_file(_candidates(genotypes, "variants"))
+    member = PED.from_prefix(path) or path
+    return PED.members(member)[1] if PED.has(member) else None
 
 
 def require_table(genotypes: Path, table: Literal["variants", "samples"]) -> Path:

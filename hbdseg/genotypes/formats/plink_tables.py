@@ -16,15 +16,22 @@ from hbdseg.genotypes.streams import reading_errors
 TABLE_CHUNK = 1 << 20  # the bytes of a variant table that are read at a time
 BIM_COLUMNS = ["#CHROM", "ID", "CM", "POS", "ALT", "REF"]
 FAM_COLUMNS = ["FID", "IID", "PAT", "MAT", "SEX", "PHENO1"]
+_NAMINGS = (["IID"], ["FID", "IID"], ["IID", "SID"], ["FID", "IID", "SID"])  # the first that tells all apart is used
 
 
 def read_samples(path: Path) -> tuple[list[str], dict[str, list[str]]]:
+    return name_samples(str(path), _read_sample_columns(path))
+
+
+def name_samples(file_name: str, table: dict[str, list[str]]) -> tuple[list[str], dict[str, list[str]]]:
     """The samples' names, and their sex and first phenotype as `Source.sample_facts`."""
-    table = _read_sample_columns(path)
-    samples = table.get("IID", [])
-    if len(set(samples)) < len(samples) and "FID" in table:
-        samples = [f"{family}_{sample}" for family, sample in zip(table["FID"], samples, strict=True)]
-    check_samples(str(path), samples)
+    samples: list[str] = []
+    for columns in _NAMINGS:
+        if set(columns) <= table.keys():
+            samples = list(map("_".join, zip(*(table[column] for column in columns), strict=True)))
+            if len(set(samples)) == len(samples):
+                break
+    check_samples(file_name, samples)
     phenotypes = [column for column in table if column not in (*FAM_COLUMNS[:5], "SID")]
     facts = {"sex": table.get("SEX"), "phenotype": table[phenotypes[0]] if phenotypes else None}
     return samples, {fact: values for fact, values in facts.items() if values}
@@ -67,7 +74,7 @@ def _read_table_start(file: IO[bytes]) -> _VariantTableStart:
         lines_above += 1
         if line.startswith(b"#CHROM"):
             columns = line.decode(errors="replace").split()
-    has_cm = len(first_variant.split(maxsplit=6)) != 5
+    has_cm = len(first_variant.split(maxsplit=6)) not in (3, 5)  # a .map is a .bim without the alleles
     bim_columns = [column for column in BIM_COLUMNS if column != "CM" or has_cm]
     return _VariantTableStart(columns or bim_columns, not columns, lines_above, first_variant)
 
@@ -91,10 +98,13 @@ def read_variants(path: Path, info_tag: str | None) -> Iterator[Block]:
         # INFO may hold spaces, but only PLINK 2 writes it, and with tabs.
         spaces_separate = "INFO" not in start.columns or b"\t" not in start.first_variant
         decoder = TextDecoder(start.columns, [], info_tag, no_alt="0" if start.is_bim else ".")
+        # PLINK ignores whatever follows the sixth column of a .bim.
+        kept_columns = len(BIM_COLUMNS) if start.is_bim and "CM" in start.columns else None
         lines_before = start.lines_above
         for text in _whole_lines(file, start):
-            if spaces_separate and (b" " in text or text.startswith(b"\t")):
-                text = b"\n".join([b"\t".join(line.split()) for line in text.split(b"\n")])
+            has_more = kept_columns and text.count(b"\t") > (kept_columns - 1) * text.count(b"\n")
+            if has_more or (spaces_separate and (b" " in text or text.startswith(b"\t"))):
+                text = b"\n".join([b"\t".join(line.split()[:kept_columns]) for line in text.split(b"\n")])
             try:
                 line_count, block = decoder.decode(TextChunk.of(text))
             except BadLine as bad_line:
@@ -105,9 +115,10 @@ def read_variants(path: Path, info_tag: str | None) -> Iterator[Block]:
 
 
 def read_identifiers(file: IO[bytes]) -> Iterator[tuple[list[str], list[str], list[int]]]:
-    """The IDs, contigs and positions, in batches, of a .bim or .pvar, or of a VCF, which is also a valid .pvar.
+    """The IDs, contigs and positions, in batches, of a .bim, .map or .pvar, or of a VCF, which is also a valid .pvar.
 
-    The file must be one whose variants have been read before: nothing is checked here.
+    The file must be one whose variants have been read before, so one that does not fit is of another format, and
+    gives none.
     """
     start = _read_table_start(file)
     if "ID" not in start.columns:
@@ -116,4 +127,8 @@ def read_identifiers(file: IO[bytes]) -> Iterator[tuple[list[str], list[str], li
     needed = max(identifier, position) + 1
     for text in _whole_lines(file, start):
         rows = [row for line in text.decode(errors="replace").split("\n") if (row := line.split(None, needed))]
-        yield [row[identifier] for row in rows], [row[0] for row in rows], [int(row[position]) for row in rows]
+        try:
+            positions = [int(float(row[position])) for row in rows]
+        except (IndexError, ValueError):
+            return
+        yield [row[identifier] for row in rows], [row[0] for row in rows], positions

@@ -1,0 +1,70 @@
+"""The decoder of genotype likelihoods in Beagle's format, as ANGSD writes them with -doGlf 2."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from hbdseg.errors import DataError
+from hbdseg.genotypes.block import MAX_COUNT, MISSING, NO_ALLELE, Block, Output, Reading
+from hbdseg.genotypes.formats.assembly import make_block
+from hbdseg.genotypes.formats.text_tables import LineBatch, TextTable, as_text
+from hbdseg.genotypes.formats.vcf_header import check_samples
+from hbdseg.genotypes.input_file import Format, InputFile
+from hbdseg.threads import ordered_map
+
+_HEADER = re.compile(r"marker\s+allele1\s+allele2\b", re.I)
+_MARKER = re.compile(r"(.+)[_:](\d{1,18})", re.ASCII)  # the contig may hold underscores too
+_BASES = str.maketrans("01234", "ACGTN")
+
+
+class BeagleSource:
+    """An open file of likelihoods. It has no GT, and its first allele stands for REF."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._table = TextTable(file, has_header=True)
+        self.name = file.name
+        self.files = [file.name]
+        self.splittable = self._table.splittable
+        self.contig_lengths: dict[str, int] = {}
+        self.sample_facts: dict[str, list[str]] = {}
+        names = self._table.header.split()[3:]
+        self.samples = names[::3]
+        if not self.samples == names[1::3] == names[2::3]:
+            raise DataError(f"{file.name}, line 1: expected each sample's name three times in a row; mend the header")
+        check_samples(f"{file.name}, line 1", self.samples)
+
+    def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
+        return ordered_map(lambda batch: function(self._decode(batch)), self._table.batches(reading), reading.threads)
+
+    def _decode(self, batch: LineBatch) -> Block:
+        samples = len(self.samples)
+        columns = [("marker", object), ("ref", object), ("alt", object), ("likelihoods", np.float32, (samples, 3))]
+        table = batch.parse(columns, f"a marker, two alleles and three numbers for each of {samples:,} samples")
+        if batch.unterminated and not self._table.checksummed:
+            raise batch.error(-1, "the last line has no newline, so the file may be cut short; if it is whole, add one")
+        places = list(map(_MARKER.fullmatch, table["marker"]))
+        batch.refuse([place is None for place in places], "the marker is not named CONTIG_POSITION")
+        likelihoods = table["likelihoods"]
+        batch.refuse(((likelihoods < 0) | np.isinf(likelihoods)).any(axis=(1, 2)), "a likelihood is not from 0 to 1")
+        genotypes = np.empty((len(table), samples, 2), np.int8)
+        genotypes[..., 0], genotypes[..., 1] = MISSING, NO_ALLELE
+        return make_block(
+            [place[1] for place in places if place],
+            np.array([int(place[2]) for place in places if place], np.int64),
+            [alleles.translate(_BASES) for alleles in table["ref"] + "," + table["alt"]],
+            genotypes,
+            ploidy=np.zeros(len(table), np.uint8),
+            phred=_phred(likelihoods),
+        )
+
+
+FORMAT = Format(recognises=lambda file: bool(_HEADER.match(as_text(file.start.content))), open=BeagleSource)
+
+
+def _phred(likelihoods: np.ndarray) -> np.ndarray:
+    """As PL has them, with 0 for the likeliest. Three equal values, or a NaN among them, give three zeros: no data."""
+    best = np.maximum(np.maximum(likelihoods[..., 0], likelihoods[..., 1]), likelihoods[..., 2])
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        phred = np.rint(10 * np.log10(best[..., None] / likelihoods))
+    return np.fmax(phred, 0).clip(max=MAX_COUNT).astype(np.int16, order="C")
