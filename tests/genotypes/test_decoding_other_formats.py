@@ -194,7 +194,7 @@ def test_single_files_can_be_piped(content, count):
     ("name", "content", "cause"),
     [
         ("set.ped", "", "no samples"),
-        ("set.ped", PED[:-4], "ped, line 3: its 7 columns of alleles do not fit the 4 variants"),
+        ("set.ped", PED[:-4], "ped, line 3: its 6 columns of alleles do not fit the 4 variants"),
         ("set.ped", PED + "f d 0 0 1 1\n", "ped, line 4: expected FID IID"),
         ("set.ped", PED.replace("C T", "C ,"), "line 2: call 4 has an allele that is not"),
         ("set.ped", PED.replace("f b", "f a"), "2 samples are named 'f_a'"),

@@ -80,8 +80,8 @@ class ConsumerSource:
             return
         for batch in self._table.batches(Reading(progress=reading.progress)) if self._table else self._unzip():
             # Headings come again where FamilyTreeDNA's file of X is appended.
-            text = "\n".join(batch.lines).upper().translate(_SEPARATORS)
-            lines = ["" if "CHROMOSOME" in line and _HEADINGS.match(line) else line for line in text.split("\n")]
+            text = "\n".join(batch.lines).translate(_SEPARATORS)
+            lines = ["" if _HEADINGS.match(line) else line for line in text.split("\n")]
             if any(map(holds_data, lines)):
                 yield function(self._decode(batch._replace(lines=lines)))
 
@@ -101,7 +101,7 @@ class ConsumerSource:
         else:
             table = batch.parse(columns, "an ID, a chromosome, a position and a genotype")
             calls = table["call"]
-        numbers = np.array([_CALL_NUMBERS.get(call, -1) for call in calls])
+        numbers = np.array([_CALL_NUMBERS.get(call.upper(), -1) for call in calls])
         batch.refuse(numbers < 0, "the genotype is not one or two of A, C, G and T, or of D and I, nor -- or 0")
         contigs = [_CONTIG_CODES.get(name, name) for name in map(str, table["contig"])]
         if batch.unterminated and len(calls[-1]) == 1 and contigs[-1].isdigit():
