@@ -18,7 +18,13 @@ _ALIASES = {
 _PREFIX = re.compile(r"^CHR(OM(OSOME)?)?_?(?=.)")
 _ACCESSION_VERSION = re.compile(r"(?<=\d{5})\.\d+$")
 _SEX_CHROMOSOME = re.compile(r"(?P<prefix>(SUPER|LG)_?|)(?P<letter>[XYZW])(_.*)?")
-_ORGANELLE = re.compile(r"MT?(_.*)?|.*MITOCHONDRI.*|PT|CP|PLTD|PLASTID|CHLOROPLAST")
+_ORGANELLE = re.compile(
+    r"MT(_.*)?|M_.*|PT|CP"
+    r"|.*(MITOCHONDRI|MITOGENOME|CHLOROPLAST|PLASTID|PLASTOME|APICOPLAST|KINETOPLAST).*"
+    r"|(.*[^A-Z])?(MT|MITO|CHLORO|PLTD|(MT|CP|PT)DNA)([_.-]GENOME)?"  # as a word: SUPER_MT, Pf3D7_MITO
+    r"|.*CHR(OM(OSOME)?)?_?(M|MT|PT|CP)"  # after a prefix: PseudochrM, Gmax_chrPt
+)
+_LETTERED = re.compile(r"(?P<prefix>.*CHR(OM(OSOME)?)?_?|)C")
 _PSEUDOAUTOSOMAL = re.compile(r"XY|(X_)?PAR[12]")
 _PLINK_HUMAN_CODES: dict[str, Role] = {"23": "X", "24": "Y", "25": "Y", "26": "mitochondrial"}
 _BINS = ("0", "UN", "UNKNOWN")  # unrelated sequences under one name, so that positions mean nothing
@@ -39,7 +45,9 @@ def role(name: str, human: bool, names: Collection[str] = ()) -> Role:
     `names`, all the genome's contigs, tell X from the Roman ten, and a chloroplast's C from the third letter.
     """
     key = canonical(name)
-    if _ORGANELLE.fullmatch(key) or (key == "C" and "B" not in map(canonical, names)):
+    if _ORGANELLE.fullmatch(key):
+        return "mitochondrial"
+    if (third := _LETTERED.fullmatch(key)) and third["prefix"] + "B" not in map(canonical, names):
         return "mitochondrial"
     if _PSEUDOAUTOSOMAL.fullmatch(key):
         return "Y"

@@ -30,7 +30,8 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings) ->
     build, human = choose_build(groups, contigs, settings, account)
 
     groups = [selection.select_markers(sites, contigs, side, settings, account) for sites in groups]
-    autosomes, sex_contigs = analysed_contigs(groups, assign_roles(groups, contigs, human, settings, account), account)
+    roles = assign_roles(groups, contigs, human, side.sheet, settings, account)
+    autosomes, sex_contigs = analysed_contigs(groups, roles, account)
     order = [*autosomes, *sex_contigs]
     contigs = [contigs[contig] for contig in order]
     groups = [selection.merge_repeated_positions(selection.keep_contigs(sites, order), account) for sites in groups]

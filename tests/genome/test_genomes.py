@@ -50,6 +50,52 @@ def test_role(name, in_humans, in_others):
     assert (role(name, True), role(name, False)) == (in_humans, in_others)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "PseudochrM",
+        "PseudochrC",
+        "ChrC",
+        "ChrM",
+        "Pt",
+        "Mt",
+        "Pltd",
+        "mitochondrion_genome",
+        "chloroplast",
+        "Chloroplast_genome",
+        "B73V4_chrPt",
+        "SUPER_MT",
+        "scaffold_MT",
+        "cpDNA",
+        "Zm_plastid",
+        "mito_genome",
+    ],
+)
+def test_organelles(name):
+    assert role(name, False, ["Pseudochr1", "Chr1", name]) == "mitochondrial"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Pseudochr1",
+        "chrC01",
+        "C1",
+        "chr1C",
+        "Mt01",
+        "MtrunA17Chr1",
+        "Pt01",
+        "CP002684.1",
+        "MT123456.1",
+        "scaffold_1M",
+        "chrC",
+        "PseudochrC",
+    ],
+)
+def test_nuclear_contigs_that_look_like_organelles(name):
+    assert role(name, False, ["chrB", "PseudochrB", name]) == "autosome"
+
+
 def test_roman_ten_is_an_autosome():
     assert role("chrX", False, ["chrIX", "chrX", "chrXI"]) == "autosome"
     assert role("X", False, ["I", "II", "III", "IV", "V", "X"]) == "X"  # a nematode

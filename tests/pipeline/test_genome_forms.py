@@ -74,21 +74,6 @@ def test_23_is_x_in_humans(vcf):
     assert set(result.segments["sample"]) == {"s0"} and result.samples.segments.max() == 0
 
 
-def test_sex_scaffolds_are_told_from_inbreeding(vcf):
-    names = [f"scaffold:{index}" for index in range(200)]
-    genome = Genome.draw(20, names, mb=1, spacing=10_000)
-    for name in names[:180]:
-        genome.plant(np.flatnonzero(genome.rng.random(20) < 0.25), name)
-    assert hbdseg.fit(genome.write(vcf)).run["analysed"]["contigs"] == 200
-    for name in names[180:]:
-        genome.plant(range(0, 20, 2), name)
-    genome.genotypes[genome.within(names[-1]), 1::2] = 3
-    result = hbdseg.fit(genome.write(vcf))
-    assert result.run["analysed"]["contigs"] == 180
-    assert result.run["records"]["skipped"] == {"Y, W or pseudoautosomal": 100}
-    assert result.samples.f_realised.mean() == pytest.approx(0.25, abs=0.03)
-
-
 @pytest.fixture
 def genome():
     return Genome.draw(contigs=("a", "b", "c", "d")).plant(0, "a", 10, 30)

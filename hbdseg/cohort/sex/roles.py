@@ -1,19 +1,26 @@
 """Which contigs are autosomes and which are sex contigs, by their names, the user's word or their calls."""
 
+from functools import partial
+from itertools import compress, takewhile
+
 import numpy as np
 
+from hbdseg.calls.packed import LANES
 from hbdseg.calls.sites import Sites
 from hbdseg.cohort import subset
 from hbdseg.cohort.account import Account
-from hbdseg.cohort.maps import contig_lengths, extents
-from hbdseg.cohort.sex.contigs import find_sex_contigs
+from hbdseg.cohort.maps import contig_lengths
+from hbdseg.cohort.sex.contigs import find_sex_contigs, like_y
 from hbdseg.cohort.sex.copies import het_share
+from hbdseg.cohort.sex.hets import HetEvidence, Pieces
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import Role, canonical, role, some
 from hbdseg.settings import Settings
 from hbdseg.tables.sample_sheet import SampleSheet
 
 _SKIPPED_ROLES = {"Y": "Y, W or pseudoautosomal", "mitochondrial": "organelle", "unplaced": "unplaced contig"}
+_LEAST_SHARE_ON_X = 0.01  # of the markers
+_BETWEEN_THE_SEXES = 0.3  # of the autosomes' heterozygosity: a sex that is listed alone is compared with this
 
 
 def analysed_contigs(groups: list[Sites], roles: list[Role], account: Account) -> tuple[list[int], list[int]]:
@@ -27,7 +34,7 @@ def analysed_contigs(groups: list[Sites], roles: list[Role], account: Account) -
 
 
 def assign_roles(
-    groups: list[Sites], contigs: list[str], human: bool, settings: Settings, account: Account
+    groups: list[Sites], contigs: list[str], human: bool, sheet: SampleSheet, settings: Settings, account: Account
 ) -> list[Role]:
     names = {*contigs, *contig_lengths(groups)}
     roles = [role(name, human, names) for name in contigs]
@@ -40,19 +47,55 @@ def assign_roles(
         return [
             "X" if canonical(name) in named and kind != "Y" else kind for name, kind in zip(contigs, roles, strict=True)
         ]
-    if not human:
-        sites = subset.largest(groups)
-        reach = extents([sites], contigs)
-        judged = np.array([kind in ("autosome", "X") for kind in roles], bool)
-        lengths = np.array([np.ptp(reach.get(name, (0, 0))) for name in contigs])
-        found = find_sex_contigs(subset.genotype_counts(sites, sites.first_site)[judged], lengths[judged])
-        traits: dict[Role, str] = {"X": "lacks heterozygotes there", "Y": "has no calls there"}
-        for mask, (kind, trait) in zip(found, traits.items(), strict=True):
-            if new := [contig for contig in np.flatnonzero(judged)[mask] if roles[contig] == "autosome"]:
-                account.choose(f"contigs like {kind}", some(contigs[c] for c in new), f"one group of samples {trait}")
-                for contig in new:
-                    roles[contig] = kind
+    if not human and roles.count("autosome") + roles.count("X") > 1:
+        return _judge_by_calls(groups, contigs, roles, sheet, account)
     return roles
+
+
+def _judge_by_calls(
+    groups: list[Sites], contigs: list[str], roles: list[Role], sheet: SampleSheet, account: Account
+) -> list[Role]:
+    """The roles, with X or Y for each contig that is named like an autosome but is not inherited like one."""
+    sites = subset.largest(groups)
+    markers = np.diff(sites.first_site)
+    autosomal, named = ((np.array(roles) == kind) & (markers > 0) for kind in ("autosome", "X"))
+    pieces = Pieces.cut(sites.position, sites.first_site)
+    counts = subset.genotype_counts(sites, pieces.first_site)
+    evidence = HetEvidence(pieces, counts, partial(_genotypes_at, sites), autosomal)
+    first_sample = sum(len(earlier.samples) for earlier in takewhile(lambda group: group is not sites, groups))
+    listed_sex = [sheet.sex[first_sample + member] for member in subset.members(sites)]
+    last = None if "X" in roles else _last_numbered(contigs, markers * autosomal)
+    found = find_sex_contigs(evidence, listed_sex, autosomal | named, named, last)
+    if found is None:
+        return roles
+
+    y = like_y(evidence.calls, found.one_copy) & autosomal
+    x = found.like_x & autosomal & ~y
+    who = f"{np.sum(found.one_copy > 0.5)} of the {len(listed_sex)} samples judged"
+    for kind, mask, why in (
+        ("X", x, f"{who} lack heterozygotes there, beyond what their inbreeding explains; see --sex-contigs"),
+        ("Y", y, f"only the {who} that have one X have calls there"),
+    ):
+        if mask.any():
+            account.choose(f"contigs like {kind}", some(compress(contigs, mask)), why)
+    return ["Y" if is_y else "X" if is_x else kind for kind, is_x, is_y in zip(roles, x, y, strict=True)]
+
+
+def _last_numbered(contigs: list[str], markers: np.ndarray) -> int | None:
+    """The contig that PLINK's numbering would make X. Y and the mitochondrion follow it, but have few markers."""
+    large = np.flatnonzero(markers > _LEAST_SHARE_ON_X * markers.sum())
+    numbered = {int(key): int(contig) for contig in large if (key := canonical(contigs[contig])).isdecimal()}
+    return numbered[max(numbered)] if numbered else None
+
+
+def _genotypes_at(sites: Sites, rows: np.ndarray) -> np.ndarray:
+    """The calls of the subset's members, as (rows, members)."""
+    members, lanes = subset.members(sites), np.arange(LANES, dtype=np.uint32)
+    genotypes = []
+    for batch in (members[::LANES] // LANES).tolist():
+        words = sites.read(batch).genotypes[rows, None]
+        genotypes.append(((words >> lanes & 1) + 2 * (words >> (lanes + LANES) & 1)).astype(np.uint8))
+    return np.hstack(genotypes)[:, : len(members)]
 
 
 def sex_with_two_copies(
@@ -62,11 +105,19 @@ def sex_with_two_copies(
     letters = {canonical(name)[-1:] for name in contigs[autosomes:]} & {"X", "Z"}
     if human or letters or autosomes == len(contigs):
         return "male" if letters == {"Z"} else "female"
-    counts = subset.genotype_counts(sites, sites.first_site[[autosomes, -1]])
+    counts = subset.genotype_counts(sites, sites.first_site[[0, autosomes, -1]])
     sex = np.array(sheet.sex, object)[subset.members(sites)]
-    males, females = (het_share(counts[0, sex == name].sum(axis=0)) for name in ("male", "female"))
-    if {"male", "female"} <= set(sex):
+    if {"male", "female"} <= set(sex) or (autosomes and any(sex)):
+        males, females = (_kept_hets(counts[:, sex == name]) for name in ("male", "female"))
         account.choose("sex chromosomes", "ZW" if males > females else "XY", "from the sheet's sexes and their hets")
         return "male" if males > females else "female"
     account.choose("sex chromosomes", "XY", "assumed; it decides only whether two copies are reported as female")
     return "female"
+
+
+def _kept_hets(counts: np.ndarray) -> float:
+    """Heterozygosity on the sex contigs over that on the autosomes. `counts` is (2, samples, 3), autosomes first."""
+    if not counts.size:
+        return _BETWEEN_THE_SEXES
+    on_autosomes, on_sex_contigs = het_share(counts.sum(axis=1))
+    return float(on_sex_contigs / (on_autosomes or 1))
