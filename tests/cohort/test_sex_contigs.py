@@ -101,7 +101,7 @@ def test_sex_scaffolds_are_told_from_inbreeding(fit):
 
 
 def test_a_named_x_brings_its_scaffolds(fit):
-    genome = Genome.draw(12, ["X", *"abcdefgh"], mb=4, spacing=10_000)
+    genome = Genome.draw(12, ["X", *"abcdefghijklmnopqrstuv"], mb=4, spacing=20_000)
     for contig in "Xh":
         give_one_copy(genome, range(6), contig)
     assert like_x(fit(genome)) == ["h"]
