@@ -51,7 +51,7 @@ NO_FIELD = len(COUNT_FIELDS)
 GP = [field.key for field in COUNT_FIELDS].index("GP")
 COLUMN_OF = np.array([field.column for field in COUNT_FIELDS])
 SCALE_OF = np.array([field.scale for field in COUNT_FIELDS])
-IS_LOCAL = np.array([field.local for field in COUNT_FIELDS] + [False])
+IS_LOCAL = np.array([field.local for field in COUNT_FIELDS] + [False], np.int64)  # the last is NO_FIELD's
 
 # In `lists`, a value is NEGATIVE, MISSING or a count. The mark of field k is FIRST_MARK - k.
 NEGATIVE, END_OF_CALL, FIRST_MARK = -2, -3, -4
@@ -64,13 +64,13 @@ def needs_lists(chosen: np.ndarray, alternates: int) -> bool:
     """Whether a record goes into `lists`. `chosen` holds its field for each column, or NO_FIELD."""
     phred, reads = get(chosen, PHRED), get(chosen, READS)
     by_allele = (phred != NO_FIELD) | (reads != NO_FIELD)
-    return (by_allele & (alternates > 1)) | (phred == GP) | IS_LOCAL[phred] | IS_LOCAL[reads]
+    return (by_allele & (alternates > 1)) | (phred == GP) | bool(get(IS_LOCAL, phred) | get(IS_LOCAL, reads))
 
 
 @helper
 def first_slot(counts: np.ndarray, column: int, call: int) -> int:
     """Where in `counts` a call's values of one field start."""
-    return _WIDTHS_BEFORE[column] * (counts.size // VALUES_PER_CALL) + WIDTHS[column] * call
+    return get(_WIDTHS_BEFORE, column) * (counts.size // VALUES_PER_CALL) + get(WIDTHS, column) * call
 
 
 @helper

@@ -95,7 +95,7 @@ def _find_fields(lists: np.ndarray, at: int, fields: np.ndarray, starts: np.ndar
     while get(lists, at) != END_OF_CALL:
         value, at = get(lists, at), at + 1
         if value <= FIRST_MARK:
-            column = COLUMN_OF[FIRST_MARK - value]
+            column = get(COLUMN_OF, FIRST_MARK - value)
             put(fields, column, FIRST_MARK - value)
             put(starts, column, at)
         elif value != MISSING:
@@ -214,7 +214,7 @@ def _fold(
                 return _UNLISTED_LOCAL_ALLELE, row, sample
             local_alleles = 1 + span[1]
 
-            span, local = (get(starts, PHRED), get(lengths, PHRED)), IS_LOCAL[get(fields, PHRED)]
+            span, local = (get(starts, PHRED), get(lengths, PHRED)), get(IS_LOCAL, get(fields, PHRED))
             kinds, alleles = (local_kinds, local_alleles) if local else (record_kinds, record_alleles)
             if local and 2 * span[1] > alleles * (alleles + 1) and get(ploidy, row) <= 2:
                 return _TOO_MANY_VALUES, row, sample
@@ -225,7 +225,7 @@ def _fold(
             elif span[1] and not haploid:
                 _fold_phred(lists, span, kinds, alleles, phred, 3 * call)
 
-            span, local = (get(starts, READS), get(lengths, READS)), IS_LOCAL[get(fields, READS)]
+            span, local = (get(starts, READS), get(lengths, READS)), get(IS_LOCAL, get(fields, READS))
             kinds, alleles = (local_kinds, local_alleles) if local else (record_kinds, record_alleles)
             if local and span[1] > alleles:
                 return _TOO_MANY_VALUES, row, sample

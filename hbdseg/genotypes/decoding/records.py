@@ -70,6 +70,7 @@ class ColumnBuffers(threading.local):
         self._info, self._cm = np.empty(rows, np.float32), np.empty(rows, np.float64)
         self._genotypes = np.empty(2 * calls + WIDTH, np.int8)
         self._counts = np.empty(VALUES_PER_CALL * calls, np.int16)
+        self._field_at = np.empty(length, np.int8)  # a FORMAT could be all colons
         self._lists = np.empty(LIST_ENTRIES_PER_BYTE * length if calls else 0, np.int16)
 
     def _empty_columns(self, chunk: TextChunk) -> tuple[np.ndarray, ...]:
@@ -134,14 +135,14 @@ class TextDecoder(ColumnBuffers):
         places = [columns.index(column) if column in columns else -1 for column in wanted]
         self._layout = np.array([*places, len(columns), ord(no_alt), strict])
         self._tag = np.frombuffer(bytearray(f"{info_tag}=".encode() + bytes(8)), np.uint8)
-        self._scratch = np.empty(len(columns) + 1, np.int64), np.empty(COUNT_COLUMNS, np.int64)
+        self._column_starts = np.empty(len(columns) + 1, np.int64)
 
     def decode(self, chunk: TextChunk) -> tuple[int, Block | None]:
         """The count of lines and their records, if any, or else BadLine. The thread's next call overwrites them."""
         text, columns = np.frombuffer(chunk.text, np.uint8), self._empty_columns(chunk)
         what_to_read = (self._layout, len(self._samples), self._tag)
         problem, line_start, sample, lines, rows = tokenizer.tokenize(
-            text, chunk.start, chunk.stop, *what_to_read, *self._scratch, self._cm, *columns
+            text, chunk.start, chunk.stop, *what_to_read, self._column_starts, self._field_at, self._cm, *columns
         )
         if problem:
             raise self._bad_line(problem, _fields(chunk, line_start), sample, lines)

@@ -100,32 +100,35 @@ def _read_position(text: np.ndarray, start: int, end: int, strict: bool) -> int:
 
 
 @helper
-def _read_format(text: np.ndarray, at: int, end: int, chosen: np.ndarray, count_ranks: np.ndarray) -> tuple[int, int]:
-    """Return the count of FORMAT's keys and the rank of GT among them. Store each column's field and its rank.
+def _read_format(text: np.ndarray, at: int, end: int, chosen: np.ndarray, field_at: np.ndarray) -> tuple[int, int]:
+    """Return the count of FORMAT's keys and the rank of GT among them, or -1. Of a repeated key, the first counts.
 
-    A key that is absent has the rank -1. Of a repeated key, the first counts.
+    Stores the count field that is chosen for each column, and the one to read at each rank. Either may be NO_FIELD.
     """
     for column in range(COUNT_COLUMNS):
         put(chosen, column, NO_FIELD)
-        put(count_ranks, column, -1)
-    rank, gt = 0, -1
+    keys, gt = 0, -1
     while at <= end:
         start = at
         while at < end and get(text, at) != COLON:
             at += 1
         key = first_bytes(text, start, at - start)
-        gt = rank if key == GT and gt < 0 else gt
+        gt = keys if key == GT and gt < 0 else gt
         field = 0
         while field < NO_FIELD and key != COUNT_KEYS[field]:
             field += 1
-        if field < NO_FIELD and field < get(chosen, COLUMN_OF[field]):
+        better = field < NO_FIELD and field < get(chosen, COLUMN_OF[field])
+        if better:
             put(chosen, COLUMN_OF[field], field)
-            put(count_ranks, COLUMN_OF[field], rank)
-        rank, at = rank + 1, at + 1
+        put(field_at, keys, field if better else NO_FIELD)
+        keys, at = keys + 1, at + 1
     if gt >= 0 and get(chosen, PHRED) == GP:
         put(chosen, PHRED, NO_FIELD)
-        put(count_ranks, PHRED, -1)
-    return rank, gt
+    for rank in range(keys):
+        field = get(field_at, rank)
+        if field != NO_FIELD and field != get(chosen, COLUMN_OF[field]):
+            put(field_at, rank, NO_FIELD)
+    return keys, gt
 
 
 @helper
@@ -196,15 +199,6 @@ def _read_counts(
 
 
 @helper
-def _count_column(count_ranks: np.ndarray, rank: int) -> int:
-    """The column of `counts` that takes the FORMAT field of this rank, or -1."""
-    for column in range(COUNT_COLUMNS):
-        if get(count_ranks, column) == rank:
-            return column
-    return -1
-
-
-@helper
 def _skip_field(text: np.ndarray, at: int) -> int:
     """The next colon, tab, newline or lower control byte."""
     length = WIDTH
@@ -222,8 +216,7 @@ def _read_samples(
     first: int,
     alternates: int,
     format_ranks: tuple[int, int],
-    chosen: np.ndarray,
-    count_ranks: np.ndarray,
+    field_at: np.ndarray,
     genotypes: np.ndarray,
     numbers: np.ndarray,
     list_end: int,
@@ -254,24 +247,24 @@ def _read_samples(
             put(genotypes, 2 * call, MISSING)
             put(genotypes, 2 * call + 1, MISSING if gt < 0 else NO_ALLELE)
             ploidy = 1 if gt > 0 and ploidy == 0 else ploidy
-        field, start, digits = at - at, at, between(text, at, ZERO, NINE) & NO_SIGN
+        rank, start, digits = at - at, at, between(text, at, ZERO, NINE) & NO_SIGN
         while True:
-            column = _count_column(count_ranks, field)
-            if field == gt:
+            field = get(field_at, rank)
+            if rank == gt:
                 problem = BAD_GENOTYPE
                 at, alleles, highest = _read_genotype(text, at, genotypes, 2 * call)
                 if alleles == 0 or highest > alternates:
                     return UNLISTED_ALLELE if alleles else BAD_GENOTYPE, at, sample, ploidy, list_end
                 ploidy = alleles if alleles > ploidy else ploidy
-            elif column >= 0:
-                problem = BAD_NUMBER
+            elif field != NO_FIELD:
+                problem, column = BAD_NUMBER, get(COLUMN_OF, field)
                 slot = first_slot(numbers, column, call)
-                last_slot = slot + WIDTHS[column] - 1
+                last_slot = slot + get(WIDTHS, column) - 1
                 if as_lists:
-                    put(numbers, list_end, FIRST_MARK - get(chosen, column))
+                    put(numbers, list_end, FIRST_MARK - field)
                     slot, last_slot = list_end + 1, NO_SIGN
                 ahead = digits >> (at - start) if at - start < WIDTH else 0
-                at, slot = _read_counts(text, at, ahead, numbers, slot, last_slot, get(chosen, column))
+                at, slot = _read_counts(text, at, ahead, numbers, slot, last_slot, field)
                 list_end = slot if as_lists else list_end
             else:
                 problem = CONTROL_BYTE
@@ -279,8 +272,8 @@ def _read_samples(
             byte = get(text, at)
             if byte != COLON:
                 break
-            at, field = at + 1, field + 1
-            if field == fields:
+            at, rank = at + 1, rank + 1
+            if rank == fields:
                 return MANY_FIELDS, at, sample, ploidy, list_end
         if as_lists:
             put(numbers, list_end, END_OF_CALL)
@@ -304,7 +297,7 @@ def tokenize(
     samples: int,
     tag: np.ndarray,
     starts: np.ndarray,
-    count_ranks: np.ndarray,
+    field_at: np.ndarray,
     cm: np.ndarray,
     chosen: np.ndarray,
     contig: np.ndarray,
@@ -324,13 +317,13 @@ def tokenize(
 ) -> tuple[int, int, int, int, int]:
     """Fill the columns from the lines in `text[at:stop]`, up to the first with a problem.
 
-    `starts`, `count_ranks` and `chosen` are scratch. The other arrays are a `Block`'s columns, two tables of names
+    `starts`, `field_at` and `chosen` are scratch. The other arrays are a `Block`'s columns, two tables of names
     (see `tokens`), the count fields (see `counts`), and where each record that went into `lists` starts.
     Returns the problem, the start of its line, its sample, and the counts of lines and of records read.
     """
     text, tag, genotypes, counts = borrowed(text), borrowed(tag), borrowed(genotypes), borrowed(counts)
     contig_names, filter_names = borrowed(contig_names), borrowed(filter_names)
-    starts, count_ranks, chosen, lists = borrowed(starts), borrowed(count_ranks), borrowed(chosen), borrowed(lists)
+    starts, field_at, chosen, lists = borrowed(starts), borrowed(field_at), borrowed(chosen), borrowed(lists)
     allele_text, calls_written = borrowed(allele_text), borrowed(calls_written)
     chrom_column, pos_column, ref_column = get(layout, CHROM), get(layout, POS), get(layout, REF)
     alt_column, filter_column, info_column = get(layout, ALT), get(layout, FILTER), get(layout, INFO)
@@ -345,7 +338,7 @@ def tokenize(
             continue
 
         at, found = _find_columns(text, at, columns, starts)
-        while not strict and get(text, at) >= TAB and get(text, at) != NEWLINE:  # PLINK ignores further columns
+        while get(text, at) != NEWLINE and not strict and get(text, at) >= TAB:  # PLINK ignores further columns
             at += 1
         byte = get(text, at)
         if get(text, line) == HASH:
@@ -392,16 +385,16 @@ def tokenize(
             start = get(starts, columns - 1)
             if at - start != format_length or not same_bytes(text, start, text, format_start, format_length):
                 format_start, format_length = start, at - start
-                format_ranks = _read_format(text, start, at, chosen, count_ranks)
+                format_ranks = _read_format(text, start, at, chosen, field_at)
             for column in range(COUNT_COLUMNS):
-                if get(count_ranks, column) >= 0:  # a call may end before the field, or have too few values
+                if get(chosen, column) != NO_FIELD:  # a call may end before the field, or have too few values
                     fill_missing(counts, calls_written, column, (row + 1) * samples)
             as_lists = needs_lists(chosen, alternates)
             put(listed_at, row, line if as_lists else NOT_LISTED)
             numbers, end = (lists, list_end) if as_lists else (counts, NOT_LISTED)
             first = row * samples
             problem, at, sample, record_ploidy, end = _read_samples(
-                text, at + 1, samples, first, alternates, format_ranks, chosen, count_ranks, genotypes, numbers, end
+                text, at + 1, samples, first, alternates, format_ranks, field_at, genotypes, numbers, end
             )
             list_end = end if as_lists else list_end
             if problem:
