@@ -15,6 +15,7 @@ from hbdseg.calls.packed import (
     OPPOSITE_LEVELS,
     Calls,
 )
+from hbdseg.calls.read_codes import code_reads
 from hbdseg.compiled import helper, kernel
 from hbdseg.genotypes.alleles import Alleles
 from hbdseg.genotypes.block import NO_ALLELE, Block
@@ -85,7 +86,7 @@ class Encoded:
             np.zeros((shape[0], shape[1] * bool(needed), min(samples, LANES)), np.uint8)
             for needed in (len(phred) + len(reads) + len(depth), len(depth) + len(reads))
         )
-        self.calls = Calls(np.empty(shape, np.uint32), likelihoods, depths)
+        self.calls = Calls(np.empty(shape, np.uint32), likelihoods, depths, code_reads(block, rows))
         self.two_alts = np.zeros(len(rows), np.int32)  # calls such as 1/2, which hold one more ALT than their code says
         self.haploid = np.zeros((len(block.contigs), samples), np.int32)  # such calls are held as NO_CALL
         self.without_reads, self.shallow = _encode(
@@ -93,12 +94,18 @@ class Encoded:
             (phred, reads, second_reads, depth),
             (rows, block.contig, alleles.real_alts, alleles.star),
             min_depth,
-            *self.calls,
+            *self.calls[:3],
             self.two_alts,
             self.haploid,
         )
         if not likelihoods.any():
             self.calls = self.calls._replace(likelihoods=likelihoods[:, :0].copy())
+
+
+def calls_from_phred(phred: np.ndarray) -> np.ndarray:
+    """uint8 (2, calls): the genotypes and likelihood codes for phred values of shape (calls, 3)."""
+    ref, het, alt = np.rint(phred - phred.min(axis=1, keepdims=True)).clip(max=_TOP_PHRED).astype(int).T
+    return _BY_PHRED[ref, het, alt].T
 
 
 @helper

@@ -1,4 +1,4 @@
-"""How calls are held: two bits for a genotype, and a byte each for likelihoods and depth where a file has them."""
+"""How calls are held: two bits for a genotype, and a byte each for any likelihoods, depth and reads."""
 
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Calls(NamedTuple):
     genotypes: np.ndarray  # uint32 (sites,): bit i and bit LANES + i are the low and high bit of sample i's genotype
     likelihoods: np.ndarray  # uint8 (sites, samples up to LANES), index into LIKELIHOODS
     depths: np.ndarray  # uint8 (sites, samples up to LANES), 4 sqrt(depth), or 0 if unknown
+    reads: np.ndarray = np.zeros((1, 0, 0), np.uint8)  # likewise, REF and ALT reads as `read_codes` has them
 
 
 @helper

@@ -14,6 +14,7 @@ from hbdseg.genotypes.block import MISSING, Block
 
 _ROUNDING = 0.0005  # of a probability with three decimals
 _LEAST_TOTAL = 0.5  # a call whose probabilities add up to less is missing
+_SAMPLES_FOR_A_PRIOR = 4  # with fewer, their mean is mostly the call itself, so a call in doubt is missing
 _ALLELES = np.array([(0, 0), (0, 1), (1, 1)], np.int8)
 
 
@@ -28,11 +29,13 @@ def with_calls_from_posteriors(block: Block, star: np.ndarray) -> Block:
 
     # Averaged over the samples, the posterior is the prior.
     copies = np.bincount(record, posterior[:, HET] + 2 * posterior[:, HOM_ALT])[record]
-    alt = np.clip(copies / (2 * known.sum(axis=1)[record]), _ROUNDING, 1 - _ROUNDING).astype(np.float32)
+    samples = known.sum(axis=1)[record]
+    alt = np.clip(copies / (2 * samples), _ROUNDING, 1 - _ROUNDING).astype(np.float32)
     prior = np.column_stack([(1 - alt) ** 2, 2 * alt * (1 - alt), alt**2])
     posterior = np.clip(prior, posterior - _ROUNDING, posterior + _ROUNDING)  # so that rounding is no evidence
 
     by_posterior, by_likelihood = _phred(posterior), _phred(posterior / prior)
+    by_likelihood[samples < _SAMPLES_FOR_A_PRIOR] = 0
     phred = np.where(_is_confident(by_posterior), by_posterior, by_likelihood)
     genotype = np.where(_is_confident(phred), phred, by_posterior).argmin(axis=1)
     genotypes = block.genotypes.copy()

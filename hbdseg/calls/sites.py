@@ -54,12 +54,15 @@ class Sites:
     def has_depths(self) -> bool:
         return any(scan.has_depths for scan in self.scans)
 
-    def read(self, batch: int, likelihoods: bool = False, depths: bool = False) -> Calls:
-        """One batch's genotypes at the markers, and the other planes if they are asked for and the files have them."""
+    def read(self, batch: int, likelihoods: bool = False, depths: bool = False, reads: bool = False) -> Calls:
+        """One batch's genotypes at the markers, and the other planes if they are asked for and the files have them.
+
+        `reads` brings the likelihoods too, since calls that are made again from the reads may be in doubt.
+        """
+        reads = reads and any(scan.has_reads for scan in self.scans)
+        likelihoods = reads or (likelihoods and self.has_likelihoods)
         first_rows = np.cumsum([0, *(scan.sites for scan in self.scans)])
-        stored = self.scans[0].empty_calls(
-            (first_rows[-1],), likelihoods and self.has_likelihoods, depths and self.has_depths
-        )
+        stored = self.scans[0].empty_calls((first_rows[-1],), likelihoods, depths and self.has_depths, reads)
         for scan, first_row in zip(self.scans, first_rows[:-1], strict=True):
             scan.read_batch(batch, stored, first_row)
         calls = Calls(*map(self.pick, stored))
@@ -68,8 +71,9 @@ class Sites:
 
     def _merge_repeats(self, calls: Calls, stored_genotypes: np.ndarray) -> None:
         rows, sites = self.repeat_rows, self.repeat_of
-        if len(calls.likelihoods):
-            calls.likelihoods[sites] = 0  # they describe the first line alone
+        for plane in (calls.likelihoods, calls.reads):
+            if len(plane):
+                plane[sites] = 0  # they describe the first line alone
         while len(rows):  # each round merges one more line into every marker that has one left
             first = np.append(True, sites[1:] != sites[:-1])
             merged = sites[first]

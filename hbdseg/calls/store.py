@@ -39,6 +39,7 @@ class Offsets(NamedTuple):
     genotypes: int | None
     likelihoods: int | None
     depths: int | None
+    reads: int | None
 
 
 class Slab(NamedTuple):
@@ -90,16 +91,21 @@ class ScannedFile:
     def has_depths(self) -> bool:
         return any(slab.offsets.depths is not None for slab in self.slabs)
 
+    @property
+    def has_reads(self) -> bool:
+        return any(slab.offsets.reads is not None for slab in self.slabs)
+
     def column(self, name: str) -> np.ndarray:
         if self.has_column(name):
             return np.fromfile(self.folder / name, COLUMNS[name])
         return np.full(self.sites, np.nan if self.sites else 0, COLUMNS[name])
 
-    def empty_calls(self, shape: tuple[int, ...], likelihoods: bool, depths: bool) -> Calls:
+    def empty_calls(self, shape: tuple[int, ...], likelihoods: bool, depths: bool, reads: bool = False) -> Calls:
         """Room for calls whose genotypes have `shape`, with the other planes zeroed if they are asked for."""
         *batches, sites = shape
         width = min(len(self.samples), LANES)
-        planes = (np.zeros((*batches, sites if wanted else 0, width), np.uint8) for wanted in (likelihoods, depths))
+        wanted = (likelihoods, depths, reads)
+        planes = (np.zeros((*batches, sites if asked else 0, width), np.uint8) for asked in wanted)
         return Calls(np.empty(shape, np.uint32), *planes)
 
     def read_batch(self, batch: int, into: Calls, first_row: int) -> None:
@@ -156,7 +162,8 @@ class ScanWriter:
     def _append_calls(self) -> Offsets:
         likelihoods = any(calls.likelihoods.size for calls in self._calls)
         depths = any(calls.depths.size for calls in self._calls)
-        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), likelihoods, depths), 0
+        reads = any(calls.reads.size for calls in self._calls)
+        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), likelihoods, depths, reads), 0
         for calls in self._calls:
             for whole, part in zip(slab, calls, strict=True):
                 whole[:, first : first + part.shape[1]] = part

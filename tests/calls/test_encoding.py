@@ -134,7 +134,8 @@ def test_a_posterior_that_repeats_the_prior_is_no_call(encode, cell, samples):
 
 def test_a_posterior_in_doubt_is_divided_by_the_prior(encode):
     # The mean is a frequency of one half, so the likelihoods are 0.8 / 0.25, 0.2 / 0.5 and next to nothing.
-    assert phred(encode("GP", "0.8,0.2,0", "0,0.2,0.8")) == [0, 9, 40]
+    assert phred(encode("GP", *["0.8,0.2,0", "0,0.2,0.8"] * 2)) == [0, 9, 40]
+    assert genotypes(encode("GP", "0.8,0.2,0", "0,0,1"), 2) == [NO_CALL, HOM_ALT]  # too few to tell the prior
 
 
 def test_several_alts(encode):
