@@ -78,6 +78,8 @@ def slow_record(line: bytes, samples: int) -> dict | None:
     contig, position, _, reference, alternates, *_ = columns
     if not (contig and reference and alternates and position.isdigit() and int(position) < 1 << 56):
         return None
+    if b"," in reference:
+        return None
     alleles = reference if alternates == b"." else reference + b"," + alternates
     highest = 0 if alternates == b"." else alternates.count(b",") + 1
     keys = columns[8].split(b":")

@@ -231,6 +231,7 @@ def test_blank_lines_and_crlf(write):
         ("1 6 . A C . . . GP 1,0,0 x,0,1", "not a number"),
         ("1 6 . A C . . . GT:LAA:LAD 0/1:C:1,2 0/1", "not a number"),
         ("1 6 . A C . . . GT:LAA:LAD 0/1:2:1,2 0/1", "'a' has an allele in LAA"),
+        ("1 6 . A,T C . . . GT 0/1 0/1", "REF lists more than one"),
         ("1 -6 . A C . . . GT 0/1 0/1", "position"),
         (f"1 {'9' * 25} . A C . . . GT 0/1 0/1", "position"),
         (" 6 . A C . . . GT 0/1 0/1", "no chromosome"),

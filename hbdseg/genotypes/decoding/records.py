@@ -28,6 +28,7 @@ _PROBLEMS = {
     tokenizer.BAD_CHROM: "the line has no chromosome, or is a header line among the records",
     tokenizer.BAD_POS: "the position is not a whole number{lowest_position}",
     tokenizer.EMPTY_ALLELE: "REF or ALT is empty",
+    tokenizer.SEVERAL_REFS: "REF lists more than one allele",
     tokenizer.BAD_CM: "the genetic position is not a number",
     tokenizer.BAD_GENOTYPE: "sample {sample} has a malformed GT in {value}",
     tokenizer.UNLISTED_ALLELE: "sample {sample} has an allele that ALT does not list in {value}",

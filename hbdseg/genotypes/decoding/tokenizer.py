@@ -27,7 +27,6 @@ from hbdseg.genotypes.decoding.tokens import (
     DOT,
     TAB,
     ZERO,
-    copy_bytes,
     decimal,
     first_bytes,
     info_total,
@@ -45,7 +44,7 @@ NO_SIGN = (1 << 63) - 1  # so that shifting right brings in zeros
 
 # What can be wrong with a line. `records` has the words for each.
 FINE, FEW_COLUMNS, MANY_COLUMNS, CONTROL_BYTE, BAD_CHROM, BAD_POS, EMPTY_ALLELE, BAD_CM = range(8)
-BAD_GENOTYPE, UNLISTED_ALLELE, BAD_NUMBER, MANY_FIELDS = range(8, 12)
+BAD_GENOTYPE, UNLISTED_ALLELE, BAD_NUMBER, MANY_FIELDS, SEVERAL_REFS = range(8, 13)
 
 # The entries of a layout: which column holds what (-1 for none), how many come before the samples,
 # a second way to spell an absent ALT, and whether the rules are VCF's rather than PLINK's.
@@ -75,15 +74,14 @@ def _span(starts: np.ndarray, column: int) -> tuple[int, int]:
 
 
 @helper
-def _append_alts(text: np.ndarray, at: int, end: int, allele_text: np.ndarray, letters: int) -> tuple[int, int]:
-    """Append a comma and ALT to the first `letters` of `allele_text`. Return the new length and the count of ALTs."""
-    put(allele_text, letters, COMMA)
-    alternates, letters = 1, letters + 1
+def _append_alleles(text: np.ndarray, at: int, end: int, allele_text: np.ndarray, letters: int) -> tuple[int, int]:
+    """Append REF or ALT to the first `letters` of `allele_text`. Return the new length and the count of alleles."""
+    alleles = 1
     while at < end:
         put(allele_text, letters, get(text, at))
-        alternates += get(text, at) == COMMA
+        alleles += get(text, at) == COMMA
         at, letters = at + 1, letters + 1
-    return letters, alternates
+    return letters, alleles
 
 
 @helper
@@ -362,10 +360,13 @@ def tokenize(
         alt_start, alt_end = _span(starts, alt_column)
         if start == end or alt_start == alt_end:
             return EMPTY_ALLELE, line, 0, lines, row
-        letters = copy_bytes(text, start, end, allele_text, letters)
+        letters, references = _append_alleles(text, start, end, allele_text, letters)
+        if references > 1 and strict:
+            return SEVERAL_REFS, line, 0, lines, row
         alternates = row - row
         if alt_end - alt_start > 1 or (get(text, alt_start) != DOT and get(text, alt_start) != no_alt):
-            letters, alternates = _append_alts(text, alt_start, alt_end, allele_text, letters)
+            put(allele_text, letters, COMMA)
+            letters, alternates = _append_alleles(text, alt_start, alt_end, allele_text, letters + 1)
         put(allele_end, row, letters)
 
         start = end = line
