@@ -226,6 +226,7 @@ def test_single_files_can_be_piped(content, count):
         ("beagle", BEAGLE.replace("0.2", "x"), "line 3: expected"),
         ("beagle", BEAGLE.replace("0.2", "-0.2"), "line 3: a likelihood is not from 0 to 1"),
         ("beagle", BEAGLE.replace("chr1_5", "rs5"), "line 3: the marker is not named CONTIG_POSITION"),
+        ("beagle", BEAGLE.replace("\tG\t", "\t2.0\t"), "line 3: an allele is neither"),
         ("raw", RAW[:-5], "line 97: expected an ID"),
         ("raw", RAW[: RAW.index("TC") + 1], "line 94: the file ends inside a genotype"),
         ("raw", RAW.replace("TC", "TX"), "line 94: the genotype is not"),

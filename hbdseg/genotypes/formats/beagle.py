@@ -15,6 +15,7 @@ from hbdseg.threads import ordered_map
 
 _HEADER = re.compile(r"marker\s+allele1\s+allele2\b", re.I)
 _MARKER = re.compile(r"(.+)[_:](\d{1,18})", re.ASCII)  # the contig may hold underscores too
+_ALLELES = re.compile(r"([0-4]|[A-Za-z]+),([0-4]|[A-Za-z]+)")
 _BASES = str.maketrans("01234", "ACGTN")
 
 
@@ -45,6 +46,8 @@ class BeagleSource:
             raise batch.error(-1, "the last line has no newline, so the file may be cut short; if it is whole, add one")
         places = list(map(_MARKER.fullmatch, table["marker"]))
         batch.refuse([place is None for place in places], "the marker is not named CONTIG_POSITION")
+        alleles = table["ref"] + "," + table["alt"]
+        batch.refuse([not _ALLELES.fullmatch(pair) for pair in alleles], "an allele is neither letters nor 0 to 4")
         likelihoods = table["likelihoods"]
         batch.refuse(((likelihoods < 0) | np.isinf(likelihoods)).any(axis=(1, 2)), "a likelihood is not from 0 to 1")
         genotypes = np.empty((len(table), samples, 2), np.int8)
@@ -52,7 +55,7 @@ class BeagleSource:
         return make_block(
             [place[1] for place in places if place],
             np.array([int(place[2]) for place in places if place], np.int64),
-            [alleles.translate(_BASES) for alleles in table["ref"] + "," + table["alt"]],
+            [pair.translate(_BASES) for pair in alleles],
             genotypes,
             ploidy=np.zeros(len(table), np.uint8),
             phred=_phred(likelihoods),
