@@ -14,6 +14,7 @@ _LEAST_SHARE = 0.01  # of the genome: an X is longer than this, and a shorter se
 # or numbered last if it is X.
 _ODDS_IF_LAST, _ODDS_IF_SHORT, _SHORT_MB = 1, 0.05, 5
 _LISTED_WRONGLY = 0.01
+_HAS_SEXES = 0.3  # the prior chance if none is listed: most plants have no sex chromosomes
 _SYSTEMS = {"male": 0.8, "female": 0.2}  # the prior chance that this sex has one copy
 _UNLISTED = {0.5: 0.6, 0.15: 0.15, 0.99: 0.25}  # the share of the unlisted samples that have one copy, and its chance
 _SEEDS = 30
@@ -38,6 +39,7 @@ class _Sexes:
         sex = np.array([name or "" for name in listed])
         ways = [(name, share) for name in _SYSTEMS for share in _UNLISTED]
         self.log_prior = np.log([_SYSTEMS[name] * _UNLISTED[share] for name, share in ways])
+        self.log_prior += 0 if any(listed) else np.log(_HAS_SEXES)
         self.chance = np.array(
             [np.select([sex == name, sex != ""], [1 - _LISTED_WRONGLY, _LISTED_WRONGLY], share) for name, share in ways]
         )
@@ -115,7 +117,7 @@ class _Search:
             return SexContigs(contigs, one_copy, -np.inf)
         # The shorter the set, the more places the genome has where it could arise by chance.
         prior_odds = _ODDS_IF_SHORT * self.mb[contigs].sum() / self.mb.sum()
-        if self.last is not None and contigs[self.last]:
+        if np.argmax(self.mb * contigs) == self.last:
             prior_odds = _ODDS_IF_LAST
         log_ratio, one_copy = self.sexes.weigh(self._as_one_chromosome(contigs, ratios))
         return SexContigs(contigs, one_copy, log_ratio + np.log(prior_odds))
