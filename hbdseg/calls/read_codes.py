@@ -4,11 +4,11 @@ A code stands for a total from TOTALS and a count of ALT reads. Other totals are
 """
 
 import numpy as np
-from numpy import uint64 as unsigned
 
 from hbdseg.calls.packed import LANES
 from hbdseg.compiled import helper, kernel
 from hbdseg.genotypes.block import Block
+from hbdseg.genotypes.decoding.simd import get, put
 
 TOTALS = np.array([*range(1, 13), 14, 17, 21, 26, 32, 48])
 MOST_READS = 63  # a deeper call is first thinned to this many
@@ -30,7 +30,7 @@ def _tabulate() -> np.ndarray:
 
 CODE_OF = _tabulate()
 _DEEP_SHARE = 0.1  # of a sample's calls; well under what an estimate needs, so that such a sample loses no block
-_JUDGING_RECORDS = 256
+_JUDGING_RECORDS = 128
 _MULTIPLIER = 6364136223846793005  # of Knuth's generator
 
 
@@ -41,17 +41,23 @@ def code_reads(block: Block, rows: np.ndarray) -> np.ndarray:
     if block.allele_depths is None or not _some_sample_is_deep(block.allele_depths, rows):
         return np.zeros((batches, 0, width), np.uint8)
     plane = np.zeros((batches, len(rows), width), np.uint8)
-    _code_reads(block.allele_depths.reshape(len(block.position), -1), rows, block.position, plane)
+    _code_reads(block.allele_depths, rows, block.position, plane)
     if block.second_alt_depth is not None:  # a call such as 1/2 is heterozygous whatever its share of REF
         site, sample = np.nonzero(block.second_alt_depth[rows] > block.allele_depths[rows, :, 0])
         plane[sample // LANES, site, sample % LANES] = 0
     return plane
 
 
-def _some_sample_is_deep(allele_depths: np.ndarray, rows: np.ndarray) -> bool:
-    reads = allele_depths[rows[:: 1 + len(rows) // _JUDGING_RECORDS]]
-    total = reads[..., 0] + reads[..., 1]
-    return bool(np.any(np.count_nonzero(total >= DEEP, axis=0) > _DEEP_SHARE * np.count_nonzero(total > 0, axis=0)))
+@kernel
+def _some_sample_is_deep(reads: np.ndarray, rows: np.ndarray) -> bool:
+    for sample in range(reads.shape[1]):
+        deep = covered = 0
+        for site in range(0, len(rows), 1 + len(rows) // _JUDGING_RECORDS):
+            total = reads[rows[site], sample, 0] + reads[rows[site], sample, 1]
+            deep, covered = deep + (total >= DEEP), covered + (total > 0)
+        if deep > _DEEP_SHARE * covered:
+            return True
+    return False
 
 
 @helper
@@ -72,13 +78,16 @@ def _thinned(minor: int, total: int, seed: int) -> int:
 
 @kernel
 def _code_reads(reads: np.ndarray, rows: np.ndarray, position: np.ndarray, plane: np.ndarray) -> None:
-    """A row of `reads` holds each sample's REF and ALT in turn."""
-    for site in range(unsigned(len(rows))):
-        row = unsigned(rows[site])
-        for sample in range(unsigned(reads.shape[1] // 2)):
-            ref, alt = reads[row, unsigned(2) * sample], reads[row, unsigned(2) * sample + unsigned(1)]
-            if (ref | alt) >= 0:
+    samples = reads.shape[1]
+    for site in range(len(rows)):
+        row = get(rows, site)
+        for batch in range(len(plane)):
+            first_call, first_slot = row * samples + batch * LANES, (batch * len(rows) + site) * plane.shape[2]
+            for lane in range(min(LANES, samples - batch * LANES)):
+                ref, alt = get(reads, 2 * (first_call + lane)), get(reads, 2 * (first_call + lane) + 1)
+                if (ref | alt) < 0:
+                    continue
                 if ref + alt > MOST_READS:
-                    kept = _thinned(min(ref, alt), ref + alt, position[row] + ((ref + alt) << 32))
+                    kept = _thinned(min(ref, alt), ref + alt, get(position, row) + ((ref + alt) << 32))
                     ref, alt = (kept, MOST_READS - kept) if ref < alt else (MOST_READS - kept, kept)
-                plane[sample // unsigned(LANES), site, sample % unsigned(LANES)] = CODE_OF[unsigned(ref), unsigned(alt)]
+                put(plane, first_slot + lane, get(CODE_OF, ref * (MOST_READS + 1) + alt))

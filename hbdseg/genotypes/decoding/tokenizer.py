@@ -247,7 +247,7 @@ def _read_samples(
             ploidy = 1 if gt > 0 and ploidy == 0 else ploidy
         rank, start, digits = at - at, at, between(text, at, ZERO, NINE) & NO_SIGN
         while True:
-            field = get(field_at, rank)
+            field, ahead = get(field_at, rank), digits >> (at - start) if at - start < WIDTH else 0
             if rank == gt:
                 problem = BAD_GENOTYPE
                 at, alleles, highest = _read_genotype(text, at, genotypes, 2 * call)
@@ -261,12 +261,13 @@ def _read_samples(
                 if as_lists:
                     put(numbers, list_end, FIRST_MARK - field)
                     slot, last_slot = list_end + 1, NO_SIGN
-                ahead = digits >> (at - start) if at - start < WIDTH else 0
                 at, slot = _read_counts(text, at, ahead, numbers, slot, last_slot, field)
                 list_end = slot if as_lists else list_end
             else:
                 problem = CONTROL_BYTE
-                at = _skip_field(text, at)
+                at += lowest_bit(~ahead)  # most such fields are one number, as GQ is
+                if get(text, at) != COLON:
+                    at = _skip_field(text, at)
             byte = get(text, at)
             if byte != COLON:
                 break
