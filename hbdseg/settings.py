@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from hbdseg.arguments import StrPath as StrPath
 from hbdseg.arguments import Table, convert_fields
 from hbdseg.errors import UsageError
 

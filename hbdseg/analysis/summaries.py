@@ -1,12 +1,12 @@
 """The numbers behind the figures: HBD by sample, length, chromosome and population, and who stands out."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from hbdseg.arguments import Table
 from hbdseg.errors import DataError
 from hbdseg.results.result import Result
 from hbdseg.results.tables import Columns
@@ -29,7 +29,7 @@ _NOTABLE_F = 1 / 32
 _NOTABLE_EPSILON = 0.02
 
 
-def with_populations(result: Result, sample_sheet: Path) -> tuple[Result, int, int]:
+def with_populations(result: Result, sample_sheet: Table) -> tuple[Result, int, int]:
     """Give the result the sheet's populations. Also count the samples that it omits, and its rows that name none."""
     sheet = read_sample_sheet(sample_sheet, result.samples["sample"].tolist(), allow_unknown=True)
     if sheet.population is None:

@@ -16,14 +16,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg import __version__
+from hbdseg.arguments import StrPath
 from hbdseg.calls.packed import LANES
 from hbdseg.cohort.grouping import group_by_samples
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.opening import open_genotypes
-from hbdseg.settings import Settings, StrPath
-from hbdseg.tables.delimited import read_lines
+from hbdseg.settings import Settings
+from hbdseg.tables.text import read_lines
 
 # Each job costs a few seconds and a place in the queue, so they are kept large and few.
 SCAN_MB, MOST_SCAN_PARTS = 500, 500

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hbdseg import __version__
+from hbdseg.arguments import StrPath
 from hbdseg.calls.store import ScannedFile
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError, UsageError
@@ -25,7 +26,7 @@ from hbdseg.pipeline.scan import scan
 from hbdseg.results.changes import read_whole
 from hbdseg.results.folder import check_destination, publishing
 from hbdseg.results.scratch import scratch_folder
-from hbdseg.settings import Settings, StrPath
+from hbdseg.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from hbdseg.arguments import StrPath
 from hbdseg.errors import DataError
 from hbdseg.results.changes import NEW, SET_ASIDE, changing, commit, files_in, read_whole
 from hbdseg.results.ledger import LEDGER, Checksums, check_ours, check_paths, checksum, read_checksums, write_checksums
 from hbdseg.results.scratch import PARTIAL, TURN, clear_abandoned, make_private, owned_folder
-from hbdseg.settings import StrPath
 
 # What a run removes besides the files that it replaces: nothing, the files named, or with True all that hbdseg wrote.
 Superseded = bool | Collection[str]

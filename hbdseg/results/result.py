@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hbdseg.arguments import as_path, known_keywords
 from hbdseg.errors import DataError
 from hbdseg.results.changes import read_whole
 from hbdseg.results.folder import Origin
@@ -60,9 +61,10 @@ class Result:
     origin: Origin | None = field(default=None, repr=False)
 
 
+@known_keywords()
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open a folder that `hbdseg fit` wrote."""
-    path = Path(folder)
+    path = as_path("folder", folder)
     return read_whole(path, lambda: _read(path))
 
 

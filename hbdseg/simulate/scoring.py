@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hbdseg.arguments import as_path
 from hbdseg.errors import DataError
 from hbdseg.genome.genetic_map import bundled_map
 from hbdseg.results.tables import read_table
@@ -37,7 +38,7 @@ class Score:
 
 def score(cohort: str | Path, calls: pd.DataFrame) -> Score:
     """Score `calls` (chrom, start, end and sample, as in BED) against the folder that `simulate` wrote."""
-    folder = Path(cohort)
+    folder = as_path("cohort", cohort)
     record = json.loads((folder / "simulation.json").read_text())
     samples = read_table(folder / "truth.tsv").set_index("sample")
     _check(calls, samples.index, folder)

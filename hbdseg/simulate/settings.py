@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 
+from hbdseg.arguments import convert_fields
 from hbdseg.errors import UsageError
 
 MATINGS = ("outbred", "1C", "2C", "3C", "2x1C", "AV", "FS", "PC")
@@ -79,6 +80,7 @@ class Simulation:
     captured: float = 1.0
 
     def __post_init__(self) -> None:
+        convert_fields(self)
         for name, (low, high) in LIMITS.items():
             _require(low <= getattr(self, name) <= high, f"--{name.replace('_', '-')} must be from {low} to {high}")
         _require(self.assay in ASSAYS, f"--assay must be one of {', '.join(ASSAYS)}")
@@ -109,7 +111,7 @@ class Simulation:
 
     def _check_populations(self) -> None:
         _require(
-            not isinstance(self.pedigrees, str) and 1 <= len(self.pedigrees) <= min(10, self.samples),
+            1 <= len(self.pedigrees) <= min(10, self.samples),
             "--pedigrees takes a mix for each of 1 to 10 populations, and no more than there are samples",
         )
         selfing = any(name.startswith(SELFED) for mix in self.mixes for name in mix)

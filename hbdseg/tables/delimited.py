@@ -13,10 +13,7 @@ import numpy as np
 
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.tables.text import open_bytes as open_bytes
 from hbdseg.tables.text import open_text, refuse_pipe
-from hbdseg.tables.text import read_lines as read_lines
-from hbdseg.tables.text import sniff_file as sniff_file
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,10 +7,10 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some
-from hbdseg.tables.delimited import refuse_pipe, sniff_file
 from hbdseg.tables.frequency_matching import NOWHERE, OUTCOMES, SiteKeys, SiteMatcher
 from hbdseg.tables.frequency_tables import FrequencyTable
 from hbdseg.tables.frequency_vcf import bcf_rows, vcf_rows
+from hbdseg.tables.text import refuse_pipe, sniff_file
 
 __all__ = ["SiteKeys", "read_frequencies"]
 

@@ -13,6 +13,7 @@ NOWHERE = -1
 
 _OTHER_ALLELES, _SWAPPED, _MATCHED = 1, 2, 3
 _POSITION_BITS = 36
+_UNKNOWN = (0, allele_hash("N"))  # no ALT, or the allele that a homozygote on an array does not show
 
 
 class SiteKeys(NamedTuple):
@@ -93,7 +94,8 @@ class SiteMatcher:
             row, slot = row[here], slot[here]
             site, frequency = self._order[slot], rows.frequency[row]
             ref, alt, our_ref, our_alt = rows.ref[row], rows.alt[row], self._sites.ref[site], self._sites.alt[site]
-            self.outcome[site] = np.maximum(self.outcome[site], _OTHER_ALLELES)
+            named = site[~(np.isin(our_ref, _UNKNOWN) & np.isin(our_alt, _UNKNOWN))]
+            self.outcome[named] = np.maximum(self.outcome[named], _OTHER_ALLELES)
             for outcome, fits, values in (
                 (_MATCHED, (ref == our_ref) & (alt == our_alt), frequency),
                 (_SWAPPED, (ref == our_alt) & (alt == our_ref) & rows.swappable[row], 1 - frequency),
@@ -101,4 +103,16 @@ class SiteMatcher:
                 # Backwards, so that the first of repeated rows wins wherever the file's chunks end.
                 better = np.flatnonzero(fits & (self.outcome[site] < outcome))[::-1]
                 self.outcome[site[better]], self.frequency[site[better]] = outcome, values[better]
+            self._add_by_one_allele(site, FrequencyRows(*(column[row] for column in rows)))
             slot += 1
+
+    def _add_by_one_allele(self, site: np.ndarray, rows: FrequencyRows) -> None:
+        """Match each row to its site, if that names only one allele. Of several ALTs, the commonest is the other."""
+        our_ref, our_alt = self._sites.ref[site], self._sites.alt[site]
+        shows_ref = np.isin(our_alt, _UNKNOWN)
+        shown = np.where(shows_ref, our_ref, our_alt)
+        fits = (shows_ref ^ np.isin(our_ref, _UNKNOWN)) & rows.swappable & ((shown == rows.ref) | (shown == rows.alt))
+        of_shown = np.where(shown == rows.alt, rows.frequency, 1 - rows.frequency)
+        np.fmax.at(self.frequency, site[fits & shows_ref], 1 - of_shown[fits & shows_ref])
+        np.fmin.at(self.frequency, site[fits & ~shows_ref], of_shown[fits & ~shows_ref])
+        self.outcome[site[fits]] = _MATCHED

@@ -16,15 +16,14 @@ from hbdseg.tables.delimited import (
     column_key,
     find_column,
     find_first_line,
-    open_bytes,
     parse_decimal,
     parse_position,
     read_chunks,
     read_head,
-    sniff_file,
 )
 from hbdseg.tables.frequency_matching import NOWHERE, FrequencyRows, SiteMatcher, split_rows
 from hbdseg.tables.frequency_vcf import bcf_batches
+from hbdseg.tables.text import open_bytes, sniff_file
 
 _CONTIG = ("chrom", "chr", "chromosome", "contig")
 _POSITION = ("pos", "position", "bp")

@@ -298,7 +298,7 @@ def test_last_line_without_newline(write, packing, calls, accepted):
         (header(["a", "b", "a"]).encode(), "2 samples are named 'a'"),
         (header(["a", "", "b"]).encode(), "sample 2 has no name"),
         (HEADER.replace("\t", " ").encode(), "separated by tabs"),
-        (b"chr1\t0\t10\n", "give a VCF, BCF or PLINK file"),
+        (b"chr1\t0\t10\n", "lists the formats"),
         (bz2.compress(MANY), "bzip2"),
         (gzip.compress(bgzf(MANY)), "gzip twice"),
     ],

@@ -45,6 +45,17 @@ def test_one_persons_raw_data(tmp_path):
     assert_same(result, hbdseg.fit(one.write(tmp_path / "calls.vcf")))
 
 
+@pytest.mark.parametrize("write", [write_23andme, write_ped])
+def test_frequencies_reach_homozygotes_that_show_one_allele(tmp_path, write):
+    one = Genome.draw(1).plant(0, *SEGMENT[1:])
+    one.genotypes[::9] = 3
+    rows = zip(places(one), one.frequency, strict=True)
+    table = write_lines(tmp_path / "af.tsv", (f"{c}\t{bp}\tA,C\t1e-4\n{c}\t{bp}\tA,G\t{p}" for (c, bp), p in rows))
+    result = hbdseg.fit(write(one, tmp_path), frequencies=table)
+    assert_segments(result, SEGMENT)
+    assert_same(result, hbdseg.fit(one.write(tmp_path / "calls.vcf"), frequencies=table))
+
+
 def test_several_peoples_raw_data_with_their_build_and_sex(tmp_path):
     """The man's X is written as diploid, as AncestryDNA does, with a wrong heterozygote here and there."""
     genome = Genome.draw(["woman", "man"], ("1", "2", "23")).plant(0, "2", 10, 22).plant(1, "23")

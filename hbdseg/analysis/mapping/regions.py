@@ -94,7 +94,7 @@ def map_regions(
     at_peaks = _posteriors_at(findings.regions["peak"].to_numpy(), study, posteriors)
     candidates = None
     if settings.vcf is not None:
-        regions, candidates = _with_variants(regions, study, at_peaks, findings, settings)
+        regions, candidates = _with_variants(regions, study, at_peaks, findings, settings, fitted.run)
     if genes:
         regions["genes"] = _gene_names(genes, regions["chrom"], regions["start"], regions["end"])
         if candidates is not None:
@@ -194,7 +194,12 @@ def _flod_table(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd
 
 
 def _with_variants(
-    regions: pd.DataFrame, study: Study, at_peaks: np.ndarray, findings: Findings, settings: MapOptions
+    regions: pd.DataFrame,
+    study: Study,
+    at_peaks: np.ndarray,
+    findings: Findings,
+    settings: MapOptions,
+    run: dict[str, Any],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Search the genotypes in each region. Return the regions with their haplotype columns, and the candidates."""
     from hbdseg.analysis.mapping.variants import RegionSearch, search_variants  # the decoders load numba
@@ -213,7 +218,9 @@ def _with_variants(
             needed = max((count + 1) // 2, min(int(affected.sum()), 2))
             strays = max(count - 1, 0) // 4
         searches.append(RegionSearch(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
-    haplotypes, candidates = search_variants(list(map(Path, settings.vcf or [])), study.name, searches)
+    haplotypes, candidates = search_variants(
+        list(map(Path, settings.vcf or [])), study.name, searches, run.get("settings", {})
+    )
     return pd.concat([regions, haplotypes], axis=1), candidates
 
 

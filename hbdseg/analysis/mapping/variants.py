@@ -55,14 +55,13 @@ def search_variants(
     paths: Sequence[Path],
     names: np.ndarray,
     searches: list[RegionSearch],
-    fit_settings: Mapping[str, Any] | None = None,
+    fit_settings: Mapping[str, Any],
 ) -> VariantTables:
     """Read each file once, and give each region's verdict on its haplotype and its candidate variants.
 
     `fit_settings`, those of run.json, say which records and calls the fit took.
     """
     found, contigs, marker_counts = defaultdict(list), set(), []
-    fit_settings = fit_settings or {}
     rules = CallRules(fit_settings.get("filters"), fit_settings.get("min_depth", 0))
     for path in paths:
         source = open_genotypes(path)

@@ -42,7 +42,7 @@ def parse_header(name: str, lines: Iterable[bytes]) -> VcfHeader:
             by_number = [{index: key for key, index in numbers.items()} for numbers in (contigs, keys)]
             return VcfHeader(_samples(f"{name}, line {number}", line), contig_lengths, number, *by_number)
         elif line and not line.startswith("#"):
-            raise DataError(f"{name}, line {number}: expected a VCF header line; give a VCF, BCF or PLINK file")
+            raise DataError(f"{name}, line {number}: expected a VCF header line; hbdseg fit --help lists the formats")
     raise DataError(f"{name}: the file is empty or ends inside its header; copy or write it again")
 
 
