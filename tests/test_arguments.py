@@ -81,7 +81,7 @@ def test_every_function_with_what_pandas_gives(home):
         threads=np.int64(1),
         per_sample=np.True_,
     )
-    assert result.folder == home / "x"
+    assert result.folder == hbdseg.load("~/x").folder == home / "x"
     assert result.posteriors.windows["chrom"].unique().tolist() == list(map(str, range(15, 23)))
     assert result.samples["population"].tolist() == ["A", "B"]
     assert [result.run["settings"][name] for name in ("min_cm", "threads", "per_sample")] == [2, 1, True]
@@ -93,7 +93,7 @@ def test_every_function_with_what_pandas_gives(home):
     assert write_report("~/x", "~/page.html", sample_sheet=SHEET) == home / "page.html"
     plots = write_plots("~/x", "~/plots", formats={"svg"}, samples=np.array([1]), contigs=15)
     assert (plots / "samples/1/posterior_15.svg").exists()
-    simulate("~/sim", Simulation(samples=np.int64(2), snps=1e3, chromosomes=["22"]), threads=np.int8(1))
+    simulate("~/sim", Simulation(samples=np.int64(2), snps=1e3, chromosomes=range(21, 23)), threads=np.int8(1))
     assert json.loads((home / "sim/simulation.json").read_text())["settings"]["samples"] == 2
     assert list(Path().iterdir()) == [Path("home")]
 

@@ -68,13 +68,17 @@ _define(operator.truediv, lambda builder, left, right: builder.fdiv(left, right)
 
 def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
     vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    data = context.make_array(kind)(context, builder, array).data
+    view = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        rows = builder.sdiv(view.nitems, row.type(LANES))
+        cgutils.do_boundscheck(context, builder, row, rows)
+    data = view.data
     return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(LANES))]), vector.as_pointer())
 
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """Row `row` of a C-ordered array of floats whose last axis has LANES entries. Bounds are not checked."""
+    """Row `row` of a C-ordered array of floats whose last axis has LANES entries."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = builder.load(_row(context, builder, array, *arguments), align=1)

@@ -42,6 +42,12 @@ def genotype_at(word: int, lane: int) -> int:
     return ((word >> lane) & 1) | ((word >> (LANES + lane - 1)) & 2)
 
 
+def unpack(words: np.ndarray) -> np.ndarray:
+    """int8 (sites, LANES): the genotypes in words of `Calls.genotypes`."""
+    bits = np.unpackbits(words.astype("<u4")[:, None].view(np.uint8), axis=1, bitorder="little").view(np.int8)
+    return bits[:, :LANES] + 2 * bits[:, LANES:]
+
+
 def lanes_with(words: np.ndarray, genotype: int) -> np.ndarray:
     """For each word, a bit for each lane that has this genotype."""
     low, high = words & ALL_LANES, words >> LANES
@@ -55,9 +61,10 @@ def merge_repeats(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return het | no_call | ((hom_alt & ~het | no_call) << LANES)
 
 
-def blank(calls: Calls, sites: slice, lanes: np.ndarray) -> None:
+def blank(calls: Calls, sites: slice | np.ndarray, lanes: np.ndarray) -> None:
     """Make the calls of the masked lanes missing at these sites, so that they give no evidence and no segment."""
     if lanes.any():
         bits = sum(1 << int(lane) for lane in np.flatnonzero(lanes))
         calls.genotypes[sites] |= bits | (bits << LANES)
-        calls.likelihoods[sites, np.flatnonzero(lanes)] = 0
+        if len(calls.likelihoods):
+            calls.likelihoods[sites, : len(lanes)] *= ~lanes

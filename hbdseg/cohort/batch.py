@@ -4,25 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hbdseg.calls.counting import count_genotypes, fill_hom_ref
-from hbdseg.calls.packed import HET, HOM_ALT, LANES, Calls, blank
-from hbdseg.cohort import shares as flat
-from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, Cohort
-from hbdseg.cohort.measures import Listing
+from hbdseg.calls.counting import count_genotypes
+from hbdseg.calls.packed import HET, HOM_ALT, blank
+from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, BatchCalls, Cohort
+from hbdseg.cohort.frequencies.shares import ClassShares
+from hbdseg.cohort.levels.examination import Examination
+from hbdseg.cohort.levels.verdict import Signs, Verdict, read_signs
 from hbdseg.cohort.sex.copies import has_two_copies, het_share, settle_sex, x_stretches
 
-_INBRED_LINE = 0.15  # of the expected hets: such a sample has too little outside HBD to go by, so the others serve
-_UNCOVERED_RUN = 10  # times a sample's mean distance between calls, in sites
+_LEAST_HOM_ALT = 0.02  # for each het, among a sample's own variants
+_MOST_FOREIGN = 0.26  # share of the reads; with more, a donor's variants pass for the sample's own
+_LINE_HBD_SHARE = 0.95  # where the fit of an inbred line starts
 
 
 @dataclass
 class SampleBatch:
-    """Up to LANES samples of a cohort. Each array has an entry for each of them."""
+    """Up to LANES samples of a cohort. Each array and list has an entry for each of them."""
 
     samples: np.ndarray  # their numbers among the samples of all cohorts
-    calls: Calls
-    population: np.ndarray  # for each lane
-    flat: np.ndarray  # (5, LANES), each sample's `flat_model`
+    read: BatchCalls
+    shares: ClassShares
+    signs: list[Signs]
+    inbred_line: np.ndarray  # bool: it has too little outside HBD to learn its shares from
+    hbd_share: np.ndarray  # a first guess
+    error_level: np.ndarray  # likewise, of the hets inside HBD over those outside
+    het_level: np.ndarray  # the share of hets among its calls outside HBD
+    information: np.ndarray  # how much of what its true HBD would tell about f its calls tell, from 0 to 1
+    f_is: np.ndarray
     called: np.ndarray  # autosomal calls
     hets: np.ndarray  # among them
     fittable: np.ndarray  # bool
@@ -30,59 +38,94 @@ class SampleBatch:
     sex: list[str | None]
     notes: list[list[str]]
 
+    def decline(self, lane: int, note: str) -> None:
+        """Give up on a sample, whose row is then NA."""
+        self.fittable[lane] = self.decode_x[lane] = False
+        self.notes[lane].insert(0, note)
 
-def load_batch(cohort: Cohort, index: int, listed_sex: list[str | None], sex_with_two: str) -> SampleBatch:
-    members = np.arange(index * LANES, min((index + 1) * LANES, len(cohort.sites.samples)))
-    calls, frequencies = cohort.sites.read(index, likelihoods=True, depths=True), cohort.frequencies
-    sites, autosomal = len(calls.genotypes), cohort.autosomal_sites
-    own_variants = cohort.listing is Listing.OWN_VARIANTS
-    if cohort.listing is Listing.MERGED_VARIANTS:
-        carried = count_genotypes(calls.genotypes, np.array([0, sites]))[0, [HET, HOM_ALT]].sum(axis=0)
-        fill_hom_ref(calls.genotypes, _UNCOVERED_RUN * np.minimum(sites / np.maximum(carried, 1), sites / 100))
 
-    # Without autosomes, X is all that a sample's genotype shares can come from.
-    basis = autosomal if cohort.autosomes_suffice else sites
-    needs_shares = frequencies.known.min() < 1 or autosomal < sites
-    blocks = count_genotypes(
-        calls.genotypes, np.append(np.arange(0, basis, flat.BLOCK_SITES if needs_shares else basis), basis)
-    )
-    totals = blocks if basis == autosomal else count_genotypes(calls.genotypes, np.array([0, autosomal]))
-    called, hets = totals.sum(axis=(0, 1)).astype(int)[: len(members)], totals[:, HET].sum(axis=0)
+def load_batch(
+    cohort: Cohort, number: int, listed_sex: list[str | None], sex_with_two: str, epsilon: float | None
+) -> SampleBatch:
+    exam = Examination(cohort, cohort.read(number, depths=True))
+    verdicts = [read_signs(signs, cohort.peers, epsilon) for signs in exam.signs]
+    batch = _first_guesses(exam, verdicts)
+    calls, autosomal = batch.read.calls, cohort.autosomal_sites
+    has_x = autosomal < len(calls.genotypes)
     x_counts = count_genotypes(calls.genotypes, autosomal + x_stretches(cohort.sites.position[autosomal:]))
-
-    population = frequencies.population.take(np.arange(LANES) + members[0], mode="clip")
-    fittable, decode_x = np.zeros((2, len(members)), bool)
-    batch = SampleBatch(
-        cohort.first_sample + members, calls, population, np.ones((5, LANES)), called, hets, fittable, decode_x, [], []
-    )
-    for lane, member in enumerate(members):
-        notes, counts, known = [], blocks[..., lane], frequencies.known[population[lane]]
-        unusable = None
-        if known < 1:
-            shares = flat.genotype_shares(calls, lane, counts)
-            if counts.sum() > 0 and shares[HET] < _INBRED_LINE * frequencies.expected_shares[HET]:
-                shares = frequencies.expected_shares
-            batch.flat[:, lane] = flat.flat_model(shares, own_variants)
-            unusable = flat.why_unusable(shares, own_variants) if known < 0.5 else None
-        if not autosomal:
-            notes.append("f cannot be fitted without autosomes")
-        elif not cohort.autosomes_suffice or called[lane] < LEAST_MARKERS:
-            notes.append(f"too little data: f needs {LEAST_MARKERS} calls over {LEAST_CM:g} cM of autosomes")
-        elif unusable:
-            notes.append(unusable)
-        batch.fittable[lane] = not notes
-
+    for lane, verdict in enumerate(verdicts):
+        unusable = _why_unusable(exam, lane, verdict)
+        if reason := _why_too_little(cohort, batch.called[lane]) or unusable:
+            batch.decline(lane, reason)
+        if (foreign := batch.read.contamination[lane]) > 0:
+            batch.notes[lane].append(f"about {foreign:.0%} of its reads are another sample's")
         sex = listed_sex[batch.samples[lane]]
-        if autosomal < sites:
-            level = float(het_share(counts[flat.ordinary_blocks(counts)].sum(axis=0))) * batch.fittable[lane]
-            two = has_two_copies(x_counts[..., lane], cohort.haploid_on_x[member], level)
-            sex, conflict = settle_sex(sex, two, sex_with_two)
-            notes += [conflict] if conflict else []
-            enough = cohort.sex_contigs_suffice and x_counts[..., lane].sum() >= LEAST_MARKERS and not unusable
-            batch.decode_x[lane] = sex == sex_with_two and enough
+        if has_x:
+            sex, conflict = settle_sex(sex, _has_two_copies(exam, lane, verdict, x_counts[..., lane]), sex_with_two)
+            batch.notes[lane] += [conflict] if conflict else []
+            enough = cohort.sex_contigs_suffice and x_counts[..., lane].sum() >= LEAST_MARKERS
+            batch.decode_x[lane] = sex == sex_with_two and enough and not unusable
         batch.sex.append(sex)
-        batch.notes.append(notes)
-
     blank(calls, slice(0, autosomal), ~batch.fittable)
-    blank(calls, slice(autosomal, sites), ~batch.decode_x)
+    blank(calls, slice(autosomal, None), ~batch.decode_x)
     return batch
+
+
+def _first_guesses(exam: Examination, verdicts: list[Verdict]) -> SampleBatch:
+    """The batch as its examination suggests, with every sample still to be fitted."""
+    cohort, count = exam.cohort, len(verdicts)
+    inbred = np.array([verdict is Verdict.INBRED for verdict in verdicts])
+    low_share = np.array([signs.low_share for signs in exam.signs])
+    low_ratio = np.array([split.ratio for split in exam.splits]) * (low_share > 0)
+    het_level = np.where(inbred, exam.expected[:count], [split.high for split in exam.splits])
+    totals = exam.totals
+    if not cohort.autosomes_suffice:
+        (totals,) = count_genotypes(exam.genotypes, np.array([0, cohort.autosomal_sites]))
+    return SampleBatch(
+        samples=cohort.first_sample + exam.batch.members,
+        read=exam.batch,
+        shares=exam.learn(inbred) if inbred.any() else exam.shares,
+        signs=exam.signs,
+        inbred_line=inbred,
+        hbd_share=np.where(inbred, _LINE_HBD_SHARE, low_share),
+        error_level=np.where(inbred & (low_share <= 0.5), [signs.level for signs in exam.signs], low_ratio),
+        het_level=het_level,
+        information=np.array([cohort.bins.information(hets) for hets in exam.bin_calls[:count] * het_level[:, None]]),
+        f_is=(1 - exam.batch.hets_over_expected / exam.shares.hets_called)[:count],
+        called=totals.sum(axis=0).astype(int)[:count],
+        hets=totals[HET, :count],
+        fittable=np.ones(count, bool),
+        decode_x=np.zeros(count, bool),
+        sex=[],
+        notes=[[] for _ in verdicts],
+    )
+
+
+def _why_too_little(cohort: Cohort, called: int) -> str | None:
+    if not cohort.autosomal_sites:
+        return "f cannot be fitted without autosomes"
+    if not cohort.autosomes_suffice or called < LEAST_MARKERS:
+        return f"too little data: f needs {LEAST_MARKERS} calls over {LEAST_CM:g} cM of autosomes"
+    return None
+
+
+def _why_unusable(exam: Examination, lane: int, verdict: Verdict) -> str | None:
+    """Why a sample's calls cannot tell HBD from the rest, however many they are."""
+    if not verdict.fittable:
+        return verdict.value.format(level=exam.signs[lane].high)
+    if exam.batch.own_variants[lane] and exam.batch.contamination[lane] > _MOST_FOREIGN:
+        return "too contaminated to tell from its own variants; call it jointly with others, or sequence it again"
+    if exam.batch.own_variants[lane] and exam.totals[HOM_ALT, lane] < _LEAST_HOM_ALT * exam.totals[HET, lane]:
+        return "almost no 1/1 calls, as in the reference individual, so HBD cannot be told from missing data"
+    return None
+
+
+def _has_two_copies(exam: Examination, lane: int, verdict: Verdict, x_counts: np.ndarray) -> bool | None:
+    cohort, split = exam.cohort, exam.splits[lane]
+    haploid_calls = cohort.haploid_on_x[exam.batch.members[lane]]
+    if not cohort.autosomes_suffice:
+        return has_two_copies(x_counts, haploid_calls, None)
+    if verdict not in (Verdict.ORDINARY, Verdict.TOO_SPARSE):
+        x_counts = 0 * x_counts  # its hets on X mean as little as those elsewhere
+    outside = float(het_share(exam.bin_counts[~split.is_low, :, lane].sum(axis=0)))
+    return has_two_copies(x_counts, haploid_calls, outside, split.ratio if split.is_low.any() else 0.0)

@@ -5,13 +5,13 @@ from enum import Enum
 
 import numpy as np
 
-from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF
-from hbdseg.calls.sites import Sites
-from hbdseg.cohort import subset
+from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, NO_CALL
 
 _SITES_TO_JUDGE_BY = 50_000
 _HARDLY_ANY = 0.03  # not 0, since a caller writes the odd 0/0 even among variants alone
-_FAMILY_HET_EXCESS = 1.15  # siblings have about 1.33
+_PROBES = 20_000
+_FEW_VALUES = 20  # all that ten samples can give
+_LEAST_COVERAGE = 0.7  # of the ALT alleles of the sample with most; ancestry alone gives 0.8
 
 
 class Listing(Enum):
@@ -28,10 +28,7 @@ class Measures:
     samples: int
     shares: np.ndarray  # of the markers at which an average sample is hom-ref, het and hom-alt
     uncarried: float  # the share of the markers at which nobody has ALT
-
-    @property
-    def call_rate(self) -> float:
-        return float(self.shares.sum())
+    most_alt_alleles: float = 0.0  # that any one sample has, for each marker
 
 
 @dataclass(frozen=True)
@@ -42,11 +39,19 @@ class TagMeasures:
     out_of_range: float  # of those present
     like_the_calls: float  # of those present and carried: the value is the samples' own ALT share
     half_or_one: float  # likewise
+    commonest_values: float  # likewise: the value is one of the few that a handful of samples could give
 
 
-def measure(sites: Sites, alt_alleles: np.ndarray) -> Measures:
-    counts = subset.genotype_counts(sites, np.array([0, len(sites.position)]))[0].mean(axis=0)
-    return Measures(len(sites.samples), counts / len(sites.position), float(np.mean(alt_alleles == 0)))
+def probe_sites(sites: int) -> np.ndarray:
+    """Markers from all over the genome, few enough to hold as a plain matrix."""
+    return np.arange(0, sites, 1 + sites // _PROBES)
+
+
+def measure(genotypes: np.ndarray, alt_alleles: np.ndarray, samples: int) -> Measures:
+    """From the subset's genotypes at the probes, as (probes, members), and the whole cohort's ALT alleles there."""
+    shares = np.bincount(genotypes.ravel(), minlength=3)[:3] / genotypes.size
+    own_alt_alleles = np.where(genotypes == NO_CALL, 0, genotypes).mean(axis=0)
+    return Measures(samples, shares, float(np.mean(alt_alleles == 0)), float(own_alt_alleles.max()))
 
 
 def measure_tag(values: np.ndarray, own_frequency: np.ndarray, samples: int) -> TagMeasures:
@@ -55,22 +60,18 @@ def measure_tag(values: np.ndarray, own_frequency: np.ndarray, samples: int) -> 
     telling = np.isfinite(values[every]) & (own_frequency[every] > 0)
     told, own = values[every][telling], own_frequency[every][telling]
     tolerance = 0.15 if samples <= 3 else 0.005  # for a few samples, some callers write the share of reads
+    _, times = np.unique(told, return_counts=True)
     return TagMeasures(
         present=len(known) / len(values),
         out_of_range=_share((known < 0) | (known > 1.01)),
         like_the_calls=_share(np.abs(told - own) < tolerance),
         half_or_one=_share(np.isin(told, [0.5, 1])),
+        commonest_values=np.sort(times)[-_FEW_VALUES:].sum() / max(len(told), 1),
     )
 
 
 def _share(mask: np.ndarray) -> float:
     return np.count_nonzero(mask) / max(len(mask), 1)
-
-
-def expected_shares(frequency: np.ndarray) -> np.ndarray:
-    """The shares of hom-ref, het and hom-alt if alleles of these frequencies were paired at random."""
-    alt = np.minimum(frequency[:: 1 + len(frequency) // _SITES_TO_JUDGE_BY], 1, dtype=float)
-    return np.mean([(1 - alt) ** 2, 2 * alt * (1 - alt), alt**2], axis=1)
 
 
 def how_listed(measures: Measures) -> tuple[Listing, str]:
@@ -85,9 +86,12 @@ def how_listed(measures: Measures) -> tuple[Listing, str]:
     return Listing.ANY_SITE, f"{measures.uncarried:.0%} are 0/0 in all"
 
 
-def is_one_family(measures: Measures, expected: np.ndarray) -> bool:
-    """Siblings are more heterozygous than their few alleles, paired at random, would be."""
-    return bool(measures.shares[HET] > _FAMILY_HET_EXCESS * expected[HET])
+def covers_the_sites(alt_alleles: np.ndarray, measures: Measures) -> np.ndarray:
+    """Whether samples of a merged file with so many ALT alleles a marker were read at about all of its sites.
+
+    An exome among genomes was not, so its missing calls are not hom-ref. HBD does not change the number of ALT alleles.
+    """
+    return alt_alleles >= _LEAST_COVERAGE * measures.most_alt_alleles
 
 
 def why_tag_is_unfit(tag: TagMeasures, named_by_user: bool, few_samples: bool) -> str | None:
@@ -96,7 +100,7 @@ def why_tag_is_unfit(tag: TagMeasures, named_by_user: bool, few_samples: bool) -
         return "is in too few records"
     if tag.out_of_range > 0.01:
         return "is not between 0 and 1"
-    # After merging or subsetting, a caller's AF no longer matches the calls, but is still mostly one half or one.
-    if few_samples and (tag.like_the_calls > 0.75 or tag.half_or_one > 0.4):
+    # After merging or subsetting, a caller's AF no longer matches the calls, but still has only a few values.
+    if few_samples and (tag.like_the_calls > 0.75 or tag.half_or_one > 0.4 or tag.commonest_values > 0.95):
         return "describes these calls, not a population"
     return None

@@ -6,13 +6,13 @@ import numpy as np
 
 from hbdseg.calls.lanes import clip, load, spread, store, where_bit
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, NO_CALL, genotype_at
-from hbdseg.cohort.batch import SampleBatch
-from hbdseg.cohort.facts import Cohort
+from hbdseg.cohort.frequencies.classes import OWN_VARIANT
 from hbdseg.compiled import helper, kernel
 
+_RAREST = 1e-4  # the least frequency that an allele is given
 _STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e150
 
-EPSILON_START = 0.02
+EPSILON_START, _HIGHEST_EPSILON = 0.02, 0.65
 _PRIOR_EPSILON, _PRIOR_ERRORS = 0.005, 2.0
 _CONFIDENT = 0.9
 _ENOUGH_FOR_EPSILON = 50_000  # calls
@@ -20,28 +20,31 @@ _TELLING_HETS = 30  # with fewer heterozygotes expected in its HBD, a sample say
 
 
 class Markers(NamedTuple):
-    """A batch's calls, with the r of each homozygote. A heterozygote's r is 0, and that of a missing call 1."""
+    """A batch's calls, with what gives the r of each homozygote. A heterozygote's r is 0, and a missing call's 1."""
 
     genotypes: np.ndarray  # as in `Calls`
     likelihoods: np.ndarray
-    ratios: np.ndarray  # float32 (populations, sites, 2) for hom-ref and hom-alt; NaN where no frequency is known
     population: np.ndarray  # int64 (LANES,)
-    flat: np.ndarray  # float64 (5, LANES), each sample's `flat_model`, which serves where no frequency is known
-
-
-def markers_of(batch: SampleBatch, cohort: Cohort) -> Markers:
-    calls = batch.calls
-    return Markers(calls.genotypes, calls.likelihoods, cohort.frequencies.ratios, batch.population, batch.flat)
+    own_variants: np.ndarray  # bool (LANES,)
+    classes: np.ndarray  # uint8 (populations, sites, 3), by the sample's own genotype
+    shares: np.ndarray  # as in `ClassShares`
+    ratios: np.ndarray
+    frequencies: np.ndarray  # float32 (populations, sites or 0): where there is one, it is taken at its word
 
 
 @helper
 def _site_model(markers: Markers, site: int, lane: int) -> tuple[float, float, float, float, float]:
     """The two ratios, then the shares of hom-ref, het and hom-alt outside HBD, up to a factor."""
-    population, flat = markers.population[lane], markers.flat
-    ref, alt = np.float64(markers.ratios[population, site, 0]), np.float64(markers.ratios[population, site, 1])
-    if ref != ref:
-        return flat[0, lane], flat[1, lane], flat[2, lane], flat[3, lane], flat[4, lane]
-    return ref, alt, alt * alt, 2 * ref * alt, ref * ref
+    population, genotype = markers.population[lane], genotype_at(markers.genotypes[site], lane)
+    label = markers.classes[population, site, np.uint64(min(genotype, HOM_ALT))]
+    if markers.frequencies.shape[1] and not np.isnan(markers.frequencies[population, site]):
+        p = min(max(np.float64(markers.frequencies[population, site]), _RAREST), 1 - _RAREST)
+        if label >= OWN_VARIANT or markers.own_variants[lane]:
+            return 1.0, (2 - p) / p, 1e-9, 2 * p * (1 - p), p * p
+        return 1 / (1 - p), 1 / p, (1 - p) * (1 - p), 2 * p * (1 - p), p * p
+    shares, ratios = markers.shares, markers.ratios
+    as_ref, as_het, as_alt = shares[label, HOM_REF, lane], shares[label, HET, lane], shares[label, HOM_ALT, lane]
+    return ratios[label, 0, lane], ratios[label, 1, lane], as_ref, as_het, as_alt
 
 
 @helper
@@ -66,11 +69,10 @@ def ratio_at(markers: Markers, site: int, lane: int) -> float:
 @kernel
 def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: np.ndarray, out: np.ndarray) -> None:
     """Fill `out`, float32 (steps, LANES), with the product of (1 - epsilon) r + epsilon between the site `bounds`."""
-    population, lane_by_lane = markers.population[0], len(markers.likelihoods) > 0
+    population, lane_by_lane = markers.population[0], len(markers.likelihoods) + markers.frequencies.shape[1] > 0
     for lane in range(samples):
         lane_by_lane |= markers.population[lane] != population
-    ratios, each = markers.ratios[population], np.ones(LANES)
-    error, flat_ref, flat_alt = load(epsilon, 0), load(markers.flat, 0), load(markers.flat, 1)
+    classes, each, error = markers.classes[population], np.ones(LANES), load(epsilon, 0)
     for step in range(len(bounds) - 1):
         product = spread(1.0)
         for site in range(np.uint64(bounds[step]), np.uint64(bounds[step + 1])):
@@ -79,9 +81,8 @@ def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: n
                     each[lane] = ratio_at(markers, site, lane)
                 ratio = load(each, 0)
             else:
-                ref, alt = spread(ratios[site, 0]), spread(ratios[site, 1])
-                if ratios[site, 0] != ratios[site, 0]:
-                    ref, alt = flat_ref, flat_alt
+                ref = load(markers.ratios, 2 * np.int64(classes[site, HOM_REF]))
+                alt = load(markers.ratios, 2 * np.int64(classes[site, HOM_ALT]) + 1)
                 low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
                 ratio = where_bit(low, where_bit(high, 1.0, 0.0), where_bit(high, alt, ref))
             product *= ratio + error * (1.0 - ratio)
@@ -136,4 +137,4 @@ def estimate_epsilon(
         if calls > _ENOUGH_FOR_EPSILON and errors > 10 * _PRIOR_ERRORS:
             break
     estimate = (errors + _PRIOR_ERRORS) / (max(exposure, 0.0) + _PRIOR_ERRORS / _PRIOR_EPSILON)
-    return min(estimate, 0.25), exposure >= _TELLING_HETS
+    return min(estimate, _HIGHEST_EPSILON), exposure >= _TELLING_HETS

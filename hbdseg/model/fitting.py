@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg.calls.packed import LANES
+from hbdseg.cohort.batch import SampleBatch
+from hbdseg.cohort.facts import Cohort
 from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, outbred_loglik, step_evidence
 from hbdseg.model.kernel import ARTEFACT
 from hbdseg.model.layout import Layout
@@ -18,9 +20,28 @@ from hbdseg.optimize import Solution, minimize
 class BatchData:
     """What a batch is fitted to."""
 
+    batch: SampleBatch
     markers: Markers
-    samples: int
     layout: Layout
+
+    @classmethod
+    def of(cls, batch: SampleBatch, cohort: Cohort, layout: Layout) -> "BatchData":
+        read = batch.read
+        markers = Markers(
+            genotypes=read.calls.genotypes,
+            likelihoods=read.calls.likelihoods,
+            population=read.population,
+            own_variants=read.own_variants,
+            classes=cohort.frequencies.classes,
+            shares=batch.shares.shares,
+            ratios=batch.shares.ratios,
+            frequencies=cohort.frequencies.stated,
+        )
+        return cls(batch, markers, layout)
+
+    @property
+    def samples(self) -> int:
+        return len(self.batch.samples)
 
     def evidence(self, bounds: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
         """float32 (steps, LANES), for the steps that start at these sites."""
@@ -66,22 +87,23 @@ def _pose_on_markers(model: Model, data: BatchData) -> PosedProblem:
     (steps, bounds, _), epsilon = data.layout.fitted, np.zeros(LANES)
     constant = np.array([outbred_loglik(data.markers, lane, int(bounds[-1])) for lane in range(data.samples)])
     problem = HbdProblem(model, steps, data.evidence(bounds, epsilon), constant)
-    return PosedProblem(
-        problem, np.tile(model.values("start"), (data.samples, 1)), epsilon, np.ones(data.samples, bool)
-    )
+    start = model.starts(data.batch.hbd_share * data.batch.inbred_line)
+    return PosedProblem(problem, start, epsilon, np.ones(data.samples, bool))
 
 
 def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedProblem:
     """Begin with a decoding that needs no fit, since long segments show under any parameters."""
     (steps, bounds, _), told = data.layout.fitted, np.ones(data.samples, bool)
     epsilon = np.full(LANES, EPSILON_START if fixed_epsilon is None else float(fixed_epsilon))
-    problem = HbdProblem(model, steps, data.evidence(bounds, epsilon))
-    start = np.tile(model.values("start"), (data.samples, 1))
-    layers, em_step = problem.decode(start, model.hbd_layers)
-    posterior = _hbd_posterior(layers, model, data.samples)
-    problem.upper = model.upper_bounds(np.count_nonzero(posterior > 0.5, axis=1) / max(posterior.shape[1], 1))
     if fixed_epsilon is None:
-        epsilon[: data.samples], told = _epsilon(problem, data, start, posterior)
+        epsilon[: data.samples] = np.maximum(data.batch.error_level, EPSILON_START)
+    problem = HbdProblem(model, steps, data.evidence(bounds, epsilon))
+    problem.upper = model.upper_bounds(data.batch.inbred_line)
+    start = model.starts(data.batch.hbd_share)
+    layers, em_step = problem.decode(start, model.hbd_layers)
+    if fixed_epsilon is None:
+        posterior = _hbd_posterior(layers, model, data.samples)
+        epsilon[: data.samples], told = _epsilon(problem, data, start, posterior, epsilon)
         problem.evidence = data.evidence(bounds, epsilon)
     return PosedProblem(problem, em_step, epsilon, told)
 
@@ -99,7 +121,8 @@ def fit_model(model: Model, data: BatchData, fixed_epsilon: float | None, optimi
     if not model.windowed:
         reported = model.kernel_parameters(solution.theta)[ARTEFACT]
         if fixed_epsilon is None:
-            reported, told = reported * (reported > 2 * LEAST_SHARE), _epsilon(problem, data, decoded, posterior)[1]
+            reported = reported * (reported > 2 * LEAST_SHARE)
+            _, told = _epsilon(problem, data, decoded, posterior, np.full(LANES, EPSILON_START))
     reported = np.where(told, reported, np.nan)
     return Fit(data, problem, solution, decoded, epsilon, reported, evidence, layers, posterior)
 
@@ -123,11 +146,11 @@ def _hbd_posterior(layers: np.ndarray, model: Model, samples: int) -> np.ndarray
 
 
 def _epsilon(
-    problem: HbdProblem, data: BatchData, theta: np.ndarray, posterior: np.ndarray
+    problem: HbdProblem, data: BatchData, theta: np.ndarray, posterior: np.ndarray, epsilon: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     bounds, artefact = data.layout.fitted.bounds, problem.model.kernel_parameters(theta)[ARTEFACT]
     estimates = [
-        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior[lane], artefact[lane], EPSILON_START)
+        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior[lane], artefact[lane], epsilon[lane])
         for lane in range(data.samples)
     ]
     values, told = zip(*estimates, strict=True)

@@ -14,13 +14,27 @@ class ChainCounts(NamedTuple):
     chains: int
 
 
+class RatePrior(NamedTuple):
+    """A gamma prior on a: as if so many more switches had been seen, in stretches of so many cM."""
+
+    switches: float
+    cm: float
+
+    def log_density(self, a: np.ndarray) -> np.ndarray:
+        """Relative to that at the mode."""
+        if not self.switches:
+            return np.zeros(len(a))
+        return self.switches * (np.log(a * self.cm / self.switches) + 1) - a * self.cm
+
+
 def maximise_f_and_a(
-    theta: np.ndarray, gradient: np.ndarray, counts: ChainCounts, low: np.ndarray, high: np.ndarray
+    theta: np.ndarray, gradient: np.ndarray, counts: ChainCounts, prior: RatePrior, low: np.ndarray, high: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Maximise  entries log f + exits log (1 - f) + switches log a - a (f other_cm + (1 - f) hbd_cm).
 
     The chains' first states count as entries and exits. The expected counts follow from the gradient, which equals
     that of this function at theta. The first two rows of each array are those of f and a.
+    The prior adds to the switches and the length in the last two terms.
     """
     (f, a), hbd_cm, chains = theta[:2], counts.hbd_cm, counts.chains
     other_cm = counts.cm - hbd_cm
@@ -29,7 +43,10 @@ def maximise_f_and_a(
     events = switches + chains
     entries = np.clip(f * ((1 - f) * (gradient[0] + a * excess_cm) + events), 0, events)
     # With a free, the best f solves a quadratic. It gives a, and where that is out of bounds, f is solved again.
-    best_f = _root(chains * excess_cm, events * hbd_cm - (entries - switches) * excess_cm, entries * hbd_cm)
+    switches, hbd_cm = switches + prior.switches, hbd_cm + prior.cm
+    best_f = _root(
+        (events - switches) * excess_cm, events * hbd_cm - (entries - switches) * excess_cm, entries * hbd_cm
+    )
     best_f = np.clip(best_f, low[0], high[0])
     a = np.clip(switches / np.maximum(hbd_cm + best_f * excess_cm, 1e-300), low[1], high[1])
     return _root(-a * excess_cm, events + a * excess_cm, entries), a

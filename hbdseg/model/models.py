@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg.model.kernel import ARTEFACT, CHANCE, LAYERS
-from hbdseg.model.m_step import ChainCounts, maximise_f_and_a
+from hbdseg.model.m_step import ChainCounts, RatePrior, maximise_f_and_a
 from hbdseg.optimize import Stopping
 from hbdseg.settings import Settings
 
@@ -17,6 +17,7 @@ TYPICAL_A = 0.07  # per cM, for the offspring of cousins
 BACKGROUND_RATE = 5.5  # per cM
 # At f = 0 the posterior would be 0 everywhere, whatever the calls. This leaves a doubtful region some probability.
 LEAST_DECODED_F = 2e-4
+_HIGHEST_START, _LINE_BACKGROUND = 0.95, 0.15
 OLDEST_HBD_CLASS = 64  # per Morgan; older classes of the ages model count as background
 
 Bounds = tuple[np.ndarray, np.ndarray]  # the lower and the upper ones
@@ -54,6 +55,19 @@ class Model(ABC):
         """One field of `Parameter`, for each that is fitted."""
         return np.array([getattr(parameter, field) for parameter in self.fitted])
 
+    def starts(self, hbd_share: np.ndarray) -> np.ndarray:
+        """Where to begin, given a guess at each sample's share of HBD. The first parameter is the first layer's."""
+        theta = np.tile(self.values("start"), (len(hbd_share), 1))
+        theta[:, 0] = np.clip(hbd_share, theta[:, 0], _HIGHEST_START)
+        return theta
+
+    def upper_bounds(self, inbred_line: np.ndarray) -> np.ndarray:
+        """For each sample. In a line, the other states could else turn so homozygous as to take the place of HBD."""
+        first_share = LAYERS + len(self.rates)
+        rows, upper = self.values("row"), self.values("high")
+        outside_hbd = (rows == CHANCE) | (rows >= first_share + self.hbd_layers)
+        return np.where(inbred_line[:, None] & outside_hbd, np.minimum(upper, _LINE_BACKGROUND), upper)
+
     def kernel_parameters(self, theta: np.ndarray) -> np.ndarray:
         """The kernel's parameter array, of shape (rows, samples)."""
         parameters = np.zeros((LAYERS + 2 * len(self.rates), len(theta)))
@@ -76,9 +90,9 @@ class Model(ABC):
     def with_f_and_a(self, theta: np.ndarray, f: float, a: float) -> np.ndarray:
         """A copy of theta with another f and a."""
 
-    def upper_bounds(self, hbd_share: np.ndarray) -> np.ndarray:
-        """Those of the parameters, given the share of each genome that is plainly HBD."""
-        return self.values("high")
+    def log_prior(self, theta: np.ndarray) -> np.ndarray:
+        """What is added to the log-likelihood while fitting."""
+        return np.zeros(len(theta))
 
     def for_decoding(self, theta: np.ndarray) -> np.ndarray:
         """The parameters at which the posterior is computed, given the fitted ones."""
@@ -99,6 +113,11 @@ class Model(ABC):
 class _FreeRateModel(Model):
     """One HBD layer, whose share f and rate a are the first two parameters."""
 
+    prior = RatePrior(switches=0, cm=0)
+
+    def log_prior(self, theta: np.ndarray) -> np.ndarray:
+        return self.prior.log_density(theta[:, 1])
+
     def kernel_parameters(self, theta: np.ndarray) -> np.ndarray:
         parameters = super().kernel_parameters(theta)
         # Entering HBD also ends a background stretch. Adding its rate keeps the layers apart in the M-step.
@@ -111,7 +130,8 @@ class _FreeRateModel(Model):
         (f, a), by_entry = theta[:2], counts.by_rate[1:].sum(axis=0)
         gradient[0] += a * by_entry
         gradient[1] = counts.by_rate[0] + f * by_entry
-        em_step[:2] = maximise_f_and_a(theta, gradient, counts, *bounds)
+        em_step[:2] = maximise_f_and_a(theta, gradient, counts, self.prior, *bounds)
+        gradient[1] += self.prior.switches / a - self.prior.cm
 
     def f_and_a(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return theta[:, 0], theta[:, 1]
@@ -126,19 +146,15 @@ class DefaultModel(_FreeRateModel):
     """HBD and a background of short homozygous stretches, on windows."""
 
     rates = (TYPICAL_A, BACKGROUND_RATE)
-    a_bounds = (LEAST_A, 0.5)
+    a_bounds = (LEAST_A, 1.5)
+    # Worth half a segment. Without it, a few short stretches of background pull an outbred sample's a far up.
+    prior = RatePrior(switches=1, cm=1 / TYPICAL_A)
     fitted = (
         Parameter("f", LAYERS + 2, 0.02, LEAST_SHARE, 1 - LEAST_SHARE),
         Parameter("a", LAYERS, TYPICAL_A, *a_bounds),
         Parameter("background", LAYERS + 3, 0.08, 1e-4, 0.5),
         *_MIXTURES,
     )
-
-    def upper_bounds(self, hbd_share: np.ndarray) -> np.ndarray:
-        """Many short segments are inbreeding in a breed, but in an outbred genome the tail of the background."""
-        upper = np.tile(self.values("high"), (len(hbd_share), 1))
-        upper[:, 1] = np.minimum(upper[:, 1], 0.08 + 3 * hbd_share)
-        return upper
 
     def for_decoding(self, theta: np.ndarray) -> np.ndarray:
         decoded = theta.copy()

@@ -37,7 +37,7 @@ class HbdProblem:
         parameters = self.model.kernel_parameters(theta)
         sums = self._sums(parameters, running, backward=True)
         gradient, em_step = self._update(parameters, sums)
-        return Evaluation(-self._loglik(sums), -gradient.T, em_step.T)
+        return Evaluation(-self._loglik(sums) - self.model.log_prior(theta), -gradient.T, em_step.T)
 
     def loglik(self, theta: np.ndarray) -> np.ndarray:
         return self._loglik(self._sums(self.model.kernel_parameters(theta), np.ones(len(theta), bool), backward=False))

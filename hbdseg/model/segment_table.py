@@ -29,9 +29,9 @@ def segment_table(
     start[1:] = np.maximum(start[1:], end[:-1] * follows)
 
     depth_ratio = np.full(len(lane), np.nan)
-    for one in np.unique(lane) if len(batch.calls.depths) else ():
+    for one in np.unique(lane) if len(batch.read.calls.depths) else ():
         rows = lane == one
-        depth_ratio[rows] = depth_ratios(batch.calls.depths[:, one], cohort.typical_depth, first[rows], last[rows])
+        depth_ratio[rows] = depth_ratios(batch.read.calls.depths[:, one], cohort.typical_depth, first[rows], last[rows])
     steps = np.column_stack([whole[column.FIRST_STEP], whole[column.END_STEP], lane])
     return {
         "sample": batch.samples[lane],

@@ -7,12 +7,12 @@ from hbdseg.calls.sites import Sites
 from hbdseg.calls.store import ScannedFile
 from hbdseg.cohort import selection, subset
 from hbdseg.cohort.account import Account
-from hbdseg.cohort.facts import describe_cohort
 from hbdseg.cohort.grouping import group_by_samples, name_contigs, refuse_unrelated_files
 from hbdseg.cohort.maps import choose_build, choose_maps, find_spans, refuse_overlong
 from hbdseg.cohort.pacing import pace_by_linkage
 from hbdseg.cohort.sex.roles import analysed_contigs, assign_roles, sex_with_two_copies
 from hbdseg.cohort.side_files import SideFiles
+from hbdseg.cohort.survey import survey_cohort
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some
 from hbdseg.genome.windows import Grid
@@ -46,10 +46,9 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings) ->
 
     cohorts, first_sample = [], 0
     for sites, layout in zip(groups, layouts, strict=True):
-        place = layout.markers.place
-        cohorts.append(
-            describe_cohort(sites, first_sample, place, contigs, len(autosomes), side.sheet, settings, account)
-        )
+        populations = side.sheet.population and side.sheet.population[first_sample:][: len(sites.samples)]
+        genome = layout.markers.place, contigs, len(autosomes)
+        cohorts.append(survey_cohort(sites, first_sample, *genome, populations, not model.windowed, settings, account))
         first_sample += len(sites.samples)
     if sex_contigs and None in side.sheet.sex:
         account.choose(

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.model.estimates import sample_estimates, window_posteriors
-from hbdseg.model.evidence import markers_of
+from hbdseg.model.checks import decline_contradicted
+from hbdseg.model.estimates import sample_estimates, sample_table
 from hbdseg.model.fitting import BatchData, fit_model
 from hbdseg.model.segment_table import segment_table
 from hbdseg.pipeline.plan import BatchJob, Plan
-from hbdseg.results.tables import Columns
+from hbdseg.results.tables import Columns, select_rows
 from hbdseg.threads import available_cpus, ordered_map
 
 LEAST_POSTERIOR = 1e-5  # that is stored
@@ -59,15 +59,23 @@ def fit_batches(
 
 def _fit_batch(plan: Plan, job: BatchJob) -> _BatchResult:
     (cohort, layout, _), settings, batch = job, plan.settings, plan.load(job)
-    data = BatchData(markers_of(batch, cohort), len(batch.samples), layout)
+    data = BatchData.of(batch, cohort, layout)
     fit = fit_model(plan.model, data, settings.epsilon, settings.optimizer)
     lanes = np.flatnonzero(plan.wanted[batch.samples])
     segments = segment_table(fit, batch, cohort, plan.grid, plan.autosomes, lanes, float(settings.min_posterior))
 
-    posteriors = window_posteriors(fit, batch)
-    samples = sample_estimates(fit, batch, posteriors, plan.grid, settings.mating_types)
+    posteriors, autosomal = layout.at_windows(fit.posterior), segments["contig"] < plan.autosomes
+    estimates = sample_estimates(fit, posteriors, plan.grid)
+    if settings.epsilon is None:
+        decline_contradicted(batch, estimates["f_realised"], select_rows(segments, autosomal))
+
+    # Only what was analysed, and stood that check, is reported.
+    lane = segments["sample"] - batch.samples[0]
+    segments = select_rows(segments, np.where(autosomal, batch.fittable[lane], batch.decode_x[lane]))
+    posteriors[~batch.fittable, : layout.autosomal_windows] = 0
+    posteriors[~batch.decode_x, layout.autosomal_windows :] = 0
     stored = [np.flatnonzero(posteriors[lane] >= LEAST_POSTERIOR) for lane in lanes]
-    samples = {name: column[lanes] for name, column in samples.items()}
+    samples = select_rows(sample_table(fit, estimates), lanes)
     samples["stored_windows"] = np.array([len(windows) for windows in stored])
     values = np.concatenate([posteriors[lane, windows] for lane, windows in zip(lanes, stored, strict=True)])
     return _BatchResult(samples, segments, layout.windows[np.concatenate(stored)], values)

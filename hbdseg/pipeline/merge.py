@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hbdseg.arguments import StrPath
 from hbdseg.errors import DataError
 from hbdseg.pipeline.fit import FittedBatches
 from hbdseg.pipeline.plan import Plan
@@ -15,9 +16,9 @@ from hbdseg.pipeline.record import log_summary, run_record
 from hbdseg.pipeline.tables import mating_rows, posterior_arrays, sample_rows, segment_rows
 from hbdseg.results.folder import Origin, check_destination, publishing
 from hbdseg.results.ledger import checksum
-from hbdseg.results.tables import significant, stack, write_table
+from hbdseg.results.tables import select_rows, significant, stack, write_table
 from hbdseg.results.writing import write_multiqc, write_per_sample, write_posterior_bed, write_posteriors
-from hbdseg.settings import Settings, StrPath
+from hbdseg.settings import Settings
 
 
 def check_output_folder(folder: Path, genotypes: Sequence[StrPath], settings: Settings) -> None:
@@ -49,9 +50,10 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
     if not tables or not np.array_equal(np.concatenate([t["sample"] for t in tables]), np.flatnonzero(plan.wanted)):
         raise DataError("the fitted parts do not hold each sample once and in order; give all the parts of one plan")
     fits, found = stack(tables), stack([table for part in parts for table in part.segments])
-    segments = segment_rows(plan, found)
+    all_segments = segment_rows(plan, found)
+    segments = select_rows(all_segments, all_segments["cm"] >= settings.min_cm)
     samples = sample_rows(plan, fits, segments)
-    run = run_record(plan, parts, command)
+    run = run_record(plan, fits, parts, command)
     bed = {name: column for name, column in segments.items() if name not in ("contig", "row")}
 
     with publishing(
@@ -67,7 +69,7 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
             }
             write_table(staging / "classes.tsv", {"sample": samples["sample"]} | classes)
         if settings.mating_types:
-            table, run["mating_types"] = mating_rows(fits)
+            table, run["mating_types"] = mating_rows(plan, fits, all_segments)
             write_table(staging / "mating_types.tsv", {"sample": samples["sample"]} | table)
         if settings.posteriors:
             write_posterior_bed(staging / "posteriors.bed.gz", staging / "posteriors.npz")

@@ -51,4 +51,4 @@ class Plan:
         return jobs
 
     def load(self, job: BatchJob) -> SampleBatch:
-        return load_batch(job.cohort, job.number, self.sheet.sex, self.sex_with_two)
+        return load_batch(job.cohort, job.number, self.sheet.sex, self.sex_with_two, self.settings.epsilon)

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from hbdseg.model.evidence import markers_of
+from hbdseg.arguments import StrPath
 from hbdseg.model.fitting import BatchData, pose
 from hbdseg.model.problem import HbdProblem
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.run import scan_and_decide
 from hbdseg.results.scratch import scratch_folder
-from hbdseg.settings import Settings, StrPath
+from hbdseg.settings import Settings
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def sample_problems(paths: Sequence[StrPath], settings: Settings) -> Iterator[It
 def _problems(plan: Plan) -> Iterator[tuple[str, HbdProblem]]:
     for job in plan.batches():
         batch = plan.load(job)
-        data = BatchData(markers_of(batch, job.cohort), len(batch.samples), job.layout)
+        data = BatchData.of(batch, job.cohort, job.layout)
         together = pose(plan.model, data, plan.settings.epsilon).problem
         constants = np.broadcast_to(together.constant, len(batch.samples))
         for lane in np.flatnonzero(plan.wanted[batch.samples] & batch.fittable):

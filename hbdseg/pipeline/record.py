@@ -15,10 +15,15 @@ from hbdseg.results.tables import Columns
 
 log = logging.getLogger(__name__)
 
+_CALLS_LEFT_OUT = {"haploid": "haploid", "without_reads": "without reads", "under_min_depth": "under --min-depth"}
 
-def run_record(plan: Plan, parts: Sequence[FittedBatches], command: Sequence[str] | None) -> dict[str, Any]:
+
+def run_record(
+    plan: Plan, fits: Columns, parts: Sequence[FittedBatches], command: Sequence[str] | None
+) -> dict[str, Any]:
     scans = [scan for cohort in plan.cohorts for scan in cohort.sites.scans]
-    used, skipped = sum(len(cohort.sites.position) for cohort in plan.cohorts), +plan.account.skipped
+    used = sum(len(cohort.sites.position) - len(cohort.paralogs) for cohort in plan.cohorts)
+    skipped = +plan.account.skipped
     grid, autosomal = plan.grid, plan.grid.contig < plan.autosomes
     seconds = {
         "scan": sum(scan.seconds for scan in scans),
@@ -35,7 +40,13 @@ def run_record(plan: Plan, parts: Sequence[FittedBatches], command: Sequence[str
         "records": {"read": used + skipped.total(), "used": used, "skipped": dict(skipped.most_common())},
         "calls": {
             "haploid": int(sum(calls.sum() for scan in scans for calls in scan.haploid.values())),
+            "without_reads": sum(scan.calls_without_reads for scan in scans),
             "under_min_depth": sum(scan.shallow_calls for scan in scans),
+        },
+        "samples": {
+            "fitted": int(fits["fitted"].sum()),
+            "inbred_lines": int(fits["inbred_line"].sum()),
+            "declined": int((~fits["fitted"]).sum()),
         },
         "analysed": {
             "cm": round(float(grid.cm[autosomal].sum()), 3),
@@ -54,9 +65,7 @@ def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
     )
     for reason, count in run["calls"].items():
         if count:
-            log.info(
-                "Calls treated as missing: %s %s", f"{count:,}", reason.replace("under_min_depth", "under --min-depth")
-            )
+            log.info("Calls treated as missing: %s %s", f"{count:,}", _CALLS_LEFT_OUT[reason])
     fitted = np.isfinite(samples["f"])
     notes = np.where(fitted & ~samples["converged"], "the fit did not converge", samples["note"])
     for note in dict.fromkeys(notes[notes != "."]):

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 @known_keywords(Settings)
 def fit(genotypes: StrPath | Iterable[StrPath], out: StrPath | None = None, **settings: Any) -> Result:
-    """Find each sample's HBD segments in one or more VCF, BCF or PLINK files.
+    """Find each sample's HBD segments in one or more genotype files.
 
     The keywords are the options of `hbdseg fit`, as in `Settings`. With `out`, the output folder is written too.
 

@@ -3,16 +3,16 @@
 import numpy as np
 
 from hbdseg.model.flags import flag_segments
-from hbdseg.model.uncertainty import MATINGS, mating_probabilities
+from hbdseg.model.matings import MATINGS, mating_probabilities
 from hbdseg.pipeline.plan import Plan
-from hbdseg.results.tables import Columns, significant
+from hbdseg.results.tables import Columns, select_rows, significant
 from hbdseg.tables.sample_sheet import phenotype_words
 
 
 def segment_rows(plan: Plan, found: Columns) -> Columns:
     """segments.bed, and two more columns: each segment's `contig` number and its sample's `row`."""
     order = np.lexsort((found["sample"], found["end"], found["start"], found["contig"]))
-    found = {name: column[order] for name, column in found.items()}
+    found = select_rows(found, order)
     cm = np.zeros(len(order))
     contigs, firsts = np.unique(found["contig"], return_index=True)
     for contig, rows in zip(contigs, map(slice, firsts, [*firsts[1:], None]), strict=False):
@@ -38,7 +38,7 @@ def segment_rows(plan: Plan, found: Columns) -> Columns:
         "contig": found["contig"],
         "row": row,
     }
-    return {name: column[cm >= plan.settings.min_cm] for name, column in table.items()}
+    return table
 
 
 def sample_rows(plan: Plan, fits: Columns, segments: Columns) -> Columns:
@@ -69,13 +69,22 @@ def sample_rows(plan: Plan, fits: Columns, segments: Columns) -> Columns:
         table["population"] = np.array(plan.sheet.population, object)[fits["sample"]]
     if plan.sheet.affected is not None:
         table["phenotype"] = phenotype_words(plan.sheet.affected[fits["sample"]])
-    return table | {"note": fits["note"]}
+    table["note"] = fits["note"]
+    return table | {name: significant(fits[name], 4) for name in ("heterozygosity", "f_is", "contamination")}
 
 
-def mating_rows(fits: Columns) -> tuple[Columns, dict[str, float]]:
+def mating_rows(plan: Plan, fits: Columns, segments: Columns) -> tuple[Columns, dict[str, float]]:
     """mating_types.tsv, and the cohort's proportions."""
-    probabilities = np.full(fits["matings"].shape, np.nan)
-    probabilities[fits["fitted"]], proportions = mating_probabilities(fits["matings"][fits["fitted"]])
+    fitted, autosomal = fits["fitted"], segments["contig"] < plan.autosomes
+    labels = np.array([label or "" for label in plan.sheet.population or [""] * len(plan.samples)])
+    probabilities = np.full((len(fitted), len(MATINGS)), np.nan)
+    probabilities[fitted], proportions = mating_probabilities(
+        sample=(np.cumsum(fitted) - 1)[segments["row"][autosomal]],
+        cm=segments["cm"][autosomal],
+        population=np.unique(labels[fits["sample"][fitted]], return_inverse=True)[1],
+        genome_cm=max(float(plan.grid.cm[plan.grid.contig < plan.autosomes].sum()), 1),
+        contigs=plan.autosomes,
+    )
     best = np.where(fits["fitted"], np.array(list(MATINGS), object)[probabilities.argmax(axis=1)], np.array(None))
     table = {"best": best} | dict(zip(MATINGS, probabilities.T.round(4), strict=True))
     return table, dict(zip(MATINGS, proportions.round(4).tolist(), strict=True))

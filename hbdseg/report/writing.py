@@ -139,7 +139,7 @@ def _open(result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None)
     if not isinstance(result, Result):
         result = load(as_path("result", result))
     if sheet is not None:
-        result, unlisted, unknown = summaries.with_populations(result, sheet)  # type: ignore[arg-type]
+        result, unlisted, unknown = summaries.with_populations(result, sheet)
         if unlisted:
             log.warning("%s: omits %s of the samples, which get no population", sheet, f"{unlisted:,}")
         if unknown:

@@ -45,6 +45,10 @@ def stack(tables: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
+def select_rows(table: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in table.items()}
+
+
 def significant(values: np.ndarray, digits: int = 6) -> np.ndarray:
     """Round to what is worth printing."""
     return np.array([float(f"{value:.{digits}g}") for value in np.asarray(values, float).tolist()])

@@ -1,9 +1,8 @@
 """Cohorts whose HBD segments are known, and the score of called segments against them."""
 
-from copy import copy
 from pathlib import Path
 
-from hbdseg.arguments import as_integer, as_path, convert_fields, known_keywords, wrong_type
+from hbdseg.arguments import as_integer, as_path, known_keywords, wrong_type
 from hbdseg.simulate.settings import SCENARIOS, Simulation
 
 __all__ = ["SCENARIOS", "Simulation", "simulate"]
@@ -17,6 +16,5 @@ def simulate(out: str | Path, settings: Simulation = SCENARIOS["array"], *, thre
     folder = as_path("out", out)
     if not isinstance(settings, Simulation):
         raise wrong_type("settings", 'a Simulation, such as SCENARIOS["exome"]', settings)
-    convert_fields(settings := copy(settings))
     write_cohort(folder, settings, None if threads is None else as_integer("threads", threads))
     return folder

@@ -21,14 +21,16 @@ _HERD = Simulation(
     samples=30, pedigrees=("outbred",), closed_size=20, closed_generations=10, scaffolds=8, genome_mb=600, snps=40_000
 )
 _LINES = Simulation(samples=24, pedigrees=("selfed3,selfed4,selfed5,selfed7",), scaffolds=8, genome_mb=600, snps=40_000)
+_ONE_GENOME = replace(_HERD, samples=1, assay="genome", genome_mb=300)
 _SOME = 1 / 6
 _CONTAMINATED = replace(_PEOPLE, depth=30.0, faulty_share=_SOME, contamination=0.15)
 
 UNTIDY = {
     "paralogs-herd": Untidy(replace(_HERD, paralogs=0.09)),
     "paralogs-lines": Untidy(replace(_LINES, samples=15, paralogs=0.06)),
-    # The share is of all sites. It makes about a quarter of the one sample's variants false.
-    "paralogs-one-genome": Untidy(replace(_HERD, samples=1, assay="genome", genome_mb=300, paralogs=0.12)),
+    # The shares are of all sites. They make about a sixth and a quarter of the one sample's variants false.
+    "paralogs-one-genome": Untidy(replace(_ONE_GENOME, paralogs=0.06)),
+    "more-paralogs-one-genome": Untidy(replace(_ONE_GENOME, paralogs=0.12), "all"),
     "noisy-lines": Untidy(replace(_LINES, snps=4_000, faulty_share=0.25, noise=0.06)),
     "contaminated": Untidy(_CONTAMINATED),
     "contaminated-bare": Untidy(replace(_CONTAMINATED, bare_calls=True), "faulty"),

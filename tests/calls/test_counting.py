@@ -1,14 +1,12 @@
 """The counting kernels against plain numpy."""
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from packing import by_batch, pack, unpack
-from scipy.optimize import minimize_scalar
 
-from hbdseg.calls.counting import count_alleles, count_genotypes, fill_hom_ref
-from hbdseg.calls.packed import LANES, LIKELIHOODS, Calls, blank, merge_repeats
+from hbdseg.calls.counting import count_alleles, count_genotypes, fill_hom_ref, sum_over_calls
+from hbdseg.calls.packed import LANES, Calls, blank, merge_repeats
 
 seeds = st.integers(0, 2**32)
 
@@ -27,21 +25,13 @@ def test_alleles_of_certain_calls(seed, samples):
     np.testing.assert_array_equal(count_alleles(calls_of(genotypes), members), expected)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_uncertain_calls_count_as_at_the_likeliest_frequency(seed):
+@given(seed=seeds)
+def test_sums_over_calls(seed):
     rng = np.random.default_rng(seed)
-    # Doubtful hom-ref calls beside certain ALT ones: counting the likeliest genotypes would give too few ALT alleles.
-    codes = np.where(np.arange(40) < 25, rng.integers(7, 30, 40), 0)
-    genotypes = np.where(codes > 0, 0, rng.integers(1, 3, 40))
-    likelihoods = np.where(codes[:, None] > 0, LIKELIHOODS[codes], np.eye(3)[genotypes])
-
-    def minus_log_posterior(p):  # half an allele of each kind is imagined
-        return -np.log(likelihoods @ [(1 - p) ** 2, 2 * p * (1 - p), p * p]).sum() - np.log(p * (1 - p)) / 2
-
-    best = minimize_scalar(minus_log_posterior, bounds=(1e-6, 1 - 1e-6)).x
-    ((alts, alleles),) = count_alleles(calls_of(genotypes[None], codes[None]), np.ones(40, bool))
-    assert alleles == 80 and alts > genotypes.sum() + 5
-    assert (alts + 0.5) / 81 == pytest.approx(best, abs=0.005)
+    genotypes, weights = rng.integers(4, size=(60, LANES)), np.where(rng.random(60) < 0.2, np.nan, rng.random(60))
+    hets, calls, known = genotypes == 1, genotypes < 3, ~np.isnan(weights)
+    expected = [hets.sum(axis=0), hets[known].sum(axis=0), calls.sum(axis=0), weights[known] @ calls[known]]
+    np.testing.assert_allclose(sum_over_calls(pack(genotypes)[0], weights.astype(np.float32)), expected, rtol=1e-5)
 
 
 @given(seed=seeds)

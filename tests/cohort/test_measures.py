@@ -5,7 +5,7 @@ import pytest
 from planted import CALLS, Genome, choice
 
 import hbdseg
-from hbdseg.cohort.measures import Listing, Measures, expected_shares, is_one_family, measure_tag, why_tag_is_unfit
+from hbdseg.cohort.measures import Listing, measure_tag, why_tag_is_unfit
 
 
 @pytest.mark.parametrize(
@@ -25,13 +25,6 @@ def test_the_listing_is_recorded(tmp_path, samples, variants_only, merged, listi
     assert choice(hbdseg.fit(vcf), "sites") == listing.value
 
 
-def test_siblings_have_a_third_more_heterozygotes():
-    expected = expected_shares(np.array([0.5, 0.1]))
-    assert expected == pytest.approx([0.53, 0.34, 0.13])
-    assert not is_one_family(Measures(24, expected, 0), expected)
-    assert is_one_family(Measures(24, np.array([0.475, 0.45, 0.075]), 0), expected)
-
-
 OWN = np.tile([0.25, 0.5, 0.75, 0.125], 25)
 POPULATION = np.linspace(0.01, 0.99, 100)
 
@@ -43,6 +36,7 @@ POPULATION = np.linspace(0.01, 0.99, 100)
         (np.where(np.arange(100) < 60, np.nan, POPULATION), "is in too few records"),
         (100 * POPULATION, "is not between 0 and 1"),
         (OWN, "describes these calls, not a population"),
+        (np.tile([0.75, 0.25, 0, 0.25, 0.375], 20), "describes these calls, not a population"),
         (np.tile([0.5, 1], 50), "describes these calls, not a population"),
     ],
 )

@@ -21,9 +21,11 @@ def test_a_quarter_of_x_at_the_autosomes_level_shows_two_copies(diploid, two):
     assert has_two_copies(stretches(diploid), 0, 0.6) is two
 
 
-def test_the_level_is_two_fifths_of_the_samples_own():
-    assert has_two_copies(np.tile([100.0, 13, 87], (X_STRETCHES, 1)), 0, 0.3) is True
-    assert has_two_copies(np.tile([100.0, 11, 89], (X_STRETCHES, 1)), 0, 0.3) is False
+@pytest.mark.parametrize(
+    ("hets", "error_level", "two"), [(18, 0, True), (14, 0, None), (9, 0, False), (14, 0.4, False)]
+)
+def test_the_level_is_judged_against_the_samples_own_outside_and_inside_hbd(hets, error_level, two):
+    assert has_two_copies(np.tile([100.0, hets, 100 - hets], (X_STRETCHES, 1)), 0, 0.3, error_level) is two
 
 
 def test_haploid_calls_decide_and_few_calls_do_not():

@@ -5,8 +5,9 @@ import pytest
 from scipy import optimize, stats
 
 from hbdseg.model.flags import depth_ratios, flag_segments
+from hbdseg.model.matings import MATINGS, mating_probabilities
 from hbdseg.model.models import AgesModel, DefaultModel
-from hbdseg.model.uncertainty import MATINGS, f_interval, mating_parameters, mating_probabilities, p_inbred
+from hbdseg.model.uncertainty import f_interval, p_inbred
 
 
 @pytest.mark.parametrize(("f", "a"), [(0.0625, 0.064), (0.25, 0.3), (0.01, 0.1)])
@@ -22,8 +23,16 @@ def test_the_interval_is_where_the_profile_likelihood_falls_by_half_a_chi_square
 
         return -optimize.minimize_scalar(minus_loglik, bounds=bounds).fun
 
-    for end in f_interval(f, a, cm, chains, bounds):
+    for end in f_interval(f, a, 1.0, cm, chains, bounds):
         assert (profile(f) - profile(end)) / 1.15 == pytest.approx(stats.chi2.ppf(0.95, 1) / 2, abs=0.02)
+
+
+def test_scaffolds_do_not_narrow_the_interval_and_sparse_markers_widen_it():
+    whole, scaffolds, sparse = (
+        np.ptp(f_interval(0.25, 0.1, information, 3000, chains, (0.03, 1)))
+        for information, chains in ((1, 30), (1, 3000), (0.5, 30))
+    )
+    assert (scaffolds, sparse) == pytest.approx((whole, 2**0.5 * whole), rel=0.02)
 
 
 def test_the_p_value_is_half_that_of_two_degrees_of_freedom():
@@ -32,17 +41,17 @@ def test_the_p_value_is_half_that_of_two_degrees_of_freedom():
     assert p_inbred(np.array([0, -1e-9])).tolist() == [1, 1]
 
 
-def test_cousins_segments_have_a_mean_length_of_a_sixth_of_a_morgan():
-    f, a = mating_parameters()[list(MATINGS).index("first_cousins")]
-    assert (f, 1 / (a * (1 - f))) == pytest.approx((1 / 16, 100 / 6))
-
-
-def test_the_cohort_is_the_prior_of_a_doubtful_sample():
-    logliks = np.full((101, len(MATINGS)), -99.0)
-    logliks[:80, 0] = logliks[80:100, 2] = logliks[100, [0, 2]] = 0
-    probabilities, proportions = mating_probabilities(logliks)
-    assert probabilities[100, 0] == pytest.approx(81 / 102, abs=1e-4)
-    assert proportions[[0, 2]] == pytest.approx([0.8, 0.2], abs=1e-3)
+@pytest.mark.parametrize("own_segments", [0, 8])
+def test_cousins_are_told_from_a_populations_own_segments(own_segments):
+    """Half of the samples are children of first cousins: 1/16 of 3,500 cM, in segments of a mean 15 cM."""
+    rng = np.random.default_rng(0)
+    cousins = np.repeat(np.arange(100), rng.poisson(3500 / 16 / 15, 100))
+    everybody = np.repeat(np.arange(200), rng.poisson(own_segments, 200))
+    cm = np.append(rng.exponential(15, len(cousins)), 4 * (1 + rng.pareto(2, len(everybody))))
+    probabilities, proportions = mating_probabilities(np.append(cousins, everybody), cm, np.zeros(200, int), 3500, 22)
+    best = np.array(list(MATINGS))[probabilities.argmax(axis=1)]
+    assert np.mean(best == np.repeat(["first_cousins", "unrelated"], 100)) > 0.88
+    assert proportions[[0, 2]] == pytest.approx([0.5, 0.5], abs=0.12)
 
 
 def test_generations_are_those_whose_segments_are_as_common_as_the_backgrounds():

@@ -1,51 +1,75 @@
 """The evidence of calls, against the tables of docs/method.md in plain numpy."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from packing import pack
 
 from hbdseg.calls.packed import LANES, LIKELIHOODS
-from hbdseg.cohort.frequencies import ratios_from_frequency
-from hbdseg.cohort.shares import flat_model
-from hbdseg.model.evidence import Markers, step_evidence
+from hbdseg.model.evidence import Markers, estimate_epsilon, step_evidence
+
+SITES, CLASSES = 60, 7
 
 
 def shares(p):
-    """Of hom-ref, het and hom-alt, outside HBD and inside."""
-    return np.array([(1 - p) ** 2, 2 * p * (1 - p), p * p]).T, np.array([1 - p, 0 * p, p]).T
+    """Of hom-ref, het and hom-alt along the last axis: outside HBD, and inside."""
+    return np.stack([(1 - p) ** 2, 2 * p * (1 - p), p * p], axis=-1), np.stack([1 - p, 0 * p, p], axis=-1)
 
 
-@pytest.mark.parametrize("uncertain", [False, True])
-def test_a_steps_evidence_is_the_product_over_its_calls(uncertain):
-    rng = np.random.default_rng(0)
-    p, genotypes = rng.uniform(0.05, 0.95, 60), rng.integers(4, size=(60, LANES))
-    codes = (rng.integers(len(LIKELIHOODS), size=genotypes.shape) * (genotypes < 3) * uncertain).astype(np.uint8)
-    epsilon, bounds = rng.uniform(0.001, 0.1, LANES), np.array([0, 1, 1, 20, 60])
-    likelihoods = np.where(codes[..., None] > 0, LIKELIHOODS[codes], np.vstack([np.eye(3), np.ones(3)])[genotypes])
-    outside, inside = (np.einsum("slg,sg->sl", likelihoods, share) for share in shares(p))
-    each = ((1 - epsilon) * inside + epsilon * outside) / outside
-    expected = [part.prod(axis=0) for part in np.split(each, bounds)[1:-1]]
+def markers_of(genotypes, codes, classes, p, population=0, stated=(), own_variants=False):
+    """`p` is each lane's frequency in each class."""
+    outside, inside = (np.ascontiguousarray(share.swapaxes(1, 2)) for share in shares(p))
+    return Markers(
+        genotypes=pack(genotypes)[0],
+        likelihoods=codes,
+        population=np.zeros(LANES, np.int64) + population,
+        own_variants=np.full(LANES, own_variants),
+        classes=classes,
+        shares=outside,
+        ratios=np.ascontiguousarray((inside / outside)[:, ::2]),
+        frequencies=np.tile(np.array(stated, np.float32), (len(classes), 1)),
+    )
 
-    ratios, population = ratios_from_frequency(p[None]), np.zeros(LANES, np.int64)
-    markers = Markers(pack(genotypes)[0], codes[: 60 * uncertain], ratios, population, np.ones((5, LANES)))
-    evidence = np.empty((4, LANES), np.float32)
+
+def evidence_of(markers, bounds, epsilon):
+    evidence = np.empty((len(bounds) - 1, LANES), np.float32)
     step_evidence(markers, LANES, bounds, epsilon, evidence)
-    np.testing.assert_allclose(evidence, np.clip(expected, np.exp(-60), np.exp(60)), rtol=1e-4)
+    return evidence
 
 
-@pytest.mark.parametrize("samples", [1, 2, 3])
-def test_a_site_that_is_listed_for_its_variant(samples):
-    p = np.array([0.2])
-    listed = np.zeros((2, 3))  # the first sample's genotype, outside HBD and inside, where somebody carries ALT
-    for genotypes in filter(any, product(range(3), repeat=samples)):
-        others = np.prod(shares(p)[0][0, list(genotypes[1:])])
-        listed[:, genotypes[0]] += [share[0, genotypes[0]] * others for share in shares(p)]
-    outside, inside = listed / listed.sum(axis=1, keepdims=True)
-    assert ratios_from_frequency(p, samples)[0, 1] == pytest.approx(inside[2] / outside[2])
+@pytest.mark.parametrize(("uncertain", "populations", "stated"), [(0, 1, 0), (1, 1, 0), (0, 2, 0), (1, 1, 1)])
+def test_a_steps_evidence_is_the_product_over_its_calls(uncertain, populations, stated):
+    rng = np.random.default_rng(0)
+    genotypes, population = rng.integers(4, size=(SITES, LANES)), np.arange(LANES) % populations
+    codes = (rng.integers(len(LIKELIHOODS), size=genotypes.shape) * (genotypes < 3) * uncertain).astype(np.uint8)
+    classes = rng.integers(CLASSES, size=(populations, SITES, 3), dtype=np.uint8)
+    by_class, by_site = rng.uniform(0.05, 0.95, (CLASSES, LANES)), rng.uniform(0.05, 0.95, SITES * stated)
+    by_site[::2] = np.nan
+    epsilon, bounds = rng.uniform(0.001, 0.1, LANES), np.array([0, 1, 1, 20, SITES])
+
+    p = by_class[classes[population, np.arange(SITES)[:, None], genotypes.clip(max=2)], np.arange(LANES)]
+    p = np.where(np.isnan(by_site[:, None]), p, by_site[:, None]) if stated else p
+    likelihoods = np.where(codes[..., None] > 0, LIKELIHOODS[codes], np.vstack([np.eye(3), np.ones(3)])[genotypes])
+    outside, inside = ((likelihoods * share).sum(axis=-1) for share in shares(p))
+    each = ((1 - epsilon) * inside + epsilon * outside) / outside
+    expected = np.clip([part.prod(axis=0) for part in np.split(each, bounds)[1:-1]], np.exp(-60), np.exp(60))
+
+    markers = markers_of(genotypes, codes[: SITES * uncertain], classes, by_class, population, by_site)
+    np.testing.assert_allclose(evidence_of(markers, bounds, epsilon), expected, rtol=1e-4)
 
 
-def test_without_frequencies_heterozygotes_turn_into_either_homozygote():
-    assert flat_model(np.array([0.5, 0.3, 0.2]), own_variants=False)[:2] == pytest.approx([0.65 / 0.5, 0.35 / 0.2])
-    assert flat_model(np.array([0, 0.6, 0.4]), own_variants=True)[1] == pytest.approx(1 / 0.4)
+def of_one_class(genotypes, **options):
+    classes, absent = np.zeros((1, len(genotypes), 3), np.uint8), np.zeros((0, LANES), np.uint8)
+    return markers_of(genotypes[:, None], absent, classes, np.full((1, LANES), 0.5), **options)
+
+
+def test_a_stated_frequency_at_a_site_that_is_listed_for_its_variant():
+    markers = of_one_class(np.array([2]), stated=[0.2], own_variants=True)
+    assert evidence_of(markers, np.array([0, 1]), np.zeros(LANES))[0, 0] == pytest.approx((0.04 + 0.32) / 0.04)
+
+
+@pytest.mark.parametrize("epsilon", [0.01, 0.3])
+def test_the_error_rate_is_the_hets_inside_hbd_over_those_expected_outside(epsilon):
+    genotypes = np.where(np.arange(20_000) % round(2 / epsilon) == 0, 1, 2)
+    bounds, evidence = np.arange(0, 20_001, 20), np.full((1000, LANES), 1e6, np.float32)
+    estimate, told = estimate_epsilon(of_one_class(genotypes), 0, bounds, evidence, np.ones(1000, "f4"), 0.01, epsilon)
+    assert told and estimate == pytest.approx(2 * np.mean(genotypes == 1), rel=0.05)

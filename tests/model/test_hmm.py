@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
+from scipy.stats import gamma
 
 from hbdseg.calls.packed import LANES
 from hbdseg.model.layout import Steps
@@ -75,7 +76,10 @@ def test_likelihood_and_posteriors_match_enumeration(name, seed, length):
         marginals[range(length), path] += np.prod([move[i, j] * emission[j] for move, emission, i, j in steps])
     total = marginals[0].sum()
 
-    assert -evaluate(problem, theta).objective[0] == pytest.approx(np.log(total), abs=1e-8)
+    assert problem.loglik(theta)[0] == pytest.approx(np.log(total), abs=1e-8)
+    # The default model's prior on a is a gamma density with shape 2 and its mode at 0.07.
+    prior = np.diff(gamma.logpdf([0.07, theta[0, 1]], 2, scale=0.07))[0] if name == "default" else 0
+    assert -evaluate(problem, theta).objective[0] == pytest.approx(np.log(total) + prior, abs=1e-8)
     posterior = problem.decode(theta, emissions.shape[1] - 1)[0][..., 0]
     np.testing.assert_allclose(posterior, marginals[:, :-1] / total, rtol=1e-5, atol=1e-12)
 
@@ -86,7 +90,7 @@ def test_long_chains_match_a_log_space_pass(name):
     state = np.log(describe(name, theta[0])[1])
     for move, emission in zip(*as_matrices(name, theta[0], evidence, problem.steps.distance), strict=True):
         state = np.logaddexp.reduce(state[:, None] + np.log(move), axis=0) + np.log(emission)
-    assert -evaluate(problem, theta).objective[0] == pytest.approx(np.logaddexp.reduce(state), abs=1e-6)
+    assert problem.loglik(theta)[0] == pytest.approx(np.logaddexp.reduce(state), abs=1e-6)
 
 
 @every_model

@@ -17,8 +17,16 @@ FIT = SampleFit(lane=0, a=0.07, epsilon=0.003, artefact=0.01, chance=0.1, hets_p
 
 def find(genotypes, posterior, windowed=True, fit=FIT, spans=(0, STEPS), gap_before=SITES):
     """Both alleles have frequency 1/2, and every step has the evidence 100."""
-    ratios, absent = np.full((1, SITES, 2), 2, np.float32), np.zeros((0, 1), np.uint8)
-    markers = Markers(pack(genotypes[:, None])[0], absent, ratios, np.zeros(LANES, np.int64), np.ones((5, LANES)))
+    markers = Markers(
+        genotypes=pack(genotypes[:, None])[0],
+        likelihoods=np.zeros((0, 1), np.uint8),
+        population=np.zeros(LANES, np.int64),
+        own_variants=np.zeros(LANES, bool),
+        classes=np.zeros((1, SITES, 3), np.uint8),
+        shares=np.ones((1, 3, LANES)),
+        ratios=np.full((1, 2, LANES), 2.0),
+        frequencies=np.zeros((1, 0), np.float32),
+    )
     position = 10_000 * np.arange(1, SITES + 1) + 4_000_000 * (np.arange(SITES) >= gap_before)
     place, bounds = np.arange(SITES, dtype=np.float32) / 10, np.arange(0, SITES + 1, 10)
     places = MarkerPlaces(position.astype(np.uint32), place, bounds, np.array(spans))

@@ -149,5 +149,5 @@ def test_min_cm_and_min_posterior(genome, vcf):
     genome.plant(0, "b", 10, 14).write(vcf)
     assert_segments(hbdseg.fit(vcf, min_cm=5), ("s0", "a", 10, 30))
     genome.plant(1, "c", 10, 11.1).write(vcf)
-    lenient, strict = (hbdseg.fit(vcf, min_posterior=level).segments for level in (0.002, 0.99))
+    lenient, strict = (hbdseg.fit(vcf, min_posterior=level).segments for level in (0.001, 0.99))
     assert "s1" in set(lenient["sample"]) - set(strict["sample"])

@@ -99,9 +99,14 @@ def test_one_highly_inbred_sample(vcf):
 
 @pytest.mark.parametrize("samples", [3, 24])
 def test_a_wholly_homozygous_line_among_others(vcf, samples):
-    result = hbdseg.fit(Genome.draw(samples).plant(0, "a").plant(0, "b").write(vcf))
-    assert result.samples.f[0] > 0.999
-    assert result.samples.f_high[0] == 1
+    genome = Genome.draw(samples).plant(0, "a").plant(0, "b")
+    # Without a single heterozygote, and with markers that are independent, it could as well be pseudo-haploid.
+    row = hbdseg.fit(genome.write(vcf)).samples.iloc[0]
+    assert np.isnan(row.f) and "--epsilon 0.001" in row.note and row.heterozygosity == 0
+    assert hbdseg.fit(vcf, epsilon=0.001).samples.f[0] > 0.999
+    genome.genotypes[::1000, 0] = 1
+    row = hbdseg.fit(genome.write(vcf)).samples.iloc[0]
+    assert row.f > 0.999 and row.f_high == 1
 
 
 @pytest.mark.parametrize("merged", [False, True])
@@ -286,14 +291,17 @@ def test_classic_loglik_without_hbd_is_that_of_hardy_weinberg(vcf):
 
 
 def test_frequencies_by_population(vcf, tmp_path):
-    """One population is fixed over a stretch where the other varies. By its own frequencies, that is no HBD."""
-    genome = Genome.draw(48).plant(range(24, 48), "b", 10, 14).plant(0, *SEGMENT[1:])
+    """Two populations with nothing in common. Only against its own is a sample as heterozygous as expected."""
+    genome = Genome.draw(48)
+    genome.genotypes[:, 24:] = genome.rng.binomial(2, genome.rng.uniform(0.3, 0.99, (3200, 1)), (3200, 24))
+    genome.plant(0, *SEGMENT[1:]).write(vcf)
     sheet = tmp_path / "sheet.csv"
     sheet.write_text("Sample,Population\n" + "".join(f"s{index},{'PQ'[index // 24]}\n" for index in range(48)))
-    result = hbdseg.fit(genome.write(vcf), sample_sheet=sheet)
-    assert_segments(result, SEGMENT)
+    result, pooled = hbdseg.fit(vcf, sample_sheet=sheet), hbdseg.fit(vcf)
     assert result.samples.population.tolist() == ["P"] * 24 + ["Q"] * 24
-    assert len(hbdseg.fit(vcf).segments) == 25
+    assert abs(result.samples.f_is.median()) < 0.02 < 0.1 < pooled.samples.f_is.median()
+    assert_segments(result, SEGMENT)
+    assert_segments(pooled, SEGMENT)
 
 
 def test_a_subset_keeps_the_cohorts_frequencies(cohort, vcf):

@@ -7,7 +7,9 @@ from hbdseg.calls.packed import HET, HOM_ALT
 X_STRETCHES = 20
 _TYPICAL_HET_SHARE = 0.6  # of the calls that carry ALT, for when there are no autosomes to compare with
 _LEAST_CARRIED = 20
-_DIPLOID_LEVEL = 0.4  # of the autosomes' share; false hets give a single X under 0.2
+_TELLING_HETS = 5
+# Of the autosomes' share. False hets give a single X under 0.2, but a fifth of foreign reads gives it 0.45.
+_HAPLOID_LEVEL, _DIPLOID_LEVEL = 0.35, 0.55
 
 
 def het_share(counts: np.ndarray) -> np.ndarray:
@@ -31,19 +33,24 @@ def settle_sex(listed: str | None, two_copies: bool | None, sex_with_two: str) -
     return listed or seen, None
 
 
-def has_two_copies(stretches: np.ndarray, haploid_calls: int, autosomal_share: float) -> bool | None:
-    """Judge from genotype counts (stretches, 3) along X, or None if they are too few.
+def has_two_copies(
+    stretches: np.ndarray, haploid_calls: int, autosomal_share: float | None, error_level: float = 0.0
+) -> bool | None:
+    """Judge from genotype counts (stretches, 3) along X, or None if they are too few or between the two.
 
-    A quarter of X at the autosomes' level shows two copies, even if the rest is HBD. One copy has hets only in the
-    pseudoautosomal regions and a few repeats.
+    A quarter of X near the autosomes' share of hets shows two copies, even if the rest is HBD. One copy has only the
+    hets that HBD has, at `error_level` times that share, and those of the pseudoautosomal regions and a few repeats.
     """
     carried = stretches[:, HET] + stretches[:, HOM_ALT]
     if haploid_calls > max(_LEAST_CARRIED, stretches.sum() / 2):
         return False
     if carried.sum() < _LEAST_CARRIED:
         return None
-    level = _DIPLOID_LEVEL * (autosomal_share or _TYPICAL_HET_SHARE)
-    telling = stretches[carried * level >= 2]
+    diploid = autosomal_share or _TYPICAL_HET_SHARE
+    telling = stretches[carried * diploid >= _TELLING_HETS]
     if len(telling) < X_STRETCHES / 2:
-        return bool(het_share(stretches.sum(axis=0)) > level)
-    return bool(np.mean(het_share(telling) > level) >= 0.25)
+        share = het_share(stretches.sum(axis=0))
+    else:
+        share = np.quantile(het_share(telling), 0.75, method="higher")
+    level = (share / diploid - error_level) / (1 - error_level)
+    return True if level > _DIPLOID_LEVEL else False if level < _HAPLOID_LEVEL else None
