@@ -62,7 +62,7 @@ class Source(Protocol):
     splittable: bool  # if not, the first part of a `Reading` holds every record
     samples: list[str]
     contig_lengths: dict[str, int]  # in header order; 0 where the header gives none
-    sample_facts: dict[str, list[str]]  # "sex" and "phenotype" as a .fam or .psam spells them
+    sample_facts: dict[str, list[str]]  # "sex" and "phenotype" as PLINK spells them; "family", or NA for none
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
         """Yield `function(block)` in file order. It runs in the decoding thread; the block may not outlive it."""

@@ -81,7 +81,7 @@ def test_ped_lists_the_commonest_allele_first(save, tmp_path, name):
     source = open_genotypes(tmp_path / name)
     assert spelled(tmp_path / name, parts=2) == PED_RECORDS
     assert (source.samples, source.files) == (["a", "b", "c"], [str(tmp_path / "set.ped"), str(tmp_path / "set.map")])
-    assert source.sample_facts == {"sex": ["1", "2", "0"], "phenotype": ["2", "1", "-9"]}
+    assert source.sample_facts == {"sex": ["1", "2", "0"], "phenotype": ["2", "1", "-9"], "family": ["f", "f", "f"]}
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,11 @@ def test_eigenstrat_counts_the_reference_allele(save, tmp_path, name, geno):
     source = open_genotypes(tmp_path / name)
     assert spelled(tmp_path / name, parts=2) == GENO_RECORDS
     assert [record["cm"] for record in records(source)] == pytest.approx([0.2, 0, 1.5])
-    assert source.sample_facts == {"sex": ["2", "1", "0"], "phenotype": ["2", "1", "0"]}
+    assert source.sample_facts == {
+        "sex": ["2", "1", "0"],
+        "phenotype": ["2", "1", "0"],
+        "family": ["NA", "NA", "French"],
+    }
 
 
 def test_snp_without_alleles_and_with_convertfs_stand_in_for_a_map(save):

@@ -42,7 +42,11 @@ def test_bed_reads_as_the_vcf_does(prefix, tmp_path, monkeypatch, suffix, parts)
     lines = [f"{c} {p} . AT G . . . GT {' '.join(row)}" for (c, p), row in zip(SITES, CALLS, strict=True)]
     assert records(source, parts, threads=3, info_tag="AF") == records(as_vcf(tmp_path / "v", source.samples, lines))
     assert source.samples == ["s0", "s1", "s2", "s3", "s4"] and source.contig_lengths == {"1": 0, "X": 0}
-    assert source.sample_facts == {"sex": ["0", "1", "2", "0", "1"], "phenotype": ["-9", "1", "2", "-9", "1"]}
+    assert source.sample_facts == {
+        "sex": ["0", "1", "2", "0", "1"],
+        "phenotype": ["-9", "1", "2", "-9", "1"],
+        "family": ["f0", "f1", "f2", "f3", "f4"],
+    }
 
 
 def test_pgen_with_phase_and_many_alleles(tmp_path):
@@ -84,6 +88,11 @@ def test_bim_as_people_save_it(prefix, bim):
     assert records(open_genotypes(prefix)) == clean
 
 
+def test_family_zero_is_no_family(prefix):
+    member(prefix, ".fam").write_text(FAM.replace("f1", "0"))
+    assert open_genotypes(prefix).sample_facts["family"] == ["f0", "NA", "f2", "f3", "f4"]
+
+
 def test_fam_with_more_columns(prefix):
     clean = open_genotypes(prefix)
     member(prefix, ".fam").write_text(FAM.replace("\n", " 1.5 x\n"))
@@ -103,7 +112,7 @@ def test_sid_tells_apart_the_samples_of_one_person(prefix, heading, rows, names)
     member(prefix, ".fam").unlink()
     member(prefix, ".psam").write_text("\n".join([heading, *rows.split(",")]))
     source = open_genotypes(prefix)
-    assert (source.samples, source.sample_facts) == (names.split(), {})
+    assert source.samples == names.split() and source.sample_facts.keys() <= {"family"}
 
 
 def test_repeated_iids_take_their_family(prefix):

@@ -24,6 +24,7 @@ _NOT_DIGIT_CODES = re.compile(r"[^0129]")
 # 23 and 24 keep their numbers: as in a PLINK set, they are X and Y only in a human genome.
 _CONTIG_CODES = {"90": "MT", "91": "XY"}
 _SEX_CODES, _STATUS_CODES = {"M": "1", "F": "2"}, {"CONTROL": "1", "CASE": "2"}
+_NOT_GROUPS = (*_STATUS_CODES, "IGNORE", "???")  # convertf writes ??? where it has no label
 
 # The two alleles by the count of REF, where 3 is missing; and the four calls in each byte of a packed file.
 _CALLS = np.array([[1, 1], [0, 1], [0, 0], [MISSING, MISSING]], np.int8).view(np.int16).ravel()
@@ -133,15 +134,16 @@ def _unpack(packed: np.ndarray) -> np.ndarray:
 
 
 def _read_individuals(path: Path) -> tuple[list[str], dict[str, list[str]]]:
-    """The samples, and their sex and any label of Case or Control as `Source.sample_facts`."""
+    """The samples, and `Source.sample_facts`. A label is a phenotype if it is Case or Control, and else a family."""
     columns = [("name", object), ("sex", object), ("label", object)]
     samples: list[str] = []
-    facts: dict[str, list[str]] = {"sex": [], "phenotype": []}
+    facts: dict[str, list[str]] = {"sex": [], "phenotype": [], "family": []}
     for batch in TextTable(InputFile(path)).batches():
         table = batch.parse(columns, "a sample's name, its sex and a label", allow_more=True)
         samples += table["name"].tolist()
         facts["sex"] += [_SEX_CODES.get(sex.upper(), "0") for sex in table["sex"]]
         facts["phenotype"] += [_STATUS_CODES.get(label.upper(), "0") for label in table["label"]]
+        facts["family"] += ["NA" if label.upper() in _NOT_GROUPS else label for label in table["label"]]
     check_samples(str(path), samples)
     return samples, facts
 

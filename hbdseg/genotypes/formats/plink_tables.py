@@ -24,7 +24,7 @@ def read_samples(path: Path) -> tuple[list[str], dict[str, list[str]]]:
 
 
 def name_samples(file_name: str, table: dict[str, list[str]]) -> tuple[list[str], dict[str, list[str]]]:
-    """The samples' names, and their sex and first phenotype as `Source.sample_facts`."""
+    """The samples' names, and their sex, first phenotype and family as `Source.sample_facts`."""
     samples: list[str] = []
     for columns in _NAMINGS:
         if set(columns) <= table.keys():
@@ -33,7 +33,11 @@ def name_samples(file_name: str, table: dict[str, list[str]]) -> tuple[list[str]
                 break
     check_samples(file_name, samples)
     phenotypes = [column for column in table if column not in (*FAM_COLUMNS[:5], "SID")]
-    facts = {"sex": table.get("SEX"), "phenotype": table[phenotypes[0]] if phenotypes else None}
+    facts = {
+        "sex": table.get("SEX"),
+        "phenotype": table[phenotypes[0]] if phenotypes else None,
+        "family": ["NA" if family == "0" else family for family in table.get("FID", [])],
+    }
     return samples, {fact: values for fact, values in facts.items() if values}
 
 
