@@ -210,30 +210,39 @@ def _without_genotypes(line: str) -> str:
 
 
 def _headings_by_content(path: Table, columns: list[list[str]], index: SampleIndex, clusters: bool) -> list[str]:
-    """Headings for a sheet that has none. `clusters` says that the file is named like PLINK's cluster files."""
+    """Headings for a sheet that has none. `clusters` says that the file is named like PLINK's cluster files.
+
+    Such a sheet is a FAM file, or has the samples and then either their populations or words for sex and phenotype.
+    As in all of PLINK's tables, family IDs may come first.
+    """
     if len(columns) >= 5 and set(_codes(columns[4])) <= {"", *_SEX_CODES}:
         return (_FAM_COLUMNS + [""] * len(columns))[: len(columns)]
     known = [_count_known(cells, index) for cells in columns]
-    starts_with_family = len(columns) >= 3 and known[1] == max(known)  # as all of PLINK's tables do
-    sample = 1 if starts_with_family else known.index(max(known))
-    headings = ["fid"] * starts_with_family
-    for number, cells in list(enumerate(columns))[len(headings) :]:
-        seen = set(_codes(cells)) - {""}
-        if number == sample:
-            heading = "sample"
-        elif cells == columns[sample] or not seen:
-            heading = ""
-        elif seen <= _SEX_WORDS.keys() or seen & {"female", "male"}:
-            heading = "sex"
-        elif seen <= _PHENOTYPE_WORDS.keys() or seen & {*_AFFECTED, *_UNAFFECTED}:
-            heading = "phenotype"
-        else:
-            heading = "population"
-        numbers = all(parse_decimal(code) is not None for code in seen)
-        if (heading and heading in headings) or (heading == "population" and numbers and not clusters):
-            raise DataError(
-                f"{path}: nothing says what column {number + 1} holds; add a header line with "
-                "sample and any of sex, population and phenotype"
-            )
-        headings.append(heading)
-    return headings
+    headings = ["fid", "sample"] if len(columns) >= 3 and known[1] == max(known) else ["sample"]
+    names = columns[len(headings) - 1]
+    rest = ["" if cells == names else _heading_of_words(cells) for cells in columns[len(headings) :]]
+    if rest == [None] and _could_be_populations(columns, clusters):
+        rest = ["population"]
+    if known[len(headings) - 1] < max(known) or None in rest or len(set(rest)) < len(rest):
+        raise DataError(
+            f"{path}: nothing says what its columns hold; add a header line with "
+            "sample and any of sex, population and phenotype"
+        )
+    return headings + list(map(str, rest))
+
+
+def _heading_of_words(cells: list[str]) -> str | None:
+    seen = set(_codes(cells)) - {""}
+    if not seen:
+        return ""
+    if seen <= _SEX_WORDS.keys() or seen & {"female", "male"}:
+        return "sex"
+    return "phenotype" if seen <= _PHENOTYPE_WORDS.keys() or seen & {*_AFFECTED, *_UNAFFECTED} else None
+
+
+def _could_be_populations(columns: list[list[str]], clusters: bool) -> bool:
+    """Whether the last column is neither numbers, which could be phenotypes, nor families within the first's groups."""
+    first, last = columns[0], columns[-1]
+    if 1 < len(set(first)) < len(set(last)) == len(set(zip(first, last, strict=True))):
+        return False
+    return clusters or any(parse_decimal(cell) is None for cell in last)

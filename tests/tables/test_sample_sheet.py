@@ -111,6 +111,9 @@ def test_plinks_joined_names(read):
         ("sample,phenotype\nann,1.7\n", "line 2: the phenotype is '1.7'"),
         ("ann\t1\nbob\t2\n", "add a header"),
         ("f ann 1\nf bob 2\n", "add a header"),
+        ("ann,female,seen twice\nbob,male,moved\n", "add a header"),
+        ("f1 ann\nf2 bob\n", "add a header"),
+        ("Kent ann f1\nKent bob f2\nYork cat f3\n", "add a header"),
         ("ann\tasthma\nbob\tcontrol\n", "line 1: the phenotype is 'asthma'"),
         ("anne\taffected\nbob\tunaffected\n", "line 1: no sample 'anne'"),
         ("sample,sex,Sex\nann,F,M\n", "two columns"),
@@ -140,6 +143,7 @@ def test_headerless_phenotypes_are_not_populations(read, yes, no, family):
     [
         ("f1 ann Kent\nf2 bob York\n", ["ann", "bob"], "x.txt", ["Kent", "York"]),
         ("ann ann Kent\nbob bob York\n", ["ann", "bob"], "x.txt", ["Kent", "York"]),
+        ("ann ann\nbob bob\n", ["ann", "bob"], "x.txt", None),
         ("0 ann Kent\n0 bob York\n", ["ann", "bob"], "x.txt", ["Kent", "York"]),
         ("f 1 Kent\ng 1 York\n", ["f_1", "g_1"], "x.txt", ["Kent", "York"]),
         ("f1 ann\t0\nf2 bob\t1\n", ["ann", "bob"], "plink.cluster2", ["0", "1"]),
