@@ -8,7 +8,7 @@ import numpy as np
 from hbdseg.calls.sites import Sites
 from hbdseg.cohort.account import Account
 from hbdseg.errors import DataError
-from hbdseg.genome.builds import LENGTHS, Extents, human_key, identify_build, is_human, true_lengths
+from hbdseg.genome.builds import LENGTHS, Extents, build_of_lengths, human_key, identify_build, is_human, true_lengths
 from hbdseg.genome.contigs import some
 from hbdseg.genome.genetic_map import ContigMap, bundled_map, uniform_map
 from hbdseg.genome.regions import Regions
@@ -48,9 +48,9 @@ def choose_build(
         return None, False
     expected, witness = settings.build, "--build says"
     for scan in (scan for sites in groups for scan in sites.scans):
-        stated, _ = identify_build(scan.contig_lengths, {})
+        stated = build_of_lengths(scan.contig_lengths)
         if stated and expected and stated != expected:
-            raise DataError(f"{scan.name}: its contig lengths are those of {stated}, but {witness} {expected}; use one")
+            raise DataError(f"{scan.name}: its header is that of {stated}, but {witness} {expected}; use one build")
         if stated and not expected:
             expected, witness = stated, f"{scan.name} is on"
     if settings.build:

@@ -1,5 +1,6 @@
 """Where genes lie, from a BED, GTF or GFF3 file."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,8 @@ from hbdseg.genome.contigs import canonical, counterparts, some
 from hbdseg.tables.bed import bed_rows, holds_data
 from hbdseg.tables.delimited import parse_position
 from hbdseg.tables.text import read_lines
+
+log = logging.getLogger(__name__)
 
 Gene = tuple[str, int, int, str]  # contig, start and end as in BED, name
 
@@ -74,6 +77,9 @@ def read_genes(path: Table, contigs: Iterable[str], build: str | None = None) ->
             f"{path}: its contigs ({some(keys)}) are none of the result's ({some(contigs)}); "
             "give the genes of the same assembly"
         )
+    if elsewhere := [gene[0] for gene in genes if keys[gene[0]] not in ours]:
+        count, names = f"{len(elsewhere):,}", some(dict.fromkeys(elsewhere))
+        log.info("%s: skipped %s of its genes, on contigs that the result lacks (%s)", path, count, names)
     return Genes((ours[keys[contig]], *gene) for contig, *gene in genes if keys[contig] in ours)  # type: ignore[misc]
 
 

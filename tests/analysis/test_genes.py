@@ -97,3 +97,10 @@ def test_the_build_of_a_folder_of_format_1(tmp_path):
     assert build_of_run(run | {"settings": {"build": "none"}}) is None
     run["choices"][0]["why"] = "the markers' extent is human, and fits GRCh37 only a little better than GRCh38"
     assert build_of_run(run) is None
+
+
+def test_genes_on_other_contigs_are_counted(tmp_path, caplog):
+    (tmp_path / "genes").write_text("1\t100\t200\tA\ncrh1\t5\t9\tB\ncrh1\t7\t9\tC\n")
+    with caplog.at_level("INFO", "hbdseg"):
+        read_genes(tmp_path / "genes", ["1"])
+    assert "skipped 2 of its genes, on contigs that the result lacks (crh1)" in caplog.text

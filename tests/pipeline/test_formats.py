@@ -66,6 +66,15 @@ def test_several_peoples_raw_data_with_their_build_and_sex(tmp_path):
     assert result.samples.sex.tolist() == ["female", "male"]
 
 
+def test_raw_data_on_build_36_is_not_taken_for_37(tmp_path):
+    genome = Genome.draw(["old", "new"], ("1", "2"))
+    old, new = write_23andme(genome, tmp_path, 0, "build 36"), write_23andme(genome, tmp_path, 1, "build 37")
+    with pytest.raises(hbdseg.DataError, match="is on NCBI36"):
+        hbdseg.fit([old, new])
+    with pytest.raises(hbdseg.DataError, match="that of NCBI36, but --build says GRCh37"):
+        hbdseg.fit(old, build="GRCh37")
+
+
 def test_frequencies_by_identifier_find_a_peds_variants(cohort, tmp_path):
     rows = [f"{chrom} rs{row} G A {cohort.frequency[row]:.4f} 48" for row, (chrom, _) in enumerate(places(cohort))]
     table = write_lines(tmp_path / "plink.frq", ["CHR SNP A1 A2 MAF NCHROBS", *rows])

@@ -122,7 +122,7 @@ def test_build_from_the_header(vcf):
     Genome.draw(contigs=("chr21", "chr22")).write(vcf, header=header)
     assert choice(hbdseg.fit(vcf), "genetic map") == "bundled GRCh38"
     assert choice(hbdseg.fit(vcf, build="none"), "genetic map") == "1 cM/Mb"
-    with pytest.raises(hbdseg.DataError, match="those of GRCh38, but --build says GRCh37"):
+    with pytest.raises(hbdseg.DataError, match="that of GRCh38, but --build says GRCh37"):
         hbdseg.fit(vcf, build="GRCh37")
 
 
