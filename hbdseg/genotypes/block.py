@@ -60,6 +60,7 @@ class Source(Protocol):
     name: str
     files: list[str]  # every file that it reads, the one with the genotypes first
     splittable: bool  # if not, the first part of a `Reading` holds every record
+    true_reference: bool  # REF is the reference genome's allele, and not just the commoner one or the first
     samples: list[str]
     contig_lengths: dict[str, int]  # in header order; 0 where the header gives none
     sample_facts: dict[str, list[str]]  # "sex" and "phenotype" as PLINK spells them; "family", or NA for none

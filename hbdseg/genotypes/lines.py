@@ -81,6 +81,7 @@ class Lines:
             if not self._text:
                 if not any(pieces):
                     raise StopIteration
+                refuse_bare_returns(self.stream.name, b"".join(pieces))
                 break
         pieces.append(self._text[self._at : end])
         self._at = end
@@ -112,6 +113,7 @@ class Lines:
         if end:
             yield function(TextChunk.of(rest[:end]))
         if rest[end:]:
+            refuse_bare_returns(stream.name, rest[end:])
             yield function(TextChunk.of(rest[end:] + b"\n", unterminated=True))
 
 
@@ -169,6 +171,14 @@ class ChunkRelay(Generic[Output]):
         after.set_result([rest])
         start = buffer.prepend(before.result())
         return TextChunk(buffer.text, start, buffer.room + whole)
+
+
+def refuse_bare_returns(name: str, line: bytes) -> None:
+    """Refuse a line that is in truth many, each ended by a carriage return alone."""
+    if b"\r" in line.rstrip() and b"\0" not in line:
+        raise DataError(
+            f"{name}: its lines end in a carriage return alone, as on old Macs; convert them with: tr '\\r' '\\n'"
+        )
 
 
 def _check_length(stream: Stream, pieces: Leftover) -> Leftover:

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from format_writers import write_beagle, write_eigenstrat, write_ped
 
 from hbdseg import DataError
 from hbdseg.analysis.mapping.regions import map_regions
@@ -11,13 +14,13 @@ def search(result_of, tmp_path):
     posterior = np.zeros((4, 100))
     posterior[:3, 10:50] = 1
 
-    def run(records, samples="s0 s1 s2 s3", contig="chr1", keys="GT"):
+    def run(records, samples="s0 s1 s2 s3", contig="chr1", keys="GT", meta="##fileformat=VCFv4.2"):
         """A record is its position, ALT and calls, and perhaps its FILTER."""
-        lines = ["##fileformat=VCFv4.2", f"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT {samples}"]
+        lines = [f"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT {samples}"]
         lines += [
             f"{contig} {at} . A {alt} . {''.join(label) or '.'} . {keys} {calls}" for at, alt, calls, *label in records
         ]
-        (tmp_path / "calls.vcf").write_text("\n".join(lines).replace(" ", "\t") + "\n")
+        (tmp_path / "calls.vcf").write_text(f"{meta}\n" + "\n".join(lines).replace(" ", "\t") + "\n")
         return map_regions(result_of(posterior, [1, 1, 1, 0]), vcf=tmp_path / "calls.vcf")
 
     return run
@@ -115,3 +118,44 @@ def test_samples_are_matched_by_name(search):
 def test_genotypes_of_other_contigs_are_refused(search):
     with pytest.raises(DataError, match="no record on 1"):
         search([(2_000_000, "C", "1/1 1/1 1/1 0/0")], contig="2")
+
+
+def test_a_ref_that_plink_calls_provisional_can_be_the_candidate(search):
+    meta = '##INFO=<ID=PR,Number=0,Type=Flag,Description="Provisional reference allele, may not be based on real">'
+    records = [(2_000_000, "C", "0/0 0/0 0/0 0/1")]
+    assert search(records).candidates.empty
+    assert search(records, meta=meta).candidates[["ref", "alt"]].to_numpy().tolist() == [["C", "A"]]
+
+
+@pytest.fixture
+def search_set(result_of, tmp_path):
+    """Three affected samples with these alleles twice over, where 1 is G, and any unaffected sample's count of G."""
+
+    def run(write, haplotypes, *unaffected):
+        genotypes = np.column_stack([2 * haplotypes, *unaffected])
+        sites, samples = genotypes.shape
+        names, position = [f"s{number}" for number in range(samples)], 1_005_000 + 10_000 * np.arange(sites)
+        family = SimpleNamespace(samples=names, chrom=["1"] * sites, position=position, genotypes=genotypes)
+        posterior = np.zeros((samples, 100))
+        posterior[:3, 10:50] = 1
+        return map_regions(result_of(posterior, [1, 1, 1, 0][:samples]), vcf=write(family, tmp_path))
+
+    return run
+
+
+@pytest.mark.parametrize("write", [write_ped, write_eigenstrat, write_beagle])
+def test_either_allele_is_a_candidate_where_the_file_names_no_ref(search_set, write):
+    shared, parents_other = np.random.default_rng(1).integers(2, size=(2, 400))
+    found = search_set(write, np.tile(shared[:, None], 3), shared + parents_other)
+    expected = [["A", "G"] if allele else ["G", "A"] for allele in shared[shared != parents_other]]
+    assert found.candidates[["ref", "alt"]].to_numpy().tolist() == expected
+    assert found.regions["haplotype"].tolist() == ["same"]
+
+
+@pytest.mark.parametrize(("shared", "verdict"), [(200, "partly"), (0, "different")])
+def test_haplotypes_are_compared_in_a_ped_if_it_holds_somebody_else(search_set, shared, verdict):
+    alleles = np.random.default_rng(1).integers(2, size=(400, 4))
+    alleles[:shared, :3] = alleles[:shared, :1]
+    parent = alleles[:, 0] + alleles[:, 3]
+    assert search_set(write_ped, alleles[:, :3], parent).regions["haplotype"].tolist() == [verdict]
+    assert search_set(write_ped, alleles[:, :3]).regions["haplotype"].isna().all()

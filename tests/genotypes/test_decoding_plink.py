@@ -88,6 +88,17 @@ def test_bim_as_people_save_it(prefix, bim):
     assert records(open_genotypes(prefix)) == clean
 
 
+@pytest.mark.parametrize(
+    ("bim", "cause"),
+    [(BIM.replace("\n", "\r"), "carriage return alone"), (BIM.replace("3901", "4.000"), "thousands separators")],
+    ids=["CR", "grouped digits"],
+)
+def test_a_bim_that_could_be_misread(prefix, bim, cause):
+    member(prefix, ".bim").write_bytes(bim.encode())
+    with pytest.raises(DataError, match=cause):
+        open_genotypes(prefix)
+
+
 def test_family_zero_is_no_family(prefix):
     member(prefix, ".fam").write_text(FAM.replace("f1", "0"))
     assert open_genotypes(prefix).sample_facts["family"] == ["f0", "NA", "f2", "f3", "f4"]

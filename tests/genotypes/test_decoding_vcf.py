@@ -202,7 +202,7 @@ def test_padding_is_no_ploidy(write, tmp_path):
 def test_positions_and_further_columns_as_plink_reads_them(text, position):
     decoder, chunk = TextDecoder(["#CHROM", "POS", "REF", "ALT"], [], None), f"1\t{text}\tA\tC\tx\ty\n".encode()
     if position is None:
-        with pytest.raises(BadLine, match="position is not a whole number;"):
+        with pytest.raises(BadLine, match="position is not a whole number without"):
             decoder.decode(lines.TextChunk.of(chunk))
     else:
         _, block = decoder.decode(lines.TextChunk.of(chunk))

@@ -14,6 +14,7 @@ from hbdseg.analysis.mapping.region_calls import BlockCalls, CallRules, MarkerCo
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import canonical, some
 from hbdseg.genotypes.block import MISSING, Block, Reading, Source
+from hbdseg.genotypes.formats.assembly import UNKNOWN_ALLELE
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.threads import available_cpus
 
@@ -61,10 +62,11 @@ def search_variants(
 
     `fit_settings`, those of run.json, say which records and calls the fit took.
     """
-    found, contigs, marker_counts = defaultdict(list), set(), []
+    found, contigs, marker_counts, true_reference = defaultdict(list), set(), [], True
     rules = CallRules(fit_settings.get("filters"), fit_settings.get("min_depth", 0))
     for path in paths:
         source = open_genotypes(path)
+        true_reference &= source.true_reference
         in_block = partial(_search_block, source, rules, searches, _columns(source, names, searches))
         for seen, counts, by_region in source.map_blocks(in_block, Reading(threads=available_cpus())):
             contigs |= seen
@@ -85,7 +87,7 @@ def search_variants(
         haplotype: dict[str, object] = {}
         if pieces := found[search.name]:
             sites, listed = (pd.concat(tables).drop_duplicates() for tables in zip(*pieces, strict=True))
-            haplotype = _haplotype(sites.sort_values("position"), search, merged)
+            haplotype = _haplotype(sites.sort_values("position"), search, merged, true_reference)
             if merged and haplotype.get("haplotype") != "same":
                 listed = listed[listed["affected_hom"] >= search.needed]
             candidates.append(listed.sort_values(["affected_hom", "position"], ascending=[False, True]))
@@ -117,36 +119,40 @@ def _search_block(
         inside = (keys == canonical(search.chrom))[block.contig]
         rows = np.flatnonzero(inside & (block.position > search.start) & (block.position <= search.end))
         if len(rows):
-            pieces[search.name] = _search_records(search, block, rows, calls, columns)
+            pieces[search.name] = _search_records(search, block, rows, calls, columns, source.true_reference)
     return set(keys[np.unique(block.contig)]), calls.count_markers(), pieces
 
 
 def _search_records(
-    search: RegionSearch, block: Block, rows: np.ndarray, calls: BlockCalls, columns: np.ndarray
+    search: RegionSearch, block: Block, rows: np.ndarray, calls: BlockCalls, columns: np.ndarray, true_reference: bool
 ) -> _RegionRecords:
-    """Count the carriers' genotypes in these `rows` of a block, and list the alleles that could be the cause."""
+    """Count the carriers' genotypes in these `rows` of a block, and list the alleles that could be the cause.
+
+    Without a `true_reference`, REF may be one of those: in a small family the causal allele is often the commoner.
+    """
+    first_suspect = 1 if true_reference else 0
     alleles, in_doubt = (array[:, columns] for array in calls.read(rows))
     alleles[:, columns < 0] = MISSING
-    # An unaffected sample that looks homozygous from a few reads may well be a heterozygous carrier.
-    alleles[in_doubt & search.unaffected & (alleles[..., 0] == alleles[..., 1]) & (alleles[..., 0] > 0)] = MISSING
     one, other = alleles[..., 0], alleles[..., 1]
+    # An unaffected sample that looks homozygous from a few reads may well be a heterozygous carrier.
+    alleles[in_doubt & search.unaffected & (one == other) & (one >= first_suspect)] = MISSING
     missing = (one < 0) | (other < 0)
     homozygous = np.where(one == other, one, -1)  # the allele, or a negative number
     uncalled = missing[:, search.carriers].sum(axis=1)
     most = np.zeros(len(rows), int)  # the most carriers that are homozygous for any one ALT allele
     candidates = []
     for allele in np.unique(homozygous[:, search.affected]).tolist():
-        if allele < 1:
+        if allele < first_suspect:
             continue
         has = homozygous == allele
-        most = np.maximum(most, has[:, search.carriers].sum(axis=1))
+        if allele > 0:
+            most = np.maximum(most, has[:, search.carriers].sum(axis=1))
         count = has[:, search.affected].sum(axis=1)
         # Missing calls may make up half of the samples needed, and no unaffected sample may be homozygous.
         fits = (count + uncalled >= search.needed) & (2 * count >= search.needed) & ~has[:, search.unaffected].any(1)
         for at in np.flatnonzero(fits):
             row = rows[at]
-            ref, *alts = block.alleles(row)
-            place = (search.name, search.chrom, block.position[row], ref, alts[allele - 1])
+            place = (search.name, search.chrom, block.position[row], *_as_ref_and_alt(block.alleles(row), allele))
             hets = (((one[at] == allele) | (other[at] == allele)) & search.unaffected).sum()
             counts = (count[at], uncalled[at], hets, missing[at, search.unaffected].sum())
             candidates.append((*place, block.filters[block.filter[row]], *counts))
@@ -157,22 +163,39 @@ def _search_records(
             "any_alt": (homozygous[:, search.carriers] > 0).sum(axis=1),
             "reference": (homozygous[:, search.carriers] == 0).sum(axis=1),
             "missing": uncalled,
+            "reference_is_telling": not true_reference and _reference_is_uncommon(alleles[:, ~search.carriers]),
         }
     )[calls.passing[rows]]
     types = dict.fromkeys(["position", *CANDIDATE_COLUMNS[-4:]], int)
     return _RegionRecords(sites, pd.DataFrame(candidates, columns=CANDIDATE_COLUMNS).astype(types))
 
 
-def _haplotype(sites: pd.DataFrame, search: RegionSearch, merged: bool) -> dict[str, object]:
+def _as_ref_and_alt(alleles: list[str], candidate: int) -> tuple[str, str]:
+    """A record's alleles, with the candidate as ALT even if the file has it first."""
+    if candidate > 0:
+        return alleles[0], alleles[candidate]
+    return alleles[1] if len(alleles) > 1 else UNKNOWN_ALLELE, alleles[0]
+
+
+def _reference_is_uncommon(alleles: np.ndarray) -> np.ndarray:
+    """Whether these samples have ALT at least as often as REF, at each record."""
+    return (alleles > 0).sum(axis=(1, 2)) >= np.maximum((alleles == 0).sum(axis=(1, 2)), 1)
+
+
+def _haplotype(sites: pd.DataFrame, search: RegionSearch, merged: bool, true_reference: bool) -> dict[str, object]:
     """Whether the carriers share one haplotype, and over which stretch. Empty if too few sites can tell.
 
     Carriers conflict at a site where they are homozygous for different alleles. They agree at a site where they are
-    homozygous for the same ALT allele.
+    homozygous for the same ALT allele or, without a `true_reference`, for a REF that is uncommon in the other samples.
     """
     reference = sites["reference"] + merged * sites["missing"]
     commonest = np.maximum(sites["commonest_alt"], reference)
     conflict = (sites["any_alt"] + reference - commonest > search.strays).to_numpy()
-    informative = conflict | (sites["commonest_alt"] > np.maximum(reference, 1)).to_numpy()
+    share_alt = sites["commonest_alt"] > np.maximum(reference, 1)
+    share_reference = sites["reference_is_telling"] & (sites["reference"] > np.maximum(sites["commonest_alt"], 1))
+    informative = conflict | (share_alt | share_reference).to_numpy()
+    if not true_reference and conflict[informative].all():
+        return {}  # in a file of carriers alone, whatever they share is REF, so no site can show agreement
     conflict, position = conflict[informative], sites["position"].to_numpy()[informative]
     if search.carriers.sum() < 2 or len(conflict) < _FEWEST_SITES:
         return {}

@@ -185,7 +185,7 @@ class TextDecoder(ColumnBuffers):
         column = self._layout[tokenizer.COLUMNS] + sample
         cause = _PROBLEMS[problem].format(
             found=len(fields),
-            lowest_position=" from 0 up" if strict else "",
+            lowest_position=" from 0 up" if strict else " without thousands separators",
             expected=self._column_count,
             sample=repr(self._samples[sample]) if self._samples else "",
             value=repr(fields[column][:40]) if column < len(fields) else "",

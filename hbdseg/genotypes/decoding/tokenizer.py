@@ -90,7 +90,7 @@ def _read_position(text: np.ndarray, start: int, end: int, strict: bool) -> int:
     position, at = integer(text, start)
     if start < at == end:
         return position
-    if strict:
+    if strict or (at - start <= 3 and end - at == 4 and get(text, at) == DOT):  # 25.000 may be 25 or 25,000
         return POSITION_LIMIT
     number, at = decimal(text, start)
     whole = at == end and -POSITION_LIMIT < number < POSITION_LIMIT and number == int(number)

@@ -31,6 +31,7 @@ class BcfSource:
         self.name = file.name
         self.files = [file.name]
         self.splittable = False
+        self.true_reference = self._header.true_reference
         self.samples = self._header.samples
         self.contig_lengths = self._header.contig_lengths
         self.sample_facts: dict[str, list[str]] = {}

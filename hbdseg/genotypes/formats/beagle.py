@@ -27,6 +27,7 @@ class BeagleSource:
         self.name = file.name
         self.files = [file.name]
         self.splittable = self._table.splittable
+        self.true_reference = False
         self.contig_lengths: dict[str, int] = {}
         self.sample_facts: dict[str, list[str]] = {}
         names = self._table.header.split()[3:]

@@ -62,6 +62,7 @@ class ConsumerSource:
         self.name = file.name
         self.files = [file.name]
         self.splittable = False
+        self.true_reference = False
         stem = _SUFFIXES.sub("", as_text(os.fsencode(file.path.name)), count=1)
         self.samples = ["stdin" if stem == "-" else re.sub(r"[\t\r\n]", " ", stem)]
         self.sample_facts: dict[str, list[str]] = {}
@@ -94,7 +95,7 @@ class ConsumerSource:
                 lines_above += len(lines)
 
     def _decode(self, batch: LineBatch) -> Block:
-        columns = [("id", "U1"), ("contig", object), ("position", float), ("call", object)]
+        columns = [("id", "U1"), ("contig", object), ("position", object), ("call", object)]
         if self._two_columns:
             table = batch.parse([*columns, ("second", object)], "an ID, a chromosome, a position and two alleles")
             calls = table["call"] + table["second"]

@@ -51,6 +51,7 @@ class EigenstratSource:
         self._geno = InputFile(geno)
         header = _PACKED_HEADER.match(self._geno.start.content)
         self.splittable = self._packed = header is not None
+        self.true_reference = False
         if header:
             self._transposed = bool(header["transposed"])
             self._rows = self._locate_rows(int(header["samples"]), int(header["sites"]))
@@ -149,7 +150,7 @@ def _read_individuals(path: Path) -> tuple[list[str], dict[str, list[str]]]:
 
 
 def _read_sites(path: Path) -> _Sites:
-    columns = [("id", "U1"), ("contig", object), ("morgans", float), ("position", float), ("ref", "O"), ("alt", "O")]
+    columns = [("id", "U1"), ("contig", object), ("morgans", float), ("position", object), ("ref", "O"), ("alt", "O")]
     expected = "an ID, a chromosome, a genetic position, a position and (on all lines or on none) two alleles"
     contigs: list[str] = []
     alleles: list[str] = []

@@ -31,6 +31,7 @@ class PlinkSource:
         sample_table = require_table(self._path, "samples")
         self.files = [self.name, str(self._variant_table), str(sample_table)]
         self.splittable = True
+        self.true_reference = False
         self.samples, self.sample_facts = read_samples(sample_table)
         self.contig_lengths: dict[str, int] = {}
         self._has_cm = False

@@ -32,6 +32,7 @@ class PedSource:
         self.name = str(ped)
         self.files = [self.name, str(map_)]
         self.splittable = False
+        self.true_reference = False
         self._ped = InputFile(ped)
         self._contigs, self._position, self._cm = _read_map(map_)
         self.contig_lengths = dict.fromkeys(self._contigs, 0)
@@ -83,7 +84,7 @@ FORMAT = Format(recognises=PED.recognises, open=PedSource, find_main_file=PED.fr
 
 def _read_map(path: Path) -> tuple[list[str], np.ndarray, np.ndarray | None]:
     """The sites' contigs, their positions, and their genetic positions if any is not zero."""
-    columns = [("contig", object), ("id", "U1"), ("cm", float), ("position", float)]
+    columns = [("contig", object), ("id", "U1"), ("cm", float), ("position", object)]
     expected = "a chromosome, an ID, a genetic position (on all lines or on none) and a position"
     contigs: list[str] = []
     positions, cms = [], []

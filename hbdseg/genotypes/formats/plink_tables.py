@@ -10,7 +10,7 @@ from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Block
 from hbdseg.genotypes.decoding.records import BadLine, TextDecoder
 from hbdseg.genotypes.formats.vcf_header import check_samples
-from hbdseg.genotypes.lines import TextChunk
+from hbdseg.genotypes.lines import TextChunk, refuse_bare_returns
 from hbdseg.genotypes.streams import reading_errors
 
 TABLE_CHUNK = 1 << 20  # the bytes of a variant table that are read at a time
@@ -94,6 +94,8 @@ def _whole_lines(file: IO[bytes], start: _VariantTableStart) -> Iterator[bytes]:
 def read_variants(path: Path, info_tag: str | None) -> Iterator[Block]:
     """A .bim or .pvar as blocks with no samples. Each is overwritten by the next."""
     with reading_errors(str(path)), path.open("rb") as file:
+        refuse_bare_returns(str(path), file.readline(TABLE_CHUNK))
+        file.seek(0)
         start = _read_table_start(file)
         if not start.first_variant:
             raise DataError(f"{path}: lists no variants; give a set that holds some")

@@ -1,7 +1,8 @@
 """Text tables in batches of lines, which numpy parses and whose faults are reported by line."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from hbdseg.genotypes.input_file import InputFile
 from hbdseg.genotypes.lines import Lines, TextChunk
 
 _WHOLE_FILE = Reading()
+# R writes 21000000 as 2.1e+07, and pandas as 21000000.0. But 25.000 may be 25 or 25,000.
+_POSITION = re.compile(r"(?!\d{1,3}\.\d{3}$)[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
+_NOT_A_POSITION = "the position is not a whole number without thousands separators"
 
 
 def as_text(raw: bytes | bytearray) -> str:
@@ -63,9 +67,13 @@ class LineBatch(NamedTuple):
             row = next(row for row, line in enumerate(rows) if is_faulty(line))
             raise self.error(row, f"expected {expected}; mend the line or write the file again") from None
 
-    def positions(self, numbers: np.ndarray) -> np.ndarray:
-        """A column of positions as int64. It is parsed as floats, because R writes 21000000 as 2.1e+07."""
-        self.refuse(~(np.abs(numbers) < 2**53) | (numbers != np.rint(numbers)), "the position is not a whole number")
+    def positions(self, texts: np.ndarray) -> np.ndarray:
+        """A column of positions, which was parsed as objects, as int64."""
+        with suppress(ValueError, OverflowError):
+            return texts.astype(np.int64)
+        self.refuse([not _POSITION.fullmatch(text) for text in texts], _NOT_A_POSITION)
+        numbers = texts.astype(float)
+        self.refuse(~(np.abs(numbers) < 2**53) | (numbers != np.rint(numbers)), _NOT_A_POSITION)
         return numbers.astype(np.int64)
 
 

@@ -20,6 +20,7 @@ class VcfSource:
         self.name = file.name
         self.files = [file.name]
         self.splittable = stream.splittable
+        self.true_reference = header.true_reference
         self.samples = header.samples
         self.contig_lengths = header.contig_lengths
         self.sample_facts: dict[str, list[str]] = {}

@@ -20,6 +20,7 @@ class VcfHeader:
     lines: int  # how many, with the one that names the columns
     contigs: dict[int, str]  # by the numbers that stand for them in a BCF
     keys: dict[int, str]  # likewise, those of FILTER, INFO and FORMAT
+    true_reference: bool  # False if PLINK wrote the file and calls its REF provisional
 
 
 def parse_header(name: str, lines: Iterable[bytes]) -> VcfHeader:
@@ -27,10 +28,13 @@ def parse_header(name: str, lines: Iterable[bytes]) -> VcfHeader:
     contig_lengths: dict[str, int] = {}
     contigs: dict[str, int] = {}
     keys = {"PASS": 0}
+    true_reference = True
     for number, raw in enumerate(lines, 1):
         line = raw.decode("utf-8-sig", "backslashreplace").rstrip("\r\n")
         if line.startswith(("##contig=<", "##FILTER=<", "##INFO=<", "##FORMAT=<")):
             attributes = dict(_ATTRIBUTE.findall(line.rstrip()[line.index("<") + 1 : -1]))
+            if attributes.get("ID") == "PR" and "Provisional reference" in line:
+                true_reference = False
             numbers = contigs if line.startswith("##contig") else keys
             if "ID" in attributes:
                 numbers.setdefault(attributes["ID"], _whole_number(attributes.get("IDX", ""), len(numbers)))
@@ -39,11 +43,15 @@ def parse_header(name: str, lines: Iterable[bytes]) -> VcfHeader:
         elif line.startswith("#CHROM"):
             if not raw.endswith(b"\n"):
                 break
-            by_number = [{index: key for key, index in numbers.items()} for numbers in (contigs, keys)]
-            return VcfHeader(_samples(f"{name}, line {number}", line), contig_lengths, number, *by_number)
+            samples = _samples(f"{name}, line {number}", line)
+            return VcfHeader(samples, contig_lengths, number, _by_number(contigs), _by_number(keys), true_reference)
         elif line and not line.startswith("#"):
             raise DataError(f"{name}, line {number}: expected a VCF header line; hbdseg fit --help lists the formats")
     raise DataError(f"{name}: the file is empty or ends inside its header; copy or write it again")
+
+
+def _by_number(numbers: dict[str, int]) -> dict[int, str]:
+    return {number: name for name, number in numbers.items()}
 
 
 def _whole_number(text: str, default: int) -> int:
