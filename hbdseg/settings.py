@@ -21,6 +21,7 @@ _RANGES = {
     "min_depth": (0, 32767),
     "min_posterior": (0.001, 0.999),
     "min_cm": (0, math.inf),
+    "min_run_mb": (0, 1000),
 }
 MOST_CLASSES = 20
 
@@ -34,6 +35,7 @@ class Settings:
     samples: Sequence[str] | None = None
     samples_file: Path | None = None
     sample_sheet: Table | None = None
+    family_populations: bool = False
     regions: str | Table | None = None
     exclude: Table | None = None
     sex_contigs: Sequence[str] | None = None
@@ -52,6 +54,7 @@ class Settings:
     # What is written
     min_posterior: float = 0.5
     min_cm: float = 0.0
+    min_run_mb: float = 1.0
     posteriors: bool = False
     per_sample: bool = False
     mating_types: bool = False

@@ -44,7 +44,7 @@ def test_the_outputs_page_has_every_column(test_data):
     page = set(re.findall(r"\w+", " ".join(re.findall(r"`(.+?)`", (ROOT / "docs/outputs.md").read_text()))))
     folder = test_data / "family"
     result = hbdseg.fit(folder / "calls.vcf.gz", sample_sheet=folder / "samples.tsv", mating_types=True)
-    assert {*result.samples, *result.segments, *result.mating_types, *result.run} <= page
+    assert {*result.samples, *result.segments, *result.runs, *result.mating_types, *result.run} <= page
 
 
 def test_links_lead_somewhere():

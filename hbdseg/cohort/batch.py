@@ -8,7 +8,7 @@ from hbdseg.calls.counting import count_genotypes
 from hbdseg.calls.packed import HET, HOM_ALT, blank
 from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, BatchCalls, Cohort
 from hbdseg.cohort.frequencies.shares import ClassShares
-from hbdseg.cohort.levels.examination import Examination
+from hbdseg.cohort.levels.examination import CLEAN_RATIO, Examination
 from hbdseg.cohort.levels.verdict import Signs, Verdict, read_signs
 from hbdseg.cohort.sex.copies import has_two_copies, het_share, settle_sex, x_stretches
 
@@ -27,7 +27,7 @@ class SampleBatch:
     signs: list[Signs]
     inbred_line: np.ndarray  # bool: it has too little outside HBD to learn its shares from
     hbd_share: np.ndarray  # a first guess
-    error_level: np.ndarray  # likewise, of the hets inside HBD over those outside
+    error_level: np.ndarray  # likewise, of the hets inside HBD over those outside, if that is unusually high; else 0
     het_level: np.ndarray  # the share of hets among its calls outside HBD
     information: np.ndarray  # how much of what its true HBD would tell about f its calls tell, from 0 to 1
     f_is: np.ndarray
@@ -76,7 +76,7 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict]) -> SampleBatch:
     cohort, count = exam.cohort, len(verdicts)
     inbred = np.array([verdict is Verdict.INBRED for verdict in verdicts])
     low_share = np.array([signs.low_share for signs in exam.signs])
-    low_ratio = np.array([split.ratio for split in exam.splits]) * (low_share > 0)
+    low_ratio = np.array([split.ratio * (split.gain > 0 and split.ratio > CLEAN_RATIO + 1e-9) for split in exam.splits])
     het_level = np.where(inbred, exam.expected[:count], [split.high for split in exam.splits])
     totals = exam.totals
     if not cohort.autosomes_suffice:

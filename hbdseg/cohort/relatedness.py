@@ -16,6 +16,7 @@ class Relatedness(NamedTuple):
 
     diversity: float = 0.0
     near_diversity: float = 0.0  # between samples of one kind, which a pool of taxa does not inflate
+    far_diversity: float = 0.0  # between distant samples: about the most hets that a cross of two could have
     kinship: float = 0.0  # the mean over all pairs, by how much more heterozygous the samples are than `diversity`
 
     @property
@@ -45,5 +46,7 @@ def measure_relatedness(genotypes: np.ndarray) -> Relatedness:
     reach = np.sort(distance, axis=1)[:, [int(_NEAREST_SHARE * (len(distance) - 1))]]
     # A lone outlier is far even from its nearest, so only the closer half of the samples count.
     near = pairs & (distance <= reach) & (reach <= np.median(reach))
+    far = np.median([np.quantile(row[row < np.inf], 1 - _NEAREST_SHARE) for row in distance[pairs.any(axis=1)]])
     observed = hets[pairs].sum() / both_called[pairs].sum()
-    return Relatedness(overall, diversity(near) or overall, float(1 - overall / observed) if observed else 0.0)
+    kinship = float(1 - overall / observed) if observed else 0.0
+    return Relatedness(overall, diversity(near) or overall, float(far), kinship)

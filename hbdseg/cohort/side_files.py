@@ -1,13 +1,13 @@
 """The user's files besides the genotypes. They are read first, so that a slip in one shows at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from hbdseg.cohort.grouping import HasSamples, group_by_samples
-from hbdseg.errors import DataError
+from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.regions import Regions
 from hbdseg.settings import Settings
 from hbdseg.tables.regions import parse_regions, read_bed
@@ -46,6 +46,18 @@ class SideFiles:
                 for column in columns
             }
             sheet = sheet_from_facts(facts, samples)
+        if settings.family_populations:
+            sheet = replace(sheet, population=_families(firsts, sheet))
         regions = None if settings.regions is None else parse_regions(settings.regions)
         excluded = None if settings.exclude is None else read_bed(settings.exclude)
         return cls(samples, wanted, sheet, regions, excluded)
+
+
+def _families(files: Sequence[HasSamples], sheet: SampleSheet) -> list[str | None]:
+    """Each sample's family ID, or None for PLINK's 0."""
+    if sheet.population is not None:
+        raise UsageError("the sample sheet gives populations too; leave out that column or --family-populations")
+    for file in files:
+        if "family" not in file.sample_facts:
+            raise UsageError(f"{file.name}: has no family IDs; give populations in a --sample-sheet instead")
+    return [None if family == "0" else family for file in files for family in file.sample_facts["family"]]

@@ -79,7 +79,7 @@ def survey_cohort(
     if given and listing is Listing.ANY_SITE and not cohort.relatedness.diversity:
         expected = frequencies.expected_hets[0, probes[(at_probes != NO_CALL).any(axis=1)]]
         diversity = float(np.nansum(expected) / max(np.isfinite(expected).sum(), 1))
-        cohort.relatedness = Relatedness(diversity, diversity)
+        cohort.relatedness = Relatedness(diversity, diversity, diversity)
     if len(members) >= LEAST_PEERS:
         batches = _examine_subset(cohort)
         cohort.paralogs = _find_paralogs(cohort, batches)

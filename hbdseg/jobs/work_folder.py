@@ -12,7 +12,7 @@ from hbdseg.results.scratch import clear_abandoned, make_private
 MARK = ".hbdseg-work"
 # For each job that writes to the output folder: the copy that stands for it, and the files it must have left.
 RECEIPTS = {
-    "run.json": ("run.json", "segments.bed", "samples.tsv", "posteriors.npz"),
+    "run.json": ("run.json", "segments.bed", "runs.bed", "samples.tsv", "posteriors.npz"),
     "mapping.json": ("mapping.json", "mapping.tsv", "regions.bed", "manhattan.png"),
     "report.html": ("report.html",),
 }

@@ -8,15 +8,19 @@ from hbdseg.model.models import LEAST_SHARE, TYPICAL_A
 from hbdseg.model.uncertainty import HALF_CHI_SQUARE_95, f_interval, p_inbred
 
 
-def sample_estimates(fit: Fit, posteriors: np.ndarray, grid: Grid) -> dict[str, np.ndarray]:
-    """What is estimated of each sample, whether or not it is to be reported. `posteriors` is (samples, windows)."""
+def sample_estimates(
+    fit: Fit, posteriors: np.ndarray, runs: dict[str, np.ndarray], grid: Grid
+) -> dict[str, np.ndarray]:
+    """What is estimated of each sample, reported or not, from its posterior by window and the autosomal runs."""
     model, layout = fit.problem.model, fit.data.layout
     window_cm = grid.cm[layout.windows[: layout.autosomal_windows]]
     weights = (window_cm / max(window_cm.sum(), 1e-9)).astype(np.float32)
+    run_bp = np.bincount(runs["sample"] - fit.data.batch.samples[0], runs["end"] - runs["start"], fit.data.samples)
     return {
         **_inbreeding(fit),
         "epsilon": fit.reported_epsilon,
         "f_realised": np.array([(row[: len(weights)] * weights).sum(dtype=float) for row in posteriors]),
+        "f_roh": run_bp / max(layout.autosomal_bp, 1),
         **model.sample_columns(fit.decoded, fit.layers, weights),
     }
 

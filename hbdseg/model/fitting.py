@@ -61,6 +61,8 @@ class Fit:
     epsilon: np.ndarray  # as used in the evidence
     reported_epsilon: np.ndarray  # NaN where the data say nothing of it
     evidence: np.ndarray  # float32 (steps, LANES)
+    first_epsilon: np.ndarray  # the same two before the error rate was estimated, which owe nothing to the fit
+    first_evidence: np.ndarray
     layers: np.ndarray  # float32 (steps, layers, LANES), the posterior of each
     posterior: np.ndarray  # float32 (samples, steps), of HBD
 
@@ -76,6 +78,8 @@ class PosedProblem(NamedTuple):
     start: np.ndarray
     epsilon: np.ndarray  # in the problem's evidence, for each lane
     epsilon_told: np.ndarray  # bool, for each sample: whether that is more than the prior
+    first_epsilon: np.ndarray  # before it was estimated
+    first_evidence: np.ndarray
 
 
 def pose(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedProblem:
@@ -88,7 +92,7 @@ def _pose_on_markers(model: Model, data: BatchData) -> PosedProblem:
     constant = np.array([outbred_loglik(data.markers, lane, int(bounds[-1])) for lane in range(data.samples)])
     problem = HbdProblem(model, steps, data.evidence(bounds, epsilon), constant)
     start = model.starts(data.batch.hbd_share * data.batch.inbred_line)
-    return PosedProblem(problem, start, epsilon, np.ones(data.samples, bool))
+    return PosedProblem(problem, start, epsilon, np.ones(data.samples, bool), epsilon, problem.evidence)
 
 
 def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedProblem:
@@ -101,22 +105,23 @@ def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None)
     problem.upper = model.upper_bounds(data.batch.inbred_line)
     start = model.starts(data.batch.hbd_share)
     layers, em_step = problem.decode(start, model.hbd_layers)
+    first_epsilon, first_evidence = epsilon.copy(), problem.evidence
     if fixed_epsilon is None:
-        posterior = _hbd_posterior(layers, model, data.samples)
+        posterior = layer_posterior(layers, model.hbd_layers, data.samples)
         epsilon[: data.samples], told = _epsilon(problem, data, start, posterior, epsilon)
         problem.evidence = data.evidence(bounds, epsilon)
-    return PosedProblem(problem, em_step, epsilon, told)
+    return PosedProblem(problem, em_step, epsilon, told, first_epsilon, first_evidence)
 
 
 def fit_model(model: Model, data: BatchData, fixed_epsilon: float | None, optimizer: str) -> Fit:
-    problem, start, epsilon, told = pose(model, data, fixed_epsilon)
+    problem, start, epsilon, told, first_epsilon, first_evidence = pose(model, data, fixed_epsilon)
     # The paper's tolerance leaves the fifth digit of f open.
     solution = minimize(problem, start, optimizer, replace(model.stopping, relative=model.stopping.relative / 100))
     decoded = model.for_decoding(solution.theta)
 
     evidence = _evidence_on_all_steps(data, problem.evidence, epsilon)
     layers, _ = HbdProblem(model, data.layout.steps, evidence).decode(decoded, len(model.rates))
-    posterior = _hbd_posterior(layers, model, data.samples)
+    posterior = layer_posterior(layers, model.hbd_layers, data.samples)
     reported = epsilon[: data.samples]
     if not model.windowed:
         reported = model.kernel_parameters(solution.theta)[ARTEFACT]
@@ -124,7 +129,10 @@ def fit_model(model: Model, data: BatchData, fixed_epsilon: float | None, optimi
             reported = reported * (reported > 2 * LEAST_SHARE)
             _, told = _epsilon(problem, data, decoded, posterior, np.full(LANES, EPSILON_START))
     reported = np.where(told, reported, np.nan)
-    return Fit(data, problem, solution, decoded, epsilon, reported, evidence, layers, posterior)
+    first_evidence = _evidence_on_all_steps(data, first_evidence, first_epsilon) if model.windowed else evidence
+    return Fit(
+        data, problem, solution, decoded, epsilon, reported, evidence, first_epsilon, first_evidence, layers, posterior
+    )
 
 
 def _evidence_on_all_steps(data: BatchData, fitted: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
@@ -139,9 +147,11 @@ def _evidence_on_all_steps(data: BatchData, fitted: np.ndarray, epsilon: np.ndar
     return evidence
 
 
-def _hbd_posterior(layers: np.ndarray, model: Model, samples: int) -> np.ndarray:
-    """(samples, steps), from the kernel's posterior of each layer."""
-    posterior = layers[:, 0] if model.hbd_layers == 1 else layers[:, : model.hbd_layers].sum(axis=1).clip(max=1)
+def layer_posterior(layers: np.ndarray, count: int, samples: int) -> np.ndarray:
+    """(samples, steps): the probability of being in one of the first layers, from the kernel's for each."""
+    posterior = layers[:, 0]
+    for layer in range(1, count):
+        posterior = np.minimum(posterior + layers[:, layer], 1)
     return np.ascontiguousarray(posterior[:, :samples].T)
 
 

@@ -74,6 +74,8 @@ class Layout:
     contig_of_span: np.ndarray
     autosomal_chains: int
     autosomal_windows: int
+    bp: int  # in the windows
+    autosomal_bp: int
 
     @cached_property
     def fitted(self) -> FittedSteps:
@@ -123,6 +125,7 @@ def lay_out(sites: Sites, autosomes: int, grid: Grid, pacing: list[ContigMap], w
         contigs.append(span.contig)
 
     spans, reached = np.cumsum([0, *map(len, distances)]), np.concatenate(windows)
+    lengths, autosomal = (grid.end - grid.start)[reached], int(np.searchsorted(grid.contig[reached], autosomes))
     return Layout(
         markers=MarkerPlaces(sites.position, place, np.append(np.concatenate(bounds), len(place)), spans),
         steps=Steps.from_distances(np.maximum(np.concatenate(distances), _LEAST_CM)),
@@ -130,5 +133,7 @@ def lay_out(sites: Sites, autosomes: int, grid: Grid, pacing: list[ContigMap], w
         windows=reached,
         contig_of_span=np.array(contigs),
         autosomal_chains=int(np.count_nonzero(np.diff(sites.first_site[: autosomes + 1]))),
-        autosomal_windows=int(np.searchsorted(grid.contig[reached], autosomes)),
+        autosomal_windows=autosomal,
+        bp=int(lengths.sum()),
+        autosomal_bp=int(lengths[:autosomal].sum()),
     )

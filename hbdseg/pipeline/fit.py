@@ -12,7 +12,8 @@ import numpy as np
 from hbdseg.model.checks import decline_contradicted
 from hbdseg.model.estimates import sample_estimates, sample_table
 from hbdseg.model.fitting import BatchData, fit_model
-from hbdseg.model.segment_table import segment_table
+from hbdseg.model.stretches.runs import run_table
+from hbdseg.model.stretches.segment_table import segment_table
 from hbdseg.pipeline.plan import BatchJob, Plan
 from hbdseg.results.tables import Columns, select_rows
 from hbdseg.threads import available_cpus, ordered_map
@@ -27,12 +28,14 @@ class FittedBatches:
     folder: Path
     samples: list[Columns] = field(default_factory=list)
     segments: list[Columns] = field(default_factory=list)
+    runs: list[Columns] = field(default_factory=list)
     seconds: float = 0.0
 
 
 class _BatchResult(NamedTuple):
     samples: Columns
     segments: Columns
+    runs: Columns
     indices: np.ndarray  # the windows whose posterior is stored, for one sample after another
     data: np.ndarray  # those posteriors
 
@@ -49,6 +52,7 @@ def fit_batches(
         for result in ordered_map(partial(_fit_batch, plan), batches, threads or available_cpus()):
             part.samples.append(result.samples)
             part.segments.append(result.segments)
+            part.runs.append(result.runs)
             indices.write(result.indices.data)
             data.write(result.data.data)
             if progress:
@@ -62,20 +66,23 @@ def _fit_batch(plan: Plan, job: BatchJob) -> _BatchResult:
     data = BatchData.of(batch, cohort, layout)
     fit = fit_model(plan.model, data, settings.epsilon, settings.optimizer)
     lanes = np.flatnonzero(plan.wanted[batch.samples])
-    segments = segment_table(fit, batch, cohort, plan.grid, plan.autosomes, lanes, float(settings.min_posterior))
-
-    posteriors, autosomal = layout.at_windows(fit.posterior), segments["contig"] < plan.autosomes
-    estimates = sample_estimates(fit, posteriors, plan.grid)
+    segments = segment_table(fit, cohort, plan.grid, lanes, float(settings.min_posterior))
+    runs = run_table(fit, segments, plan.grid, lanes, round(settings.min_run_mb * 1e6))
+    posteriors = layout.at_windows(fit.posterior)
+    estimates = sample_estimates(fit, posteriors, select_rows(runs, runs["contig"] < plan.autosomes), plan.grid)
     if settings.epsilon is None:
-        decline_contradicted(batch, estimates["f_realised"], select_rows(segments, autosomal))
+        decline_contradicted(batch, estimates["f_realised"], select_rows(segments, segments["contig"] < plan.autosomes))
 
     # Only what was analysed, and stood that check, is reported.
-    lane = segments["sample"] - batch.samples[0]
-    segments = select_rows(segments, np.where(autosomal, batch.fittable[lane], batch.decode_x[lane]))
+    def reported(table: Columns) -> Columns:
+        lane = table["sample"] - batch.samples[0]
+        rows = np.where(table["contig"] < plan.autosomes, batch.fittable[lane], batch.decode_x[lane])
+        return {name: column[rows] for name, column in table.items() if name not in ("lane", "first_site", "last_site")}
+
     posteriors[~batch.fittable, : layout.autosomal_windows] = 0
     posteriors[~batch.decode_x, layout.autosomal_windows :] = 0
     stored = [np.flatnonzero(posteriors[lane] >= LEAST_POSTERIOR) for lane in lanes]
     samples = select_rows(sample_table(fit, estimates), lanes)
     samples["stored_windows"] = np.array([len(windows) for windows in stored])
     values = np.concatenate([posteriors[lane, windows] for lane, windows in zip(lanes, stored, strict=True)])
-    return _BatchResult(samples, segments, layout.windows[np.concatenate(stored)], values)
+    return _BatchResult(samples, reported(segments), reported(runs), layout.windows[np.concatenate(stored)], values)

@@ -13,7 +13,7 @@ from hbdseg.errors import DataError
 from hbdseg.pipeline.fit import FittedBatches
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.record import log_summary, run_record
-from hbdseg.pipeline.tables import mating_rows, posterior_arrays, sample_rows, segment_rows
+from hbdseg.pipeline.tables import mating_rows, posterior_arrays, run_rows, sample_rows, segment_rows
 from hbdseg.results.folder import Origin, check_destination, publishing
 from hbdseg.results.ledger import checksum
 from hbdseg.results.tables import select_rows, significant, stack, write_table
@@ -24,7 +24,9 @@ from hbdseg.settings import Settings
 def check_output_folder(folder: Path, genotypes: Sequence[StrPath], settings: Settings) -> None:
     """Refuse, before any work, a folder that the result could not be published to."""
     wanted = {
-        **dict.fromkeys(("segments.bed", "samples.tsv", "run.json", "posteriors.npz", "hbdseg_mqc.tsv"), True),
+        **dict.fromkeys(
+            ("segments.bed", "runs.bed", "samples.tsv", "run.json", "posteriors.npz", "hbdseg_mqc.tsv"), True
+        ),
         "classes.tsv": settings.model == "ages",
         "mating_types.tsv": settings.mating_types,
         "posteriors.bed.gz": settings.posteriors,
@@ -60,6 +62,7 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
         folder, supersede=True, mark="run.json", inputs=input_files(plan_genotypes(plan), settings)
     ) as staging:
         write_table(staging / "segments.bed", bed)
+        write_table(staging / "runs.bed", run_rows(plan, stack([table for part in parts for table in part.runs])))
         write_table(staging / "samples.tsv", samples)
         write_multiqc(staging / "hbdseg_mqc.tsv", samples)
         write_posteriors(staging / "posteriors.npz", posterior_arrays(plan, fits), [part.folder for part in parts])

@@ -2,30 +2,53 @@
 
 import numpy as np
 
-from hbdseg.model.flags import flag_segments
 from hbdseg.model.matings import MATINGS, mating_probabilities
+from hbdseg.model.stretches.flags import flag_segments
 from hbdseg.pipeline.plan import Plan
 from hbdseg.results.tables import Columns, select_rows, significant
 from hbdseg.tables.sample_sheet import phenotype_words
 
 
-def segment_rows(plan: Plan, found: Columns) -> Columns:
-    """segments.bed, and two more columns: each segment's `contig` number and its sample's `row`."""
-    order = np.lexsort((found["sample"], found["end"], found["start"], found["contig"]))
-    found = select_rows(found, order)
-    cm = np.zeros(len(order))
+def _in_genome_order(plan: Plan, found: Columns) -> tuple[Columns, np.ndarray]:
+    """Segments or runs, sorted, and their lengths in cM."""
+    found = select_rows(found, np.lexsort((found["sample"], found["end"], found["start"], found["contig"])))
+    cm = np.zeros(len(found["end"]))
     contigs, firsts = np.unique(found["contig"], return_index=True)
     for contig, rows in zip(contigs, map(slice, firsts, [*firsts[1:], None]), strict=False):
         cm[rows] = plan.maps[contig].to_cm(found["end"][rows]) - plan.maps[contig].to_cm(found["start"][rows])
-    row = np.cumsum(plan.wanted)[found["sample"]] - 1
-    flags = flag_segments(found, cm, plan.autosomes, len(plan.contigs))
-    table = {
+    return found, cm
+
+
+def _bed6(plan: Plan, found: Columns) -> Columns:
+    return {
         "chrom": np.array(plan.contigs, object)[found["contig"]],
         "start": found["start"],
         "end": found["end"],
         "sample": np.array(plan.samples, object)[found["sample"]],
         "score": np.rint(1000 * found["posterior"]).astype(int),
-        "strand": np.full(len(cm), ".", object),
+        "strand": np.full(len(found["end"]), ".", object),
+    }
+
+
+def run_rows(plan: Plan, found: Columns) -> Columns:
+    """runs.bed."""
+    found, cm = _in_genome_order(plan, found)
+    bp = found["end"] - found["start"]
+    lengths = {"mb": bp / 1e6, "cm": cm.round(4)}
+    return (
+        _bed6(plan, found)
+        | lengths
+        | {"markers": found["markers"], "hets": found["hets"], "hbd": (found["hbd_bp"] / bp).round(4)}
+    )
+
+
+def segment_rows(plan: Plan, found: Columns) -> Columns:
+    """segments.bed, and two more columns: each segment's `contig` number and its sample's `row`."""
+    found, cm = _in_genome_order(plan, found)
+    row = np.cumsum(plan.wanted)[found["sample"]] - 1
+    flags = flag_segments(found, cm, plan.autosomes, len(plan.contigs))
+    table = {
+        **_bed6(plan, found),
         "cm": cm.round(4),
         "markers": found["markers"],
         "hets": found["hets"],
@@ -70,7 +93,7 @@ def sample_rows(plan: Plan, fits: Columns, segments: Columns) -> Columns:
     if plan.sheet.affected is not None:
         table["phenotype"] = phenotype_words(plan.sheet.affected[fits["sample"]])
     table["note"] = fits["note"]
-    return table | {name: significant(fits[name], 4) for name in ("heterozygosity", "f_is", "contamination")}
+    return table | {name: significant(fits[name]) for name in ("heterozygosity", "f_is", "f_roh", "contamination")}
 
 
 def mating_rows(plan: Plan, fits: Columns, segments: Columns) -> tuple[Columns, dict[str, float]]:

@@ -58,6 +58,7 @@ class Result:
     classes: "pd.DataFrame | None" = None  # from the ages model
     mating_types: "pd.DataFrame | None" = None
     folder: Path | None = None
+    runs: "pd.DataFrame | None" = None  # the first release wrote none
     origin: Origin | None = field(default=None, repr=False)
 
 
@@ -77,7 +78,9 @@ def _read(folder: Path) -> Result:
         run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         if run["format_version"] > FORMAT_VERSION:
             raise DataError(f"{folder}: was written by hbdseg {run['version']}; upgrade hbdseg to open it")
-        optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")}
+        optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")} | {
+            "runs": folder / "runs.bed"
+        }
         samples = read_table(folder / "samples.tsv")
         return Result(
             segments=read_table(folder / "segments.bed"),

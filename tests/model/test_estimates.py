@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from hbdseg.model.flags import depth_ratios, flag_segments
 from hbdseg.model.matings import MATINGS, mating_probabilities
 from hbdseg.model.models import AgesModel, DefaultModel
+from hbdseg.model.stretches.flags import depth_ratios, flag_segments
 from hbdseg.model.uncertainty import f_interval, p_inbred
 
 

@@ -5,17 +5,17 @@ import pytest
 from packing import pack
 
 from hbdseg.calls.packed import LANES
-from hbdseg.model import segments as column
-from hbdseg.model.ends import SampleFit
 from hbdseg.model.evidence import Markers
 from hbdseg.model.layout import MarkerPlaces
-from hbdseg.model.segments import Decoding, find_segments
+from hbdseg.model.stretches import segments as column
+from hbdseg.model.stretches.ends import SampleFit
+from hbdseg.model.stretches.segments import Cutting, find_segments
 
 STEPS, SITES = 40, 400
 FIT = SampleFit(lane=0, a=0.07, epsilon=0.003, artefact=0.01, chance=0.1, hets_per_bp=5e-5)
 
 
-def find(genotypes, posterior, windowed=True, fit=FIT, spans=(0, STEPS), gap_before=SITES):
+def find(genotypes, posterior, windowed=True, fit=FIT, spans=(0, STEPS), gap_before=SITES, **cutting):
     """Both alleles have frequency 1/2, and every step has the evidence 100."""
     markers = Markers(
         genotypes=pack(genotypes[:, None])[0],
@@ -31,8 +31,8 @@ def find(genotypes, posterior, windowed=True, fit=FIT, spans=(0, STEPS), gap_bef
     place, bounds = np.arange(SITES, dtype=np.float32) / 10, np.arange(0, SITES + 1, 10)
     places = MarkerPlaces(position.astype(np.uint32), place, bounds, np.array(spans))
     evidence, found = np.full((STEPS, LANES), 100, np.float32), np.empty((STEPS, column.COLUMNS))
-    decoding = Decoding(np.array(posterior, np.float32), 0.5, windowed)
-    return found[: find_segments(markers, places, fit, evidence, decoding, found)]
+    posterior, cutting = np.array(posterior, np.float32), Cutting(0.5, windowed, **cutting)
+    return found[: find_segments(markers, places, fit, evidence, posterior, cutting, found)]
 
 
 def homozygous(first, end):
@@ -73,6 +73,13 @@ def test_an_end_lies_in_the_middle_of_a_stretch_without_calls():
 def test_an_end_stays_out_of_a_long_gap():
     (row,) = find(homozygous(100, 200), over(10, 20), gap_before=200)
     assert row[[column.LAST_SITE, column.SHARE_AFTER]].tolist() == [199, 0]
+
+
+def test_a_run_is_cut_at_a_long_gap():
+    before, after = find(homozygous(100, 200), over(10, 20), gap_before=160, longest_gap=3_000_000)
+    assert before[[column.LAST_SITE, column.SITE_AFTER, column.WIDEST_GAP]].tolist() == [159, 159, 10_000]
+    assert after[[column.FIRST_SITE, column.SITE_BEFORE, column.SHARE_BEFORE]].tolist() == [160, 160, 0]
+    assert (before[column.MARKERS], after[column.MARKERS]) == pytest.approx((60, 40), abs=2)
 
 
 def test_no_segment_leaves_its_span_or_lacks_calls():

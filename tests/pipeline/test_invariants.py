@@ -56,8 +56,15 @@ def test_results_are_well_formed(tmp_path_factory, seed):
     assert not (segments.start < segments.groupby(["sample", "chrom"]).end.shift()).any()
     assert segments.notna().all(axis=None) and np.isfinite(segments.lod.to_numpy(float)).all()
     for chrom, start, end in excluded:
-        assert not ((segments.chrom == chrom) & (segments.start < end) & (segments.end > start)).any()
+        for table in (segments, result.runs):
+            assert not ((table.chrom == chrom) & (table.start < end) & (table.end > start)).any()
+    runs = result.runs
+    assert (runs.mb >= 1).all() and runs.hbd.between(0, 1).all() and (runs.hets <= runs.markers).all()
+    assert not (runs.start < runs.groupby(["sample", "chrom"]).end.shift()).any()
+    for segment in segments[segments.mb >= 1].itertuples():
+        own = runs[(runs["sample"] == segment.sample) & (runs.chrom == segment.chrom)]
+        assert ((own.start <= segment.start) & (segment.end <= own.end)).any()
     assert ((fitted.f_low >= 0) & (fitted.f_low <= fitted.f) & (fitted.f <= fitted.f_high) & (fitted.f_high <= 1)).all()
-    assert fitted[["f_realised", "p_inbred"]].apply(lambda column: column.between(0, 1)).all(axis=None)
+    assert fitted[["f_realised", "f_roh", "p_inbred"]].apply(lambda column: column.between(0, 1)).all(axis=None)
     assert np.isfinite(fitted.loglik).all() and fitted.converged.all()
     assert (result.posteriors.matrix.data <= 1).all()

@@ -114,7 +114,7 @@ def as_options(settings):
 try:
     CONFIG = tidied(config)
     check(CONFIG, "config", "the config")
-    for name in ("epsilon", "cm_per_mb", "min_posterior", "min_cm"):
+    for name in ("epsilon", "cm_per_mb", "min_posterior", "min_cm", "min_run_mb"):
         if name in CONFIG["fit"]:  # YAML reads 1e-3 as text
             CONFIG["fit"][name] = float(CONFIG["fit"][name])
     SETTINGS = Settings(sample_sheet=CONFIG.get("sample_sheet"), **CONFIG["fit"])

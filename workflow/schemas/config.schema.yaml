@@ -35,6 +35,8 @@ properties:
       optimizer: { enum: [qnem, em, squarem, lbfgsb] }
       min_posterior: *number
       min_cm: *number
+      min_run_mb: *number
+      family_populations: { type: boolean }
       posteriors: { type: boolean }
       per_sample: { type: boolean }
       mating_types: { type: boolean }

@@ -15,10 +15,11 @@ from hbdseg.cohort.levels.verdict import ORDINARY_LEVEL, Signs
 
 # Ratios of a low level to a high one. The first is that of ordinary errors. Up to the second, the low level is HBD
 # whatever its hets are like; up to the third, if they are scattered. Past that, a genome has only one level.
-_CLEAN_RATIO, _PLAIN_RATIO, _NOISY_RATIO = 0.12, 0.2, 0.65
+CLEAN_RATIO, _PLAIN_RATIO, _NOISY_RATIO = 0.12, 0.2, 0.65
 _OWN_VARIANTS_RATIO = 0.45  # with more false hets among a sample's own variants, much of its HBD would be missed
 _CLUSTERING = 1.25  # real hets have at least this many times the heterozygous neighbours that errors have
 _FOREIGN_HETS = 0.3  # what foreign reads add to the high level, at least, as a share of what they add to the low one
+_CROSS = 1.06  # times the diversity between distant samples, which leaves room for chance
 _INCONSISTENT = 0.1  # of the twins with a het, at which the other marker has none
 
 
@@ -37,7 +38,7 @@ class Examination:
         rarer = np.where(batch.own_variants, own[HOM_ALT], np.minimum(own[HOM_REF], own[HOM_ALT]))
         lone = np.maximum(USUAL_HET_SHARE * (own[HET] + rarer), 1e-9)
         self.expected = np.where(self.compared, cohort.relatedness.near_diversity, lone)
-        self._highest_level = np.where(self.compared, np.maximum(cohort.relatedness.diversity, own[HET]), 1)
+        self._highest_level = np.where(self.compared, cohort.relatedness.diversity, 1)
 
         lanes = range(len(batch.members))
         self.splits, self._shallow_dips = zip(*map(self._split, lanes), strict=True)
@@ -53,7 +54,7 @@ class Examination:
     def _split(self, lane: int) -> tuple[Split, bool]:
         """The sample's two levels if the lower is HBD, or else its only level; and whether it has shallow dips."""
         hets, calls, expected = self.bin_hets[lane], self.bin_calls[lane], self.expected[lane]
-        clean, noisy = (split_levels(hets, calls, expected, ratio) for ratio in (_CLEAN_RATIO, _NOISY_RATIO))
+        clean, noisy = (split_levels(hets, calls, expected, ratio) for ratio in (CLEAN_RATIO, _NOISY_RATIO))
         shallow_dips = False
         if noisy.gain > clean.gain + TELLING_GAIN and noisy.ratio < _NOISY_RATIO:
             # A herd's low stretches mix short segments with gaps, so they are judged by the quieter half of their bins.
@@ -62,7 +63,7 @@ class Examination:
             found, if_errors = self._het_neighbours(lane, noisy.is_low & (levels <= floor))
             if noisy.ratio < _PLAIN_RATIO or found < _CLUSTERING * if_errors + 3 * np.sqrt(if_errors):
                 return noisy, False
-            shallow_dips = floor > _CLEAN_RATIO * noisy.high and noisy.high > expected + _FOREIGN_HETS * noisy.low
+            shallow_dips = floor > CLEAN_RATIO * noisy.high and noisy.high > expected + _FOREIGN_HETS * noisy.low
             # Among own variants even errors seem to cluster, wherever the haplotype is like the reference.
             if shallow_dips and self.batch.own_variants[lane] and noisy.ratio < _OWN_VARIANTS_RATIO:
                 return noisy, False
@@ -91,6 +92,8 @@ class Examination:
             compared=self.compared[lane],
             seen=self.cohort.bins.share_seen(calls * split.high),
             kinship=self.shares.kinship[lane] * self.compared[lane],
+            like_a_cross=self.compared[lane]
+            and self.shares.level[lane] < _CROSS * self.cohort.relatedness.far_diversity,
             shallow_dips=self._shallow_dips[lane],
         )
         if high < ORDINARY_LEVEL:

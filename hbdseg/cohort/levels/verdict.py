@@ -40,6 +40,7 @@ class Signs:
     # Signs of a mixture of two samples' reads
     kinship: float = 0.0  # with the cohort, as its hets suggest; a mixture seems a relative of everybody
     shallow_dips: bool = False  # it has too many hets, and long stretches with fewer, but not few enough for HBD
+    like_a_cross: bool = False  # it has no more hets than a cross of two distant samples would
     consistent_hets: bool = False  # its hets certainly go with those of their neighbours, as a hybrid's do
 
 
@@ -111,7 +112,8 @@ def _read_levels(signs: Signs, peers: Peers) -> Verdict:
 
 def _is_mixture(signs: Signs, peers: Peers) -> bool:
     excess = signs.high > _MIXTURE_LEVEL * peers.usual_high and signs.kinship > peers.usual_kinship + _MIXTURE_KINSHIP
-    return (signs.shallow_dips or (excess and (signs.noisy or not signs.low_share))) and not signs.consistent_hets
+    could_be_hybrid = signs.like_a_cross or signs.consistent_hets
+    return (signs.shallow_dips or (excess and (signs.noisy or not signs.low_share))) and not could_be_hybrid
 
 
 def summarise_peers(samples: Sequence[Signs]) -> Peers:

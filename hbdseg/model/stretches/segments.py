@@ -6,9 +6,9 @@ import numpy as np
 
 from hbdseg.calls.packed import HET, NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
-from hbdseg.model.ends import SampleFit, is_called, place_end
 from hbdseg.model.evidence import Markers
 from hbdseg.model.layout import MarkerPlaces
+from hbdseg.model.stretches.ends import SampleFit, is_called, place_end
 
 # The columns of a found segment. An end lies a share of the way from its last marker to the next one outside.
 (
@@ -33,12 +33,21 @@ _DOUBT, _MARGIN_STEPS = 0.02, 2  # an end is sought where the posterior is this 
 _DIP_STEPS, _DIP_EXPECTED_HETS, _DIP_HET_SHARE = 15, 100, 0.08
 
 
-class Decoding(NamedTuple):
-    """One sample's posterior, and how segments are cut from it."""
+class Cutting(NamedTuple):
+    """How stretches are cut from a posterior."""
 
-    posterior: np.ndarray  # float32 (steps,)
     threshold: float
     windowed: bool  # then dips are bridged and ends placed; steps that are markers need neither
+    least_bp: int = 0  # a stretch that cannot reach this length may be left out, which saves placing its ends
+    longest_gap: int = 2**62  # one is cut in two where its calls are this far apart
+
+
+class Decoding(NamedTuple):
+    """One sample's posterior, float32 (steps,), and the threshold at which it is cut."""
+
+    posterior: np.ndarray
+    threshold: float
+    windowed: bool
 
 
 @helper
@@ -148,16 +157,62 @@ def _place_ends(
 
 
 @helper
-def _count_calls(markers: Markers, places: MarkerPlaces, lane: int, row: np.ndarray) -> None:
-    """Fill in a segment's calls, its heterozygous ones, and the widest gap between calls."""
-    first, last = int(row[FIRST_SITE]), int(row[LAST_SITE])
-    calls, hets, widest, previous = 0, 0, 0, np.int64(places.position[first])
-    for site in range(first, last + 1):
+def _may_reach(places: MarkerPlaces, begin: int, end: int, least_bp: int) -> bool:
+    """Whether a run of steps could be so long, if its ends moved out by another step and a marker."""
+    first = max(places.bounds[max(begin - 1, 0)] - 1, 0)
+    last = min(places.bounds[min(end + 1, len(places.bounds) - 1)], len(places.position) - 1)
+    length = np.int64(places.position[last]) - np.int64(places.position[first])
+    return not 0 <= length < least_bp  # it is negative if those markers lie on different contigs
+
+
+@helper
+def _count_up_to_gap(markers: Markers, places: MarkerPlaces, lane: int, longest_gap: int, row: np.ndarray) -> int:
+    """Fill in a segment's calls, its hets and its widest gap. If a gap is too long, end it there.
+
+    Returns the site of the first call after that gap, or -1 if there was none.
+    """
+    previous, resumes = int(row[FIRST_SITE]), -1
+    calls = hets = widest = 0
+    for site in range(previous, int(row[LAST_SITE]) + 1):
         genotype = genotype_at(markers.genotypes[site], lane)
         if genotype != NO_CALL:
-            calls, hets = calls + 1, hets + (genotype == HET)
-            widest, previous = max(widest, places.position[site] - previous), np.int64(places.position[site])
+            gap = int(np.int64(places.position[site]) - np.int64(places.position[previous]))
+            if gap >= longest_gap:
+                row[LAST_SITE], row[SITE_AFTER], row[SHARE_AFTER], resumes = previous, previous, 0.0, site
+                break
+            calls, hets, widest, previous = calls + 1, hets + (genotype == HET), max(widest, gap), site
     row[MARKERS], row[HETS], row[WIDEST_GAP] = calls, hets, widest
+    return resumes
+
+
+@helper
+def _cut_at_gaps(
+    markers: Markers, places: MarkerPlaces, lane: int, longest_gap: int, found: np.ndarray, at: int
+) -> int:
+    """Count the calls of row `at`, giving each piece after a long gap the next row. Returns the number of pieces."""
+    last, after, share_after = found[at, LAST_SITE], found[at, SITE_AFTER], found[at, SHARE_AFTER]
+    pieces, resumes = 1, _count_up_to_gap(markers, places, lane, longest_gap, found[at])
+    while resumes >= 0:
+        row = found[at + pieces]
+        for column in range(COLUMNS):
+            row[column] = found[at, column]
+        row[FIRST_SITE], row[SITE_BEFORE], row[SHARE_BEFORE] = resumes, resumes, 0.0
+        row[LAST_SITE], row[SITE_AFTER], row[SHARE_AFTER] = last, after, share_after
+        pieces, resumes = pieces + 1, _count_up_to_gap(markers, places, lane, longest_gap, row)
+    return pieces
+
+
+@kernel
+def count_calls(markers: Markers, lanes: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """(2, stretches): the calls from each site `first` to `last` in its lane, and the hets among them."""
+    counts = np.zeros((2, len(lanes)), np.int64)
+    for stretch in range(len(lanes)):
+        calls = hets = 0
+        for site in range(np.uint64(first[stretch]), np.uint64(last[stretch] + 1)):
+            genotype = genotype_at(markers.genotypes[site], lanes[stretch])
+            calls, hets = calls + (genotype != NO_CALL), hets + (genotype == HET)
+        counts[0, stretch], counts[1, stretch] = calls, hets
+    return counts
 
 
 @helper
@@ -173,10 +228,16 @@ def _score(fit: SampleFit, evidence: np.ndarray, posterior: np.ndarray, row: np.
 
 @kernel
 def find_segments(
-    markers: Markers, places: MarkerPlaces, fit: SampleFit, evidence: np.ndarray, decoding: Decoding, found: np.ndarray
+    markers: Markers,
+    places: MarkerPlaces,
+    fit: SampleFit,
+    evidence: np.ndarray,
+    posterior: np.ndarray,
+    cutting: Cutting,
+    found: np.ndarray,
 ) -> int:
     """Fill a row of `found` for each of a sample's segments, and return their number. None leaves its span."""
-    bounds, count = places.bounds, 0
+    bounds, count, decoding = places.bounds, 0, Decoding(posterior, cutting.threshold, cutting.windowed)
     for span in range(len(places.spans) - 1):
         end, span_end = places.spans[span], places.spans[span + 1]
         free_site = bounds[end]
@@ -184,7 +245,7 @@ def find_segments(
             free_step = end
             begin, end = _next_run(markers, places, fit, decoding, free_step, span_end)
             first, last = _outermost_calls(markers, fit.lane, max(bounds[begin], free_site), bounds[end] - 1)
-            if first > last:
+            if first > last or not _may_reach(places, begin, end, cutting.least_bp):
                 continue
             row = found[count]
             row[SPAN], row[FIRST_STEP], row[END_STEP] = span, begin, end
@@ -192,8 +253,9 @@ def find_segments(
             row[LAST_SITE], row[SITE_AFTER], row[SHARE_AFTER] = last, last, 0.0
             if decoding.windowed:
                 _place_ends(markers, places, fit, decoding, free_step, free_site, span_end, row)
-            _count_calls(markers, places, fit.lane, row)
-            _score(fit, evidence, decoding.posterior, row)
+            _score(fit, evidence, posterior, row)
+            last = int(row[LAST_SITE])
+            pieces = _cut_at_gaps(markers, places, fit.lane, cutting.longest_gap, found, count)
             if row[MARKERS]:
-                count, free_site = count + 1, int(row[LAST_SITE]) + 1
+                count, free_site = count + pieces, last + 1
     return count

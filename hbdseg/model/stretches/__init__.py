@@ -1,0 +1,1 @@
+"""From a posterior to stretches of the genome: HBD segments, their flags, and runs of homozygosity."""
