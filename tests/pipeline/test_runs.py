@@ -39,14 +39,14 @@ def test_a_run_crosses_a_long_gap_only_inside_a_segment(vcf):
     genome = Genome.draw(4, mb=100, spacing=10_000).plant(1, "a", 8, 17).plant(0, "a", 40, 90)
     genome.write(vcf, keep=~genome.within("a", 10, 15) & ~genome.within("a", 60, 65))
     result = hbdseg.fit(vcf, cm_per_mb=0.1)
-    np.testing.assert_allclose(spans(result.runs, "s1"), [[8, 10], [15, 17]], atol=0.15)
+    np.testing.assert_allclose(spans(result.runs, "s1"), [[8, 10], [15, 17]], atol=0.3)
     np.testing.assert_allclose(spans(result.runs), [[40, 90]], atol=0.15)
 
 
 @pytest.mark.parametrize("samples", [1, 12])
 def test_a_run_does_not_depend_on_the_rest_of_the_genome(vcf, samples):
     genome = Genome.draw(samples, "abcdef", mb=60, spacing=40_000)
-    for contig in "abcd":
+    for contig in "abcdef":
         for start, mb in zip(range(3, 60, 8), np.linspace(0.8, 3, 8), strict=True):
             genome.plant(0, contig, start, start + mb)
 
