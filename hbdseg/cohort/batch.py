@@ -76,7 +76,7 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict]) -> SampleBatch:
     cohort, count = exam.cohort, len(verdicts)
     inbred = np.array([verdict is Verdict.INBRED for verdict in verdicts])
     low_share = np.array([signs.low_share for signs in exam.signs])
-    low_ratio = np.array([split.ratio * (split.gain > 0 and split.ratio > CLEAN_RATIO + 1e-9) for split in exam.splits])
+    low_ratio = np.array([split.ratio * (split.gain > 0 and split.ratio > CLEAN_RATIO) for split in exam.splits])
     het_level = np.where(inbred, exam.expected[:count], [split.high for split in exam.splits])
     totals = exam.totals
     if not cohort.autosomes_suffice:

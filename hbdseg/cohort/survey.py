@@ -55,7 +55,7 @@ def survey_cohort(
     if sites.has_likelihoods:
         account.choose("uncertain calls", "weighed by their likelihoods", "PL, GL, AD or DP leaves them in doubt")
 
-    given = given_frequencies(sites, contigs, counts, settings)
+    given = given_frequencies(sites, contigs, counts, settings, account)
     frequencies = choose_frequencies(sites, counts, given, listing, populations, bins, state_frequencies, account)
     varying = (frequencies.classes[:, probes, 0] != FIXED).any(axis=0)
     cohort = Cohort(

@@ -42,6 +42,7 @@ class Model(ABC):
     fitted: tuple[Parameter, ...]
     a_bounds: tuple[float, float]
     hbd_layers = 1  # the layers after these are background
+    classes: tuple[str, ...] = ()  # the columns of classes.tsv, if the model has any
     artefact = 0.0  # its value where it is not fitted
     windowed = True  # a step is a window, whose evidence holds the error rate; otherwise it is a marker
     # Windows leave a large constant out of the likelihood, so a relative tolerance would mean nothing.
@@ -199,6 +200,7 @@ class AgesModel(Model):
             for row, rate in enumerate(rates_per_morgan, LAYERS + len(self.rates))
         )
         self.fitted = (*shares, *_MIXTURES)
+        self.classes = tuple(self.names[: len(self.rates)])
 
     def allow_for_rates(
         self, theta: np.ndarray, gradient: np.ndarray, em_step: np.ndarray, counts: ChainCounts, bounds: Bounds

@@ -10,6 +10,7 @@ import numpy as np
 
 from hbdseg.arguments import StrPath
 from hbdseg.errors import DataError
+from hbdseg.model.models import choose_model
 from hbdseg.pipeline.fit import FittedBatches
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.record import log_summary, run_record
@@ -27,7 +28,7 @@ def check_output_folder(folder: Path, genotypes: Sequence[StrPath], settings: Se
         **dict.fromkeys(
             ("segments.bed", "runs.bed", "samples.tsv", "run.json", "posteriors.npz", "hbdseg_mqc.tsv"), True
         ),
-        "classes.tsv": settings.model == "ages",
+        "classes.tsv": bool(choose_model(settings).classes),
         "mating_types.tsv": settings.mating_types,
         "posteriors.bed.gz": settings.posteriors,
         "by_sample/*.bed": settings.per_sample,  # the names are not known yet, so this checks their folder
@@ -66,10 +67,8 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
         write_table(staging / "samples.tsv", samples)
         write_multiqc(staging / "hbdseg_mqc.tsv", samples)
         write_posteriors(staging / "posteriors.npz", posterior_arrays(plan, fits), [part.folder for part in parts])
-        if "classes" in fits:
-            classes = {
-                name: significant(shares) for name, shares in zip(plan.model.names, fits["classes"].T, strict=False)
-            }
+        if plan.model.classes:
+            classes = dict(zip(plan.model.classes, map(significant, fits["classes"].T), strict=True))
             write_table(staging / "classes.tsv", {"sample": samples["sample"]} | classes)
         if settings.mating_types:
             table, run["mating_types"] = mating_rows(plan, fits, all_segments)

@@ -49,7 +49,7 @@ def test_variants_only_with_the_callers_af(one, vcf):
     one.write(vcf, keep=one.carried(), INFO=[f"AF={copies / 2}" for copies in one.genotypes[:, 0]])
     result = hbdseg.fit(vcf)
     assert_segments(result, SEGMENT)
-    assert choice(result, "frequencies").startswith("none")
+    assert choice(result, "frequencies").startswith("none") and choice(result, "INFO/AF") == "not used"
     with pytest.raises(hbdseg.DataError, match="INFO/AF describes these calls, not a population"):
         hbdseg.fit(vcf, af_tag="AF")
     with pytest.raises(hbdseg.DataError, match="INFO/GNOMAD is in too few records"):

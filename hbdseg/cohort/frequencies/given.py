@@ -7,6 +7,7 @@ import numpy as np
 
 from hbdseg.calls.records import SAMPLES_FOR_FREQUENCIES
 from hbdseg.calls.sites import Sites
+from hbdseg.cohort.account import Account
 from hbdseg.cohort.measures import measure_tag, why_tag_is_unfit
 from hbdseg.errors import DataError
 from hbdseg.settings import Settings
@@ -20,10 +21,14 @@ class GivenFrequencies(NamedTuple):
 
 
 def given_frequencies(
-    sites: Sites, contigs: list[str], counts: np.ndarray, settings: Settings
+    sites: Sites, contigs: list[str], counts: np.ndarray, settings: Settings, account: Account
 ) -> GivenFrequencies | None:
     """`counts` holds the cohort's ALT alleles and all its alleles, with which a tag is compared."""
-    found = _from_tag(sites, counts, settings) if settings.frequencies is None else _from_file(sites, contigs, settings)
+    found = (
+        _from_tag(sites, counts, settings, account)
+        if settings.frequencies is None
+        else _from_file(sites, contigs, settings)
+    )
     if found is None:
         return None
     frequency, source, why = found
@@ -34,7 +39,9 @@ def given_frequencies(
     return GivenFrequencies(frequency.astype(np.float32), source, why)
 
 
-def _from_tag(sites: Sites, counts: np.ndarray, settings: Settings) -> tuple[np.ndarray, str, str] | None:
+def _from_tag(
+    sites: Sites, counts: np.ndarray, settings: Settings, account: Account
+) -> tuple[np.ndarray, str, str] | None:
     tag, samples = sites.scans[0].info_tag, len(sites.samples)
     if settings.af_tag is None and not any(scan.has_column("info") for scan in sites.scans):
         return None
@@ -46,6 +53,7 @@ def _from_tag(sites: Sites, counts: np.ndarray, settings: Settings) -> tuple[np.
             f"{sites.name}: INFO/{tag} {fault}; name a tag of population frequencies, or leave out --af-tag"
         )
     if fault:
+        account.choose(f"INFO/{tag}", "not used", f"it {fault}")
         return None
     return frequency, f"INFO/{tag}", "--af-tag" if settings.af_tag else "it looks like a population frequency"
 

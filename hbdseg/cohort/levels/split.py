@@ -27,7 +27,8 @@ class Split(NamedTuple):
 
     @property
     def ratio(self) -> float:
-        return self.low / self.high if self.high else 1.0
+        """Rounded, so that a ratio that was held at its limit equals that limit."""
+        return round(self.low / self.high, 9) if self.high else 1.0
 
     @property
     def well_inside(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 All samples are decoded with the same parameters, so that whether a stretch is a run depends on that stretch alone.
 """
 
-# f, a, background, artefact and chance: about those of a sample from a small, isolated population.
 import numpy as np
 
 from hbdseg.genome.windows import LONG_GAP_BP, Grid
@@ -13,6 +12,7 @@ from hbdseg.model.problem import HbdProblem
 from hbdseg.model.stretches.segment_table import locate_segments
 from hbdseg.model.stretches.segments import Cutting, count_calls
 
+# f, a, background, artefact and chance: about those of a sample from a small, isolated population.
 _THETA = np.array([0.08, 0.5, 0.1, 0.005, 0.15])
 _THRESHOLD = 0.5
 _PLACE = ("lane", "contig", "start", "end", "first_site", "last_site", "posterior")
