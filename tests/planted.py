@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 
 SPACING = 25_000
@@ -54,6 +55,11 @@ class Genome:
         rows += self.lines(**options) if lines is None else lines
         path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
         return path
+
+
+def assert_same(first, second):
+    pd.testing.assert_frame_equal(first.segments, second.segments)
+    pd.testing.assert_frame_equal(first.samples, second.samples)
 
 
 def assert_segments(result, *expected, slack_mb=0.5):

@@ -1,9 +1,8 @@
 """Ways of writing calls that mean the same give the same fit."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from planted import CALLS, Genome, assert_segments
+from planted import CALLS, Genome, assert_same, assert_segments
 from vcf_writer import META, as_bcf
 
 import hbdseg
@@ -15,16 +14,6 @@ HEADER = ["##contig=<ID=a>", "##contig=<ID=b>", *(line for line in META if line.
 @pytest.fixture
 def cohort():
     return Genome.draw().plant(0, *SEGMENT[1:])
-
-
-@pytest.fixture
-def vcf(tmp_path):
-    return tmp_path / "calls.vcf"
-
-
-def assert_same(first, second):
-    pd.testing.assert_frame_equal(first.segments, second.segments)
-    pd.testing.assert_frame_equal(first.samples, second.samples)
 
 
 def cells(template, *columns):

@@ -9,11 +9,6 @@ import hbdseg
 SINGLE_X = range(12, 24)
 
 
-@pytest.fixture
-def vcf(tmp_path):
-    return tmp_path / "calls.vcf"
-
-
 def with_sex_contig(name, others=("a", "b", "c", "d")):
     """Samples from 12 on have one copy, called as diploid. s0 has two, and is HBD over half of it."""
     genome = Genome.draw(24, (*others, name)).plant(0, name, 10, 30)

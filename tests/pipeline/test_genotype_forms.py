@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import CALLS, Genome, assert_segments, choice
+from planted import CALLS, Genome, assert_same, assert_segments, choice
 
 import hbdseg
 
@@ -18,16 +18,6 @@ def one():
 @pytest.fixture
 def cohort():
     return Genome.draw().plant(0, *SEGMENT[1:])
-
-
-@pytest.fixture
-def vcf(tmp_path):
-    return tmp_path / "calls.vcf"
-
-
-def assert_same(first, second):
-    pd.testing.assert_frame_equal(first.segments, second.segments)
-    pd.testing.assert_frame_equal(first.samples, second.samples)
 
 
 def test_cohort(cohort, vcf):

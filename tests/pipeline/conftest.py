@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def vcf(tmp_path):
+    return tmp_path / "calls.vcf"
