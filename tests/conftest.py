@@ -26,6 +26,8 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--bounds-checks"):
         items[:] = [item for item in items if not item.get_closest_marker("bounds")]
+    # The longest tests come first, or with -n one worker would be left to finish them alone.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/workflow/test_runs", "tests/test_docs")))
 
 
 @pytest.hookimpl(wrapper=True)

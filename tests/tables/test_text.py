@@ -19,6 +19,8 @@ from hbdseg.tables.sample_names import read_sample_names
 from hbdseg.tables.sample_sheet import read_sample_sheet
 from hbdseg.tables.text import open_text, read_lines
 
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # python-calamine's, meant for pandas
+
 
 @pytest.fixture(params=["utf-8", "utf-8-sig", "cp1252", "utf-16", "cp1252.gz", "xlsx"])
 def save(request, tmp_path):
