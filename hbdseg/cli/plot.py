@@ -15,7 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--out", type=Path, metavar="FOLDER", help="default: DIR/plots")
     add("--format", default="png", metavar="A,B", help=f"any of {', '.join(report.FORMATS)} (default: png)")
     add("--samples", metavar="A,B", help=f"draw these samples (default: all, if at most {report.MOST_DRAWN})")
-    add("--contigs", metavar="A,B", help="draw their posteriors along these (default: that of the longest segment)")
+    add(
+        "--contigs",
+        metavar="REGIONS",
+        help="draw all samples by position, and the posteriors of --samples, along these contigs or regions, such as "
+        "1,chr2:10,000,000-60,000,000 (default: where there is most HBD)",
+    )
     add_result_arguments(parser)
 
 
@@ -27,5 +32,6 @@ def run(arguments: argparse.Namespace) -> None:
         samples=arguments.samples,
         contigs=arguments.contigs,
         sample_sheet=arguments.sample_sheet,
+        length_classes=arguments.length_classes,
     )
     log.info("Figures and tables are in %s", folder)

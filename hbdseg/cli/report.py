@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from hbdseg import report
+from hbdseg.analysis.length_classes import DEFAULT_CLASSES
 
 log = logging.getLogger(__name__)
 
@@ -14,6 +15,12 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample-sheet", type=Path, metavar="FILE", help="a table with the columns sample and population"
     )
+    parser.add_argument(
+        "--length-classes",
+        default=",".join(map(str, DEFAULT_CLASSES)),
+        metavar="A,B",
+        help="count runs of homozygosity in classes that start at these lengths, in Mb (default: %(default)s)",
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,4 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    log.info("Wrote %s", report.write_report(arguments.folder, arguments.out, sample_sheet=arguments.sample_sheet))
+    path = report.write_report(
+        arguments.folder, arguments.out, sample_sheet=arguments.sample_sheet, length_classes=arguments.length_classes
+    )
+    log.info("Wrote %s", path)

@@ -11,11 +11,14 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hbdseg import __version__
-from hbdseg.analysis.summaries import EVERYONE, populations, second_look
+from hbdseg.analysis import runs
+from hbdseg.analysis.length_classes import LengthClasses, class_names
+from hbdseg.analysis.populations import EVERYONE, largest_populations, populations
+from hbdseg.analysis.second_look import second_look
 from hbdseg.report import packing
 from hbdseg.report.cohort import Chart, charts
 from hbdseg.report.mapped import read_mapping
-from hbdseg.report.sample import KEY, SampleViews
+from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.result import Result
 
@@ -39,6 +42,7 @@ _SAMPLE_COLUMNS = (
     Column("interval", "95% interval", "range", "The 95% interval of f"),
     Column("background", "Background", 3, "Share of the map in short homozygous stretches that do not count as HBD"),
     Column("f_realised", "Realised f", 4, "Share of the analysed autosomal map that is HBD"),
+    Column("f_roh", "F(ROH)", 4, "Share of the analysed autosomal base pairs in runs of homozygosity, however old"),
     Column("generations", "Generations back", 0, "How far back HBD reaches", listed=False),
     Column("a", "a", 3, "Segment rate per cM"),
     Column("segments", "Segments", 0, "On the autosomes"),
@@ -47,11 +51,14 @@ _SAMPLE_COLUMNS = (
     Column("on_x", "On X", 0, "Segments on X or Z, which do not enter f"),
     Column("p_inbred", "p-value", "p", "Of the test of f = 0"),
     Column("epsilon", "Error rate", 4, "From heterozygous calls inside HBD"),
+    Column("heterozygosity", "Heterozygosity", 3, "Share of the autosomal calls that are heterozygous", listed=False),
+    Column("f_is", "F(IS)", 3, "1 - observed / expected heterozygotes, faults of the calls included"),
+    Column("contamination", "Foreign reads", 3, "Contamination: the share of the reads that are another sample's"),
     Column("markers", "Markers", 0, "Autosomal calls used", listed=False),
     Column("sex", "Sex", listed=False),
     Column("parents", "Parents", meaning="Their likeliest relationship"),
 )
-_SEGMENT_COLUMNS = (
+_INTERVAL_COLUMNS = (  # of segments and runs, which each have some of them
     Column("place", "Position", meaning="From the first base to the last, counting from 1"),
     Column("mb", "Mb", 2),
     Column("cm", "cM", 2),
@@ -60,11 +67,12 @@ _SEGMENT_COLUMNS = (
     Column("posterior", "Posterior", 3, "Mean probability of HBD"),
     Column("lod", "LOD", 1, "log10 likelihood ratio of HBD against non-HBD"),
     Column("generations", "Generations", 0, "The segment's class"),
+    Column("hbd", "HBD", 2, "The share of the run that is HBD"),
     Column("flags", "Flags", meaning="Hints, to be confirmed by other means"),
 )
 
 
-def page(result: Result) -> tuple[str, str]:
+def page(result: Result, length_classes: LengthClasses) -> tuple[str, str]:
     """The HTML, and what had to be left out of it to keep it small, if anything."""
     samples, views, reasons = result.samples, SampleViews(result), second_look(result)
     rows = pd.Index(samples["sample"]).get_indexer(pd.Index(reasons["sample"]))
@@ -73,14 +81,15 @@ def page(result: Result) -> tuple[str, str]:
     table = _sample_table(views)
     data = packing.drawings(views) | {
         "samples": {name: packing.cells(table[name]) for name in table},
-        "sampleColumns": [column._asdict() for column in _SAMPLE_COLUMNS if column.key in table],
-        "segmentColumns": [column._asdict() for column in _SEGMENT_COLUMNS],
+        "sampleColumns": [column._asdict() for column in _sample_columns(table)],
+        "intervalColumns": [column._asdict() for column in _INTERVAL_COLUMNS],
+        "runClasses": _run_classes(result, length_classes),
         "shares": _shares(result),
         "reasons": list(zip(rows.tolist(), reasons["reason"], strict=True)),
         "first": first,
     }
     shared, mapping = packing.pack(data), read_mapping(result)
-    figures = [_embedded(chart) for chart in charts(result)]
+    figures = [_embedded(chart) for chart in charts(result, length_classes)]
     manhattan = [_embedded(mapping.chart)] if mapping else []
     room = PAGE_BYTES - len(shared) - sum(len(figure["svg"]) for figure in figures + manhattan)
     packed, detail = packing.pack_samples(views, priority, max(room, _LEAST_SAMPLE_BYTES))
@@ -100,11 +109,14 @@ def page(result: Result) -> tuple[str, str]:
         command=shlex.join(result.run["command"] or []),
         headline=_headline(result),
         reach=_reach(samples),
+        unfitted=_unfitted(samples),
+        shortest_run=None if result.runs is None else f"{runs.shortest_run_mb(result):g}",
+        run_means=_run_means(result, length_classes),
         flagged=len(set(rows)),
         charts=figures,
         mapping=mapping,
         manhattan=manhattan,
-        key=KEY,
+        key=views.key,
         omitted=omitted,
         data=shared,
         levels=detail.levels,
@@ -121,10 +133,47 @@ def _sample_table(views: SampleViews) -> pd.DataFrame:
         table["on_x"] = np.where(result.posteriors.sex_contigs_decoded, np.bincount(on_x, minlength=len(table)), np.nan)
     if result.mating_types is not None:
         table["parents"] = result.mating_types["best"].map(lambda best: best.replace("_", " "), na_action="ignore")
-    empty = [name for name in ("population", "phenotype", "sex") if name in table and table[name].isna().all()]
-    return table[table.columns.intersection(["f_high", *(column.key for column in _SAMPLE_COLUMNS)])].drop(
-        columns=empty
-    )
+    shown = table.columns.intersection(["f_high", *(column.key for column in _SAMPLE_COLUMNS)])
+    # A column that is NA throughout only hides the others, but the lack of f is itself a result.
+    return table[[name for name in shown if name == "f" or table[name].notna().any()]]
+
+
+def _sample_columns(table: pd.DataFrame) -> list[Column]:
+    """The table's columns. Where no sample has an estimate, there is room to list all that is known of the calls."""
+    columns = [column for column in _SAMPLE_COLUMNS if column.key in table]
+    return columns if table["f"].count() else [column._replace(listed=True) for column in columns]
+
+
+def _run_classes(result: Result, length_classes: LengthClasses) -> dict[str, Any] | None:
+    """The names of the length classes, and each sample's number, Mb and share of runs in them."""
+    if result.runs is None:
+        return None
+    bounds = runs.class_bounds(result, length_classes)
+    totals = runs.run_totals(result, bounds)
+    decimals = {"runs": 0, "mb": 1, "share": 4}
+    values = {name: np.nan_to_num(totals[name]).round(places).tolist() for name, places in decimals.items()}
+    return {"names": class_names(bounds), **values}
+
+
+def _run_means(result: Result, length_classes: LengthClasses) -> dict[str, Any] | None:
+    """The headings and rows of the table of runs by population."""
+    if result.runs is None or result.samples["f_roh"].count() < 2:
+        return None
+    means = runs.runs_by_population(result).set_index("population")
+    by_length = runs.runs_by_length(result, length_classes).set_index("population")
+    rows = []
+    for name in dict.fromkeys([EVERYONE, *reversed(largest_populations(result))]):
+        row, cells = means.loc[name], []
+        for measure, digits in (("f_roh", ".4f"), ("runs", ",.1f"), ("mb", ",.1f")):
+            spread = f" ± {row[f'{measure}_sd']:{digits}}" if row["samples"] > 1 else ""
+            cells.append(f"{row[measure]:{digits}}{spread}")
+        shares = [f"{share:.4f}" for share in by_length.loc[[name], "share"]]
+        rows.append([name, f"{row['samples']:,.0f}", *cells, *shares])
+    return {
+        "headings": ["Samples", "F(ROH)", "Runs", "Mb", *by_length["length"].unique()],
+        "rows": rows,
+        "omitted": len(means) - len(rows),
+    }
 
 
 def _shares(result: Result) -> list[dict[str, Any]]:
@@ -160,6 +209,8 @@ def _headline(result: Result) -> list[tuple[str, str]]:
         facts.append(("Populations", f"{samples['population'].nunique():,}"))
     if samples["f"].count():
         facts += [("Median f", f"{samples['f'].median():.4f}"), ("Highest f", f"{samples['f'].max():.4f}")]
+        if "f_roh" in samples:
+            facts.append(("Median F(ROH)", f"{samples['f_roh'].median():.4f}"))
         if "background" in samples:
             facts.append(("Median background", f"{samples['background'].median():.3f}"))
     return [
@@ -169,10 +220,21 @@ def _headline(result: Result) -> list[tuple[str, str]]:
     ]
 
 
+def _unfitted(samples: pd.DataFrame) -> str:
+    """A notice of the samples without an estimate, with the reason if they all have the same."""
+    notes = samples["note"][samples["f"].isna()]
+    if notes.empty or len(samples) == 1:
+        return ""
+    text = f"{len(notes):,} of {len(samples):,} samples {'has' if len(notes) == 1 else 'have'} no estimate of f"
+    if notes.nunique() == 1:
+        return f"{text}: {notes.iloc[0]}."
+    return f"{text}. “Worth a second look” gives each one's reason."
+
+
 def _reach(samples: pd.DataFrame) -> str:
     """A sentence on how old an ancestor still counts as HBD, without which f cannot be compared between studies."""
     if not samples["f"].count():
-        return "No sample has enough data on the autosomes to estimate f."
+        return ""
     if "background" not in samples:
         return (
             "The classic model has no background: it sets no limit on how far back HBD reaches, and on dense markers "
@@ -193,7 +255,7 @@ def _omitted(detail: packing.Detail, absent: int) -> str:
     if detail.statistics and not absent:
         return ""
     text = f"To stay small, the page draws posteriors in steps of {1 / detail.levels:g}"
-    text += " and leaves the segments' statistics to segments.bed" * (not detail.statistics)
+    text += " and leaves the statistics of segments and runs to their BED files" * (not detail.statistics)
     return text + f". It does not draw the {absent:,} samples with the lowest f" * (absent > 0) + "."
 
 

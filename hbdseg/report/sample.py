@@ -11,17 +11,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, PathPatch
-from matplotlib.path import Path as Outline
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from hbdseg.analysis.summaries import HINTS, LENGTH_CLASSES, length_class, segment_rows
+from hbdseg.analysis.intervals import sample_rows
+from hbdseg.analysis.second_look import HINTS
+from hbdseg.analysis.summaries import LENGTH_CLASSES, length_class
 from hbdseg.report.style import (
+    BAND,
     LENGTH_COLOURS,
     MUTED,
     ORANGE,
     RULE,
+    RUN,
     WIDTH,
+    fill_boxes,
     house_style,
     literal,
     new_figure,
@@ -38,7 +42,8 @@ LEAST_PX = 0.7  # the width of a segment that would otherwise vanish
 _PX_PER_INCH = 96
 _OWN_ROWS = 60  # with more contigs than this, the small ones share rows
 _SHARED_ROWS = 30
-_TICKS = MaxNLocator(7, steps=[1, 2, 5, 10], integer=True)
+_STRIP = ("analysed", "runs", "segments")
+_TICKS = MaxNLocator(10, steps=[1, 2, 5, 10], integer=True)
 
 
 class ContigTrack(NamedTuple):
@@ -48,7 +53,7 @@ class ContigTrack(NamedTuple):
     """
 
     contig: int
-    layers: tuple[str, ...]  # of "analysed", "segments" and "posterior", from the back
+    layers: tuple[str, ...]  # of "analysed", "runs", "segments" and "posterior", from the back
     start: int
     end: int
     left: float
@@ -103,16 +108,23 @@ class SampleViews:
         hinted = segments["flags"].isin(
             [flags for flags in segments["flags"].unique() if HINTS.keys() & flags.split(",")]
         )
-        rows, lies_on = segment_rows(result), self.contigs.get_indexer(pd.Index(segments["chrom"]))
-        order = np.lexsort((lies_on, rows))
-        self.segments = segments.assign(
-            row=rows,
-            contig=lies_on,
-            colour=np.where(hinted, len(LENGTH_COLOURS), length_class(segments["cm"])),
-        ).iloc[order]
-        self.first_segment = np.searchsorted(rows[order], np.arange(len(result.samples) + 1))
+        colours = np.where(hinted, len(LENGTH_COLOURS), length_class(segments["cm"]))
+        self.segments, self.first_segment = self._by_sample(segments.assign(colour=colours))
+        no_runs = segments[["chrom", "start", "end", "sample"]].iloc[:0]
+        self.runs, self.first_run = self._by_sample(no_runs if result.runs is None else result.runs)
+        self.key = KEY if result.runs is None else (*KEY, ("Run, not HBD", RUN))
         # (samples, 2): whether the sex contigs, and the autosomes, were analysed
         self.analysed = np.column_stack([result.posteriors.sex_contigs_decoded, result.samples["f"].notna()])
+
+    def _by_sample(self, intervals: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+        """Intervals in order of their sample's `row` and their `contig`, and where each sample's begin."""
+        rows, contigs = sample_rows(self.result, intervals), self.contigs.get_indexer(pd.Index(intervals["chrom"]))
+        order = np.lexsort((contigs, rows))
+        firsts = np.searchsorted(rows[order], np.arange(len(self.result.samples) + 1))
+        return intervals.assign(row=rows, contig=contigs).iloc[order], firsts
+
+    def runs_of(self, row: int) -> pd.DataFrame:
+        return self.runs.iloc[self.first_run[row] : self.first_run[row + 1]]
 
     def segments_of(self, row: int) -> pd.DataFrame:
         return self.segments.iloc[self.first_segment[row] : self.first_segment[row + 1]]
@@ -155,9 +167,7 @@ class SampleViews:
             for contig, left, right in zip(contigs, edges, edges[1:], strict=False):
                 gap = min(0.002, (right - left) / 5) * (len(contigs) > 1)
                 width = round(right - left - gap, 6)
-                tracks.append(
-                    ContigTrack(contig, ("analysed", "segments"), 0, int(lengths[contig]), left, width, top, height)
-                )
+                tracks.append(ContigTrack(contig, _STRIP, 0, int(lengths[contig]), left, width, top, height))
             lines.append(Line(0, top + height / 2, edges[-1], top + height / 2, RULE))
             name = shorten(self.contigs[contigs[0]], 16) + f" +{len(contigs) - 1}" * (len(contigs) > 1)
             labels.append(Label(0, top + height / 2, name, "right"))
@@ -165,13 +175,13 @@ class SampleViews:
         title = "Position" if alone.all() else f"{len(lengths):,} contigs, end to end"
         return _with_scale(Drawing(margin, 6 + len(rows) * pitch, tracks, lines, labels), 0, row_bp, title)
 
-    def contig(self, contig: int) -> Drawing:
-        """The posterior along one contig, under a strip of its segments."""
-        start = int(self.window_start[self.first_window[contig]])
-        end = int(self.window_end[self.first_window[contig + 1] - 1])
+    def contig(self, contig: int, stretch: tuple[int, int] | None = None) -> Drawing:
+        """The posterior along one contig, or its `stretch` (start, end), under a strip of its segments and runs."""
+        first, last = self.first_window[contig], self.first_window[contig + 1] - 1
+        start, end = stretch or (int(self.window_start[first]), int(self.window_end[last]))
         top, height, name = 26, 120, shorten(self.contigs[contig], 24)
         tracks = [
-            ContigTrack(contig, ("analysed", "segments"), start, end, 0, 1, 4, 12),
+            ContigTrack(contig, _STRIP, start, end, 0, 1, 4, 12),
             ContigTrack(contig, ("posterior",), start, end, 0, 1, top, height),
         ]
         lines = [Line(0, y, 1, y, RULE) for y in (top, top + height / 2)]
@@ -196,19 +206,16 @@ class SampleViews:
             )
             layers = self._boxes(drawing, row, width)
             for colour, boxes in layers.items():
-                outline = Outline.make_compound_path_from_polys(
-                    np.concatenate(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-                )
-                axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, snap=False))
+                fill_boxes(axes, np.concatenate(boxes), colour)
             for x, y, text, align in drawing.labels:
                 place = x * width - 6 * (align == "right"), y
                 axes.text(*place, literal(text, 80), ha=align, va="center_baseline", size=FONT_PX * 72 / _PX_PER_INCH)
             title = literal(self.result.samples["sample"].iloc[row], 60) + " (not analysed)" * (not layers)
             axes.text(0, -8, title, size=9, weight="bold")
-            names, colours = zip(*KEY, strict=True)
-            look = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1.1, "fontsize": 7}
+            names, colours = zip(*self.key, strict=True)
+            look = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 0.9, "fontsize": 7}
             figure.legend(
-                [Patch(color=colour) for colour in colours], names, loc="lower center", ncols=len(KEY), **look
+                [Patch(color=colour) for colour in colours], names, loc="lower center", ncols=len(names), **look
             )
         return figure
 
@@ -216,7 +223,9 @@ class SampleViews:
         """The rectangles to fill for one sample. For each colour, rows of left, top, right and bottom in pixels."""
         segments, posterior = self.segments_of(row), self.posterior_of(row)
         contig, start, end, shade = (segments[name].to_numpy(int) for name in ("contig", "start", "end", "colour"))
-        boxes: dict[str, list[np.ndarray]] = {}
+        run_contig, run_start, run_end = (self.runs_of(row)[name].to_numpy(int) for name in ("contig", "start", "end"))
+        # Colours are painted in this order, so that no run covers a segment.
+        boxes: dict[str, list[np.ndarray]] = {ANALYSED: [], RUN: []}
 
         def fill(
             track: ContigTrack,
@@ -227,12 +236,13 @@ class SampleViews:
             least: float = 0,
         ) -> None:
             left, right = (
-                width * (track.left + track.width * (bp - track.start) / (track.end - track.start))
+                width * (track.left + track.width * np.clip((bp - track.start) / (track.end - track.start), 0, 1))
                 for bp in (start, end)
             )
             bottom = track.top + track.height
             sides = left, bottom - level * track.height, np.maximum(right, left + least), bottom
-            boxes.setdefault(colour, []).append(np.column_stack(np.broadcast_arrays(*sides)))
+            shown = np.atleast_1d((right > left) & (level > 0))
+            boxes.setdefault(colour, []).append(np.column_stack(np.broadcast_arrays(*sides))[shown])
 
         for track in drawing.tracks:
             if not self.analysed[row, int(self.autosomal[track.contig])]:
@@ -240,21 +250,25 @@ class SampleViews:
             if "analysed" in track.layers:
                 spans = slice(*np.searchsorted(self.spans["contig"], [track.contig, track.contig + 1]))
                 fill(track, ANALYSED, self.spans["start"][spans], self.spans["end"][spans])
+            if "runs" in track.layers:
+                runs = slice(*np.searchsorted(run_contig, [track.contig, track.contig + 1]))
+                fill(track, RUN, run_start[runs], run_end[runs], least=LEAST_PX)
             if "segments" in track.layers:
                 for segment in range(*np.searchsorted(contig, [track.contig, track.contig + 1])):
                     fill(track, SEGMENT_COLOURS[shade[segment]], start[segment], end[segment], least=LEAST_PX)
             if "posterior" in track.layers:
                 windows = slice(*self.first_window[track.contig : track.contig + 2])
                 fill(track, POSTERIOR, self.window_start[windows], self.window_end[windows], posterior[windows])
-        return boxes
+        return {colour: found for colour, found in boxes.items() if found}
 
 
 def _with_scale(drawing: Drawing, start: float, end: float, title: str) -> Drawing:
-    """Add an axis of base pairs at the bottom."""
+    """Add an axis of base pairs at the bottom, with a faint line up from each tick."""
     y, (unit, size) = drawing.height, ("Mb", 1e6) if end >= 1e6 else ("kb", 1e3)
     ticks = [tick for tick in _TICKS.tick_values(start, end) if start <= tick <= end]
     places = [round(float((tick - start) / (end - start)), 5) for tick in ticks]
-    lines = [Line(0, y, 1, y, MUTED), *(Line(x, y, x, y + 4, MUTED) for x in places)]
+    lines = [Line(x, 0, x, y, BAND) for x in places]
+    lines += [Line(0, y, 1, y, MUTED), *(Line(x, y, x, y + 4, MUTED) for x in places)]
     labels = [Label(x, y + 13, f"{tick / size:.9g}", "center") for x, tick in zip(places, ticks, strict=True)]
     labels.append(Label(0.5, y + 30, f"{title} ({unit})", "center"))
     return drawing._replace(height=y + 40, lines=drawing.lines + lines, labels=drawing.labels + labels)

@@ -6,14 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from hbdseg.analysis import summaries
+from hbdseg.analysis import runs, summaries
+from hbdseg.analysis.length_classes import DEFAULT_CLASSES, LengthClasses, checked_bounds
+from hbdseg.analysis.populations import with_populations
 from hbdseg.arguments import StrPath, Table, as_names, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
 from hbdseg.report import FORMATS, MOST_DRAWN
 from hbdseg.report.cohort import charts
 from hbdseg.report.mapped import read_mapping
 from hbdseg.report.page import page
+from hbdseg.report.places import Place, contig_with_most_hbd, find_places, whole_contigs
+from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.folder import check_destination, file_name, publishing
@@ -29,9 +34,17 @@ _SIGNATURE = b'<meta name="generator" content="hbdseg'
 
 @known_keywords()
 def write_report(
-    result: Result | StrPath, out: StrPath | None = None, *, sample_sheet: StrPath | pd.DataFrame | None = None
+    result: Result | StrPath,
+    out: StrPath | None = None,
+    *,
+    sample_sheet: StrPath | pd.DataFrame | None = None,
+    length_classes: LengthClasses = DEFAULT_CLASSES,
 ) -> Path:
-    """Write a result, or the folder of one, as an HTML page: `report.html` in that folder, or the file `out`."""
+    """Write a result, or the folder of one, as an HTML page: `report.html` in that folder, or the file `out`.
+
+    `length_classes` are the lower bounds, in Mb, of the classes in which runs of homozygosity are counted.
+    """
+    bounds = checked_bounds(length_classes)
     result, _ = _open(result, sample_sheet)
     path = _destination(result, out, "report.html")
     if path.is_dir():
@@ -43,7 +56,8 @@ def write_report(
     check_destination(path.parent, set())
     if result.folder and (inside := _path_within_result(result, path)):
         check_destination(result.folder, {inside.as_posix()})
-    html, omitted = page(result)
+    _warn_of_lost_classes(result, bounds)
+    html, omitted = page(result, bounds)
     if _path_within_result(result, path) is not None:
         with _publishing(result, path.parent) as staging:
             (staging / path.name).write_text(html, encoding="utf-8")
@@ -64,14 +78,17 @@ def write_plots(
     *,
     formats: str | Iterable[str] = "png",
     samples: str | Iterable[str | int] | None = None,
-    contigs: str | Iterable[str | int] | None = None,
+    contigs: StrPath | Iterable[str | int] | None = None,
     sample_sheet: StrPath | pd.DataFrame | None = None,
+    length_classes: LengthClasses = DEFAULT_CLASSES,
 ) -> Path:
     """Write the report's figures and their numbers to `plots/` in the result's folder, or to the folder `out`.
 
-    Each of `samples` (by default all of a small cohort) is drawn, with its posterior along each of `contigs`
-    (by default that of its longest segment). A list may be one text with commas.
+    `contigs` are contigs or regions. Along each, all samples are drawn by position, and so is the posterior of each
+    of `samples` (by default all of a small cohort). `length_classes` are as for `write_report`. A list may be one
+    text with commas.
     """
+    bounds = checked_bounds(length_classes)
     kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in as_names("formats", formats)))
     if not kinds or set(kinds) - set(FORMATS):
         raise UsageError(f"cannot write the format {','.join(kinds)!r}; choose from {', '.join(FORMATS)}")
@@ -82,34 +99,38 @@ def write_plots(
         rows = list(range(len(names))) if len(names) <= MOST_DRAWN else []
     else:
         rows = list(select_samples(_as_list("samples", samples, names), names))
-    if contigs is not None and not len(rows):
-        raise UsageError("--contigs says where to draw a sample's posterior; name the samples with --samples")
-    chosen = []
-    if contigs is not None:
-        chosen = [_find_contig(views.contigs, name) for name in _as_list("contigs", contigs, list(views.contigs))]
-
+    places = [] if contigs is None else find_places(result, contigs)
     mapping = read_mapping(result)
+    check_destination(folder, set())
+    _warn_of_lost_classes(result, bounds)
+    if unfitted := result.samples["f"].isna().sum():
+        log.warning("No estimate for %s of the samples; second_look.tsv says why", f"{unfitted:,}")
+
     with _publishing(result, folder, sheet) as staging:
-        for name, table in _tables(result).items():
-            numbers = table.select_dtypes(float).columns
-            write_table(staging / f"{name}.tsv", table.round(dict.fromkeys(numbers, 6)))
-        for chart in [*charts(result), *([mapping.chart] if mapping else [])]:
-            for kind in kinds:
-                save(chart.figure, staging / f"{chart.name}.{kind}")
+        for name, table in _tables(result, bounds).items():
+            _write_numbers(table, staging / f"{name}.tsv")
+        for chart in [*charts(result, bounds), *([mapping.chart] if mapping else [])]:
+            _save_as(kinds, chart.figure, staging, chart.name)
+        for place in places or (contig_with_most_hbd(result) if len(names) > 1 else []):
+            _write_positions(result, place, kinds, staging)
         for row in rows:
-            own = staging / "samples" / file_name(names[row])
-            own.mkdir(parents=True)
-            drawings = {"segments": views.genome}
-            for contig in chosen or [views.first_contig[row]]:
-                drawings[f"posterior_{file_name(views.contigs[contig])}"] = views.contig(contig)
-            for name, drawing in drawings.items():
-                figure = views.paint(drawing, row)
-                for kind in kinds:
-                    save(figure, own / f"{name}.{kind}")
+            _write_sample(views, row, places, kinds, staging / "samples" / file_name(names[row]))
     return folder
 
 
-def _tables(result: Result) -> dict[str, pd.DataFrame]:
+def _warn_of_lost_classes(result: Result, bounds: list[float]) -> None:
+    """Say so if the result cannot fill the length classes that were asked for."""
+    if result.runs is None:
+        if bounds != list(DEFAULT_CLASSES):
+            log.warning("--length-classes has no effect: %s", runs.NO_RUNS)
+    elif bounds[0] < (shortest := runs.shortest_run_mb(result)):
+        message = (
+            "The length classes start at %g Mb, the fit's shortest run; to count shorter runs, fit with a lower %s"
+        )
+        log.warning(message, shortest, "--min-run-mb")
+
+
+def _tables(result: Result, bounds: list[float]) -> dict[str, pd.DataFrame]:
     tables = {
         "hbd_by_sample": summaries.by_sample(result),
         "hbd_by_population": summaries.by_population(result),
@@ -118,19 +139,46 @@ def _tables(result: Result) -> dict[str, pd.DataFrame]:
         "hbd_along_genome": summaries.along_genome(result),
         "second_look": summaries.second_look(result),
     }
-    return tables if result.classes is None else tables | {"hbd_by_age": summaries.by_age(result)}
+    if result.classes is not None:
+        tables["hbd_by_age"] = summaries.by_age(result)
+    if result.runs is not None:
+        tables["runs_by_sample"] = runs.runs_by_sample(result, bounds)
+        tables["runs_by_population"] = runs.runs_by_population(result)
+        tables["runs_by_length"] = runs.runs_by_length(result, bounds)
+    return tables
+
+
+def _write_numbers(table: pd.DataFrame, path: Path) -> None:
+    write_table(path, table.round(dict.fromkeys(table.select_dtypes(float).columns, 6)))
+
+
+def _save_as(kinds: list[str], figure: Figure, folder: Path, name: str) -> None:
+    for kind in kinds:
+        save(figure, folder / f"{name}.{kind}")
+
+
+def _write_positions(result: Result, place: Place, kinds: list[str], folder: Path) -> None:
+    """The figure of samples by position, and the table of its rows."""
+    rows, name = rows_at(result, place), f"positions_{place.file_name}"
+    if rows.empty:
+        log.warning("No sample was analysed on %s, so there is no figure of the samples there", place.contig)
+        return
+    _write_numbers(rows, folder / f"{name}.tsv")
+    _save_as(kinds, samples_by_position(result, place, rows), folder, name)
+
+
+def _write_sample(views: SampleViews, row: int, places: list[Place], kinds: list[str], folder: Path) -> None:
+    """One sample's segments, and its posterior at each place or else along the contig of its longest segment."""
+    folder.mkdir(parents=True)
+    _save_as(kinds, views.paint(views.genome, row), folder, "segments")
+    for place in places or [whole_contigs(views.result)[views.contigs[views.first_contig[row]]]]:
+        drawing = views.contig(list(views.contigs).index(place.contig), (place.start, place.end))
+        _save_as(kinds, views.paint(drawing, row), folder, f"posterior_{place.file_name}")
 
 
 def _as_list(name: str, items: object, known: Sequence[str]) -> list[str]:
     """The names in an argument. A text that is itself one of the `known` names is not split at its commas."""
     return [items] if isinstance(items, str) and items in known else as_names(name, items)
-
-
-def _find_contig(contigs: pd.Index, name: str) -> int:
-    for spelling in (name, f"chr{name}", name.removeprefix("chr")):
-        if spelling in contigs:
-            return list(contigs).index(spelling)
-    raise DataError(f"no contig {name!r} was analysed; the result has names such as {list(contigs[:3])}")
 
 
 def _open(result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None) -> tuple[Result, Table | None]:
@@ -139,7 +187,7 @@ def _open(result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None)
     if not isinstance(result, Result):
         result = load(as_path("result", result))
     if sheet is not None:
-        result, unlisted, unknown = summaries.with_populations(result, sheet)
+        result, unlisted, unknown = with_populations(result, sheet)
         if unlisted:
             log.warning("%s: omits %s of the samples, which get no population", sheet, f"{unlisted:,}")
         if unknown:

@@ -9,6 +9,7 @@ from hbdseg.cli import main
 from hbdseg.report import page as page_module
 from hbdseg.report import write_report
 from hbdseg.report.sample import KEY, POSTERIOR
+from hbdseg.report.style import RUN
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect
@@ -34,8 +35,8 @@ def visit(browser):
     page.on("console", lambda message: trouble.append(message.text))
     page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
 
-    def open_report(folder):
-        page.goto(write_report(folder).as_uri())
+    def open_report(folder, **options):
+        page.goto(write_report(folder, **options).as_uri())
         page.wait_for_selector("body[aria-busy=false]")
         return page
 
@@ -64,7 +65,7 @@ def test_a_cohort_can_be_sorted_searched_and_explored_by_keyboard(visit, make_fo
     expect(page.locator("#reach")).to_contain_text("about 25 generations")
     expect(page.locator("#run")).to_contain_text("Skipped: indel234")
     expect(page.locator("#second-look tbody tr")).to_have_text(["deetoo little data"])
-    assert page.locator("figure img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 5
+    assert page.locator("figure img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 6
     expect(listed(page)).to_have_text(["ann", "bob", "cy", "dee"])
     page.get_by_role("button", name="Realised f").press("Enter")
     page.keyboard.press("Enter")
@@ -97,13 +98,35 @@ def test_segments_and_posteriors_lie_where_the_axis_says_in_any_window(visit, ma
     expect(page.locator("#contig-absent")).to_be_visible()
 
 
+def test_runs_are_drawn_listed_and_counted_by_class(visit, runs_folder):
+    page = visit(runs_folder, length_classes=[1, 5])
+    expect(page.locator("figure").first).to_have_id("inbreeding_by_population")
+    expect(fact(page, "F(ROH)")).to_have_text("0.3400")
+    assert extent_mb(page, "along", RUN) == [19, 72]
+    expect(page.locator("#runs tbody button").first).to_have_text("1:19,000,001-61,000,000")
+    expect(page.locator("#run-classes td")).to_have_text(["2", "2", "3.0", "48.0", "0.0200", "0.3200"])
+    hill = ["hill", "2", "0.1850 ± 0.2192", "3.0 ± 1.4", "27.8 ± 32.9", "0.0250", "0.1600"]
+    expect(page.locator("#run-means tbody tr").nth(1).locator("td")).to_have_text(hill)
+
+
+def test_a_sample_without_an_estimate_shows_what_is_known_and_no_empty_picture(visit, make_folder):
+    calls = {"fitted": False, "heterozygosity": 0.37, "f_is": -0.15, "contamination": 0.12, "note": "contaminated"}
+    page = visit(make_folder({"ann": calls, "bob": calls}, [], runs=[]))
+    expect(page.locator("#unfitted")).to_have_text("2 of 2 samples have no estimate of f: contaminated.")
+    cells = page.locator("#sample-table tbody tr").first.locator("td")
+    expect(cells).to_have_text(["ann", "NA", "0.370", "-0.150", "0.120", "1,000"])
+    expect(page.locator("#sample-reasons")).to_have_text("contaminated")
+    expect(page.locator("#sample-views")).to_be_hidden()
+    expect(page.locator("#sample-absent")).to_be_hidden()
+
+
 def test_names_stay_text(visit, awkward_folder):
     page = visit(awkward_folder)
     expect(listed(page)).to_have_text(hbdseg.load(awkward_folder).samples["sample"].tolist())
     expect(page.locator("#sample-name")).to_have_text("<b>x</b>")
     expect(fact(page, "Population")).to_have_text("<i>$p^$</i>")
     expect(page.locator("#genome")).to_contain_text("$c_$<u>")
-    assert page.locator("main b, main u").count() == 0
+    assert page.locator("main b, main u, #populations i").count() == 0
     assert page.title() == "calls.vcf: hbdseg report"
 
 

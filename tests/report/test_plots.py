@@ -32,7 +32,7 @@ def test_plot_writes_every_format_and_the_numbers(make_folder):
     folder, settings = make_folder(), dict(matplotlib.rcParams.copy())
     assert main(["plot", str(folder), "--format", "PNG,svg,pdf", "--samples", "ann", "--contigs", "chrX"]) == 0
     figures = ["inbreeding", "f_against_a", "hbd_by_length", "hbd_along_genome", "hbd_by_chromosome"]
-    for name in [*figures, "samples/ann/segments", "samples/ann/posterior_X"]:
+    for name in [*figures, "positions_X", "samples/ann/segments", "samples/ann/posterior_X"]:
         for kind, magic in {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}.items():
             assert (folder / "plots" / f"{name}.{kind}").read_bytes().startswith(magic)
     table = read_table(folder / "plots/hbd_by_population.tsv")
@@ -63,7 +63,12 @@ def test_names_stay_text_in_figures_paths_and_tables(awkward_folder):
     assert {"<b>x</b>", r"$\bad{$", "<i>$p^$</i>", "_start"} <= texts(plots / "inbreeding.svg")
     assert "$c_$<u>" in texts(plots / "hbd_along_genome.svg") & texts(plots / "hbd_by_chromosome.svg")
     assert {"../up", "$c_$<u>"} <= texts(plots / "samples/%2E.%2Fup/segments.svg")
-    assert "\n'=1+1\t" in (plots / "hbd_by_sample.tsv").read_text()
+    assert "<i>$p^$</i> (4)" in texts(plots / "inbreeding_by_population.svg") & texts(plots / "runs_by_length.svg")
+    assert {"<i>$p^$</i>", "_start"} <= texts(plots / "runs_against_length.svg")
+    (positions,) = plots.glob("positions_*.svg")
+    assert {r"$\bad{$", "<i>$p^$</i> (4)", "Position on $c_$<u> (Mb)"} <= texts(positions)
+    for table in ("hbd_by_sample", "runs_by_sample", positions.stem):
+        assert "\n'=1+1\t" in (plots / f"{table}.tsv").read_text()
 
 
 def test_thousands_of_scaffolds_stay_legible(scaffold_folder):
@@ -87,7 +92,7 @@ def test_with_many_populations_no_sample_is_lost_unannounced(make_folder):
     result = hbdseg.load(make_folder(samples, [(f"s{n}", "1", 0, 1 + n) for n in range(60)]))
     figures = {chart.name: chart.figure for chart in charts(result)}
     assert figures["inbreeding"].axes[0].lines[1].get_ydata() == pytest.approx(np.arange(1, 61) / 200)
-    assert figures["hbd_by_length"].get_supylabel() == "The 40 largest of 60 populations"
+    assert figures["hbd_by_length"].get_supxlabel() == "The 40 largest of 60 populations."
 
 
 def test_genome_axis_lays_contigs_end_to_end(make_folder):
@@ -102,11 +107,13 @@ def test_genome_axis_lays_contigs_end_to_end(make_folder):
         "2": 110,
         "X": 145,
     }
+    numbered = {label.get_position()[0]: label.get_text() for label in axes.get_xticklabels(minor=True)}
+    assert [numbered[x] for x in (10, 50, 100, 140)] == ["20", "60", "20", "20"]  # each contig counts its own Mb
 
 
 def test_a_result_with_nothing_fitted_says_so(make_folder):
     folder = make_folder({"ann": {"fitted": False}, "bob": {"fitted": False}}, [])
-    assert "No sample has enough data" in write_report(folder).read_text()
+    assert "2 of 2 samples have no estimate of f: too little data." in write_report(folder).read_text()
     plots = write_plots(folder, formats="svg")
     assert not list(plots.glob("*.svg"))
     assert "ann (not analysed)" in texts(plots / "samples/ann/posterior_1.svg")
@@ -127,6 +134,15 @@ def test_a_sheet_supplies_populations_and_what_it_misses_is_counted(make_folder,
         (["plot", "out", "--format", "gif"], 2, "choose from png, svg, pdf"),
         (["plot", "out", "--samples", "anne"], 1, "did you mean 'ann'?"),
         (["plot", "out", "--contigs", "7"], 1, "no contig '7'"),
+        (["plot", "out", "--contigs", "1:9-5"], 2, "ends before it starts"),
+        (["plot", "out", "--contigs", "1:10M-20M"], 2, "whole numbers of base pairs"),
+        (["plot", "out", "--contigs", "2:60,000,000-"], 1, "choose one within 2:1-50,000,000"),
+        (["plot", "out", "--length-classes", "4,2"], 2, "rising lengths in Mb"),
+        (["plot", "out", "--length-classes", "1,nan"], 2, "rising lengths in Mb"),
+        (["plot", "out", "--length-classes", ""], 2, "rising lengths in Mb"),
+        (["report", "out", "--length-classes=-1,2"], 2, "rising lengths in Mb"),
+        (["report", "out", "--length-classes", "1000000,2000000"], 2, "rising lengths in Mb"),
+        (["report", "out", "--length-classes", "1-2,2-4"], 2, "plain numbers"),
         (["plot", "out", "-o", "notes.txt"], 1, "is a file"),
         (["report", "out", "--sample-sheet", "notes.txt"], 1, "no column headed population"),
         (["report", "out", "-o", "notes.txt"], 1, "is not a report"),

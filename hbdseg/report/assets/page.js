@@ -107,8 +107,9 @@ const isAnalysed = (contig) => data.analysed[chosen.row][data.autosomal[contig]]
 function paint(picture, [margin, height, tracks, lines, labels]) {
   const width = Math.max(0, picture.clientWidth - margin - pixels.right);
   const x = (share) => margin + share * width;
-  const { segments, segmentsOn, posterior } = chosen;
-  const [outlines, targets] = [new Map(), svg("g", {})];
+  const { segments, segmentsOn, runs, runsOn, posterior } = chosen;
+  const outlines = new Map([[colours.analysed, ""], [colours.runs, ""]]); // first, so that no run covers a segment
+  const targets = svg("g", {});
   for (const [contig, layers, first, last, left, share, top, tall] of tracks) {
     const at = (bp) => x(left + (share * (bp - first)) / (last - first));
     const fill = (colour, start, end, level = 1, least = 0) => {
@@ -122,6 +123,9 @@ function paint(picture, [margin, height, tracks, lines, labels]) {
     if (!isAnalysed(contig)) continue;
     if (layers.includes("analysed")) {
       for (const span of spansOn[contig]) fill(colours.analysed, data.spans.start[span], data.spans.end[span]);
+    }
+    if (layers.includes("runs")) {
+      for (const one of runsOn[contig]) fill(colours.runs, runs.start[one], runs.end[one], 1, pixels.least);
     }
     if (layers.includes("segments")) {
       for (const one of segmentsOn[contig]) {
@@ -169,16 +173,17 @@ function sampleCell({ key, kind }, row) {
 
 const fact = (name, value, title = "") => html("div", { title }, html("dt", {}, name), html("dd", {}, value));
 
-function listSegments({ contig, start, end, flags, ...others }) {
+// Segments or runs, the longest first.
+function listIntervals(holder, { contig, start, end, flags, ...others }, lengthKey) {
   const values = {
     ...others,
     place: range(start.length),
     mb: start.map((first, one) => (end[one] - first) / 1e6),
-    flags: flags.map((text) => (text === "." ? "" : text)),
   };
+  if (flags) values.flags = flags.map((text) => (text === "." ? "" : text));
   const place = (one) => `${data.contigs[contig[one]]}:${format(start[one] + 1, 0)}-${format(end[one], 0)}`;
-  table(byId("segments"), {
-    columns: data.segmentColumns.filter(({ key }) => key in values),
+  table(holder, {
+    columns: data.intervalColumns.filter(({ key }) => key in values),
     values,
     cell: ({ key, kind }, one) => (key === "place" ? place(one) : format(values[key][one], kind)),
     choose: (one) => {
@@ -186,8 +191,20 @@ function listSegments({ contig, start, end, flags, ...others }) {
       byId("along").scrollIntoView({ block: "nearest" });
     },
     size: samples.sample.length > 1 ? 10 : 50,
-    sort: ["cm", -1],
+    sort: [lengthKey, -1],
   });
+}
+
+function listRunClasses(row) {
+  const { names, runs, mb, share } = data.runClasses;
+  const headings = names.map((name) => html("th", { class: "number", scope: "col" }, `${name} Mb`));
+  const lines = [["Runs", runs, 0], ["Mb", mb, 1], ["Share of the genome", share, 4]].map(([name, values, decimals]) => {
+    const cells = values[row].map((value) => html("td", { class: "number" }, format(value, decimals)));
+    return html("tr", {}, html("th", { scope: "row" }, name), ...cells);
+  });
+  const head = html("thead", {}, html("tr", {}, html("th", { scope: "col" }, "Length"), ...headings));
+  byId("run-classes").replaceChildren(html("table", {}, head, html("tbody", {}, ...lines)));
+  byId("run-classes").hidden = samples.f[row] === null;
 }
 
 async function showSample(row) {
@@ -196,7 +213,9 @@ async function showSample(row) {
   if (requested !== row) return;
   chosen = { row };
   const reasons = data.reasons.filter(([whose]) => whose === row);
-  const facts = data.sampleColumns.slice(1).map((column) => fact(column.heading, sampleCell(column, row), column.meaning));
+  const fitted = samples.f[row] !== null;
+  const known = data.sampleColumns.slice(1).filter(({ key }) => fitted || key === "f" || samples[key][row] !== null);
+  const facts = known.map((column) => fact(column.heading, sampleCell(column, row), column.meaning));
   byId("sample-name").textContent = samples.sample[row];
   byId("sample-reasons").replaceChildren(...reasons.map(([, reason]) => html("li", {}, reason)));
   byId("sample-facts").replaceChildren(...facts);
@@ -206,15 +225,21 @@ async function showSample(row) {
       html("dl", { class: "facts" }, ...classes.map(([name, shares]) => fact(name, format(shares[row], 3)))),
     ]),
   );
-  byId("sample-absent").hidden = Boolean(bytes);
-  byId("sample-views").hidden = !bytes;
+  const analysed = data.analysed[row].some(Boolean);
+  byId("sample-shares").hidden = !fitted;
+  byId("sample-absent").hidden = Boolean(bytes) || !analysed;
+  byId("sample-views").hidden = !bytes || !analysed;
   sampleTable?.reveal(row);
-  if (!bytes) return;
+  if (byId("sample-views").hidden) return;
   const newline = bytes.indexOf(10);
-  const segments = parse(bytes.subarray(0, newline));
-  chosen = { row, segments, segmentsOn: byContig(segments.contig), posterior: bytes.subarray(newline + 1) };
+  const { segments, runs } = parse(bytes.subarray(0, newline));
+  const posterior = bytes.subarray(newline + 1);
+  chosen = { row, segments, segmentsOn: byContig(segments.contig), runs, runsOn: byContig(runs.contig), posterior };
   paintBoth(data.firstContig[row]);
-  listSegments(segments);
+  listIntervals(byId("segments"), segments, "cm");
+  if (!data.runClasses) return;
+  listRunClasses(row);
+  listIntervals(byId("runs"), runs, "mb");
 }
 
 async function goToSample(row) {

@@ -1,0 +1,92 @@
+"""What the cohort's figures share: their groups of samples, dots, ticks, and a note of what they leave out."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+from numpy.typing import ArrayLike
+
+from hbdseg.analysis.populations import EVERYONE, MOST_POPULATIONS, largest_populations, populations
+from hbdseg.report.style import footnote, literal
+from hbdseg.results.result import Result
+
+MOST_NAMES = 50  # along one axis
+CROWD = 300  # points, beyond which they are drawn smaller
+MOST_VECTOR_POINTS = 3000
+
+_LETTERS_ACROSS = 90  # that fit side by side along an axis
+
+
+class Chart(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    figure: Figure
+
+
+def largest_groups(result: Result) -> dict[str, pd.DataFrame]:
+    """The fitted samples of each of the `largest_populations`, in order of f."""
+    samples = _fitted(result)
+    groups = dict(list(samples.groupby(populations(result))))
+    return {name: groups[name] for name in largest_populations(result)}
+
+
+def all_in_groups(result: Result) -> dict[str, pd.DataFrame]:
+    """Every fitted sample: by population or, if there are too many to tell apart, in one group."""
+    return {EVERYONE: _fitted(result)} if _fitted_populations(result) > MOST_POPULATIONS else largest_groups(result)
+
+
+def _fitted(result: Result) -> pd.DataFrame:
+    return result.samples.dropna(subset="f").sort_values("f", kind="stable")
+
+
+def _fitted_populations(result: Result) -> int:
+    return populations(result)[result.samples["f"].notna()].nunique()
+
+
+def say_what_is_left_out(figure: Figure, result: Result, *, only_largest: bool = False) -> None:
+    """Count the samples without an estimate and, in a figure of `only_largest` populations, the populations."""
+    fitted, notes = result.samples["f"].notna(), []
+    if only_largest and (total := _fitted_populations(result)) > MOST_POPULATIONS:
+        notes.append(f"The {MOST_POPULATIONS} largest of {total:,} populations.")
+    if not fitted.all():
+        notes.append(f"Without an estimate, and left out: {(~fitted).sum():,} of {len(fitted):,} samples.")
+    footnote(figure, notes)
+
+
+def percent() -> FuncFormatter:
+    return FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
+
+
+def dot_style(count: int) -> dict[str, Any]:
+    """Keywords of `plot` for a figure with this many points."""
+    return {"markeredgewidth": 0, "clip_on": False, "zorder": 3, "rasterized": count > MOST_VECTOR_POINTS}
+
+
+def draw_dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, count: int) -> None:
+    """Round dots, in a figure that has `count` samples in all. The y axis must be linear."""
+    if count <= CROWD:
+        axes.plot(x, y, "o", color=colour, markersize=3.6, **dot_style(count))
+        return
+    # A crowd is one broken line of tiny strokes with round ends, which as SVG is far smaller than a marker for each.
+    strokes = np.column_stack([y, np.add(y, 1e-5), np.full(np.shape(y), np.nan)]).ravel()
+    look: dict[str, Any] = {"linewidth": 1.8, "solid_capstyle": "round", "snap": False} | dot_style(count)
+    axes.plot(np.repeat(x, 3), strokes, color=colour, **look)
+
+
+def name_ticks(axes: Any, places: Any, names: Sequence[str], room: float | None = None) -> None:
+    """Label the ticks: horizontally if each name fits its `room`, a share of the axis, and otherwise vertically."""
+    level = max(map(len, names)) + 1 <= _LETTERS_ACROSS * (room or 1 / (len(names) + 1))
+    axes.set_xticks(places, names, rotation=0 if level else 90, fontsize=8 if level else 7)
+    axes.tick_params(axis="x", length=0)
+
+
+def name_rows(axes: Axes, sizes: dict[str, int]) -> None:
+    """Label a row for each population, from the bottom up, with its name and its number of samples."""
+    axes.set_yticks(range(len(sizes)), [f"{literal(name)} ({size:,})" for name, size in sizes.items()])
+    axes.set_ylim(-0.6, len(sizes) - 0.4)
+    axes.tick_params(axis="y", length=0, pad=5)
