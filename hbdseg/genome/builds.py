@@ -45,7 +45,7 @@ _FIRST_BASE = {
 _OTHER_NAMES = {
     "GRCh37": r"GRCh37|hg19|hs37|\bb37|g1k_v37|(NCBI|build) ?37",
     "GRCh38": r"GRCh38|hg38|hs38|\bb38|(NCBI|build|assembly) ?38",
-    "NCBI36": r"hg18|\bb36|(NCBI|build) ?36",
+    "NCBI36": r"GRCh36|hg18|\bb36|(NCBI|build) ?36",
     "T2T-CHM13": r"CHM13|\bhs1\b",
 }
 _IN_DOUBT = "only a little better than"
@@ -72,9 +72,13 @@ def is_human(contig_lengths: dict[str, int], extents: Extents) -> bool:
     return _human_build(contig_lengths, extents)[0] is not None
 
 
+def named_builds(text: str) -> list[str]:
+    """The human builds that a text mentions by any of their names, such as hg19 or GRCh37.p13."""
+    return [build for build, names in _OTHER_NAMES.items() if re.search(names, text, re.I)]
+
+
 def named_build(text: str) -> str | None:
-    """The human build that a text mentions by any of its names, such as hg19 or GRCh37.p13."""
-    return next((build for build, names in _OTHER_NAMES.items() if re.search(names, text, re.I)), None)
+    return next(iter(named_builds(text)), None)
 
 
 def build_of_run(run: Mapping[str, Any]) -> str | None:

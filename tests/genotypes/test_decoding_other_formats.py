@@ -99,6 +99,12 @@ def test_ped_as_people_save_it(save, name, content):
     assert spelled(save(name, content)) == PED_RECORDS
 
 
+def test_a_peds_calls_go_nowhere_but_to_tmpdir(save, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    with pytest.raises(FileNotFoundError, match="absent"):
+        spelled(tmp_path / "set.ped")
+
+
 def test_ped_with_digits_long_alleles_and_a_map(save):
     save("set.map", "1 a 0.5 1\n1 b 1.5 2\n")
     path = save("set.ped", "f a 0 0 0 0 2 2 AT A\nf b 0 0 0 0 1 2 A A\n")

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.genome.builds import LENGTHS
+from hbdseg.genome.builds import LENGTHS, named_builds
 from hbdseg.genotypes.block import MISSING, NO_ALLELE, Block, Output, Reading
 from hbdseg.genotypes.formats.assembly import make_block
 from hbdseg.genotypes.formats.text_tables import LineBatch, TextTable, as_text, holds_data
@@ -23,8 +23,6 @@ _HEADINGS = re.compile(
     r'^[#" ]*(rsid|name)\W+chromosome\W+position\W+(genotype|result|(?P<two_columns>allele1\W+allele2))\W*$',
     re.I | re.M,
 )
-_BUILD = re.compile(r"(?:build|GRCh) ?(3[678])(?!\d)", re.I)
-_BUILDS = {"36": "NCBI36", "37": "GRCh37", "38": "GRCh38"}
 _CONTIG_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}  # AncestryDNA's
 _SEPARATORS = str.maketrans('",;', "   ")
 _SUFFIXES = re.compile(r"(?<=.)(\.(txt|csv|tsv))?(\.(gz|zip))?$", re.I)
@@ -73,8 +71,8 @@ class ConsumerSource:
             raise DataError(f"{file.name}: holds {len(starts)} files of raw data; unzip it, and give those")
         ((self._member, headings),) = starts.items()
         self._two_columns = bool(headings["two_columns"])
-        builds = set(_BUILD.findall(headings.string[: headings.start()]))  # a lifted file may name two
-        self.contig_lengths = dict(LENGTHS[_BUILDS[builds.pop()]]) if len(builds) == 1 else {}
+        builds = named_builds(headings.string[: headings.start()])  # a lifted file may name two
+        self.contig_lengths = dict(LENGTHS[builds[0]]) if len(builds) == 1 else {}
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
         if reading.part[0]:

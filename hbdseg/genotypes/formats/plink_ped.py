@@ -1,5 +1,6 @@
 """The decoder of PLINK's text sets: a .ped, with a line for each sample, and a .map."""
 
+import os
 import re
 import sys
 import tempfile
@@ -60,7 +61,8 @@ class PedSource:
             return
         sites, samples = len(self._position), len(self.samples)
         alleles = _SiteAlleles(sites, self.files[1])
-        with tempfile.TemporaryFile() as matrix:
+        # Left to itself, tempfile would pass over a bad TMPDIR, and put the genotypes in the shared folder.
+        with tempfile.TemporaryFile(dir=os.environ.get("TMPDIR") or None) as matrix:
             for done, (place, _, calls) in enumerate(self._sample_lines(), 1):
                 matrix.write(alleles.number(place, calls).data)
                 if reading.progress:
