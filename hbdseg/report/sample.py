@@ -18,7 +18,6 @@ from hbdseg.analysis.intervals import sample_rows
 from hbdseg.analysis.second_look import HINTS
 from hbdseg.analysis.summaries import LENGTH_CLASSES, length_class
 from hbdseg.report.style import (
-    BAND,
     LENGTH_COLOURS,
     MUTED,
     ORANGE,
@@ -267,7 +266,7 @@ def _with_scale(drawing: Drawing, start: float, end: float, title: str) -> Drawi
     y, (unit, size) = drawing.height, ("Mb", 1e6) if end >= 1e6 else ("kb", 1e3)
     ticks = [tick for tick in _TICKS.tick_values(start, end) if start <= tick <= end]
     places = [round(float((tick - start) / (end - start)), 5) for tick in ticks]
-    lines = [Line(x, 0, x, y, BAND) for x in places]
+    lines = [Line(x, 0, x, y, ANALYSED) for x in places]
     lines += [Line(0, y, 1, y, MUTED), *(Line(x, y, x, y + 4, MUTED) for x in places)]
     labels = [Label(x, y + 13, f"{tick / size:.9g}", "center") for x, tick in zip(places, ticks, strict=True)]
     labels.append(Label(0.5, y + 30, f"{title} ({unit})", "center"))
