@@ -64,6 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cases", type=int, metavar="N", help="affected samples")
     add("--locus-share", type=float, metavar="X", help="share of them that are due to a planted recessive locus")
     add("--prevalence", type=float, nargs="+", metavar="X", help="each population's relative risk of the other cases")
+    add("--trait", action=switch, help="add the quantitative phenotype `trait` to the sample sheet")
+    add("--heritability", type=float, metavar="X", help="additive, of the trait and of the liability to be a case")
+    add("--depression", type=float, metavar="X", help="standard deviations by which the trait falls from f = 0 to 1")
+    add("--trait-locus", type=float, metavar="X", help="share of the trait's variance that a recessive locus explains")
+    add("--defective-share", type=float, metavar="X", help="share of founder haplotypes with a defect at that locus")
 
     add = parser.add_argument_group("faults of the whole file").add_argument
     add("--paralogs", type=float, metavar="X", help="share of sites that are heterozygous in most samples")

@@ -14,7 +14,7 @@ from hbdseg.genotypes.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import check_destination, publishing
 from hbdseg.results.tables import Columns, significant, stack, write_table
-from hbdseg.simulate import assay, descent, faults, vcf
+from hbdseg.simulate import assay, descent, faults, traits, vcf
 from hbdseg.simulate.genome import Chromosome, build_genome
 from hbdseg.simulate.kernels import paint
 from hbdseg.simulate.locus import Disease, draw_disease
@@ -46,6 +46,15 @@ class _InheritedChromosome:
     locus: int | None  # the causal site, if it is on this chromosome
 
 
+@dataclass
+class _Inheritance:
+    """What the chromosomes so far add up to."""
+
+    segments: list[Columns]
+    breeding_values: np.ndarray
+    trait_locus: traits.TraitLocus | None = None
+
+
 def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
     """Simulate a cohort, and write its calls, sample sheet and truth to the folder `out`."""
     if threads is not None and threads < 1:
@@ -54,36 +63,41 @@ def write_cohort(out: Path, settings: Simulation, threads: int | None) -> None:
         raise UsageError(f"{out}: holds the result of a fit, whose samples.tsv would be lost; choose another folder")
     check_destination(out, _FILES, mark="simulation.json")
     # Separate streams, so that another assay of the same seed sees the same people with the same segments.
-    genome_rng, pedigree_rng, disease_rng, rng = np.random.default_rng(settings.seed).spawn(4)
+    genome_rng, pedigree_rng, disease_rng, rng, genes_rng, trait_rng = np.random.default_rng(settings.seed).spawn(6)
     genome, pedigree = build_genome(settings, genome_rng), build_pedigree(settings, pedigree_rng)
     disease = draw_disease(pedigree, settings, disease_rng)
     cohort = _SimulatedPeople(settings, pedigree, disease)
     names = np.array([f"S{number + 1:0{len(str(settings.samples))}d}" for number in range(settings.samples)])
     autosomes = [chromosome for chromosome in genome if not chromosome.is_x]
     lengths = np.array([chromosome.cm for chromosome in autosomes])
-    causal = (
-        autosomes[disease_rng.choice(len(lengths), p=lengths / lengths.sum())] if disease.from_locus.any() else None
-    )
+    planted = autosomes[disease_rng.choice(len(lengths), p=lengths / lengths.sum())]
+    causal = planted if disease.from_locus.any() else None
     callable_bp = np.cumsum([0, *(np.diff(chromosome.callable).sum() for chromosome in genome)])
     snps = np.diff(callable_bp * settings.snps // callable_bp[-1])
-    segments, records = [], 0
+    inheritance, records = _Inheritance([], np.zeros(settings.samples)), 0
     log.info("Simulating %s sample%s", f"{settings.samples:,}", "s" * (settings.samples > 1))
     with publishing(out, mark="simulation.json") as staging:
         with (staging / "calls.vcf.gz").open("wb") as file:
             file.write(bgzf(vcf.header(genome, names, settings)))
             for chromosome, count, stream in zip(genome, snps, rng.spawn(len(genome)), strict=True):
                 inherited = _inherit(cohort, chromosome, count, chromosome is causal, stream)
-                segments.append(descent.hbd_segments(inherited.pieces, chromosome))
+                inheritance.segments.append(descent.hbd_segments(inherited.pieces, chromosome))
+                if settings.heritability and not chromosome.is_x:
+                    inheritance.breeding_values += traits.draw_breeding_values(inherited.pieces, chromosome, genes_rng)
+                if settings.trait_locus and chromosome is planted:
+                    inheritance.trait_locus = traits.draw_trait_locus(
+                        inherited.pieces, chromosome, inherited.panel.bp, settings.defective_share, trait_rng
+                    )
+                    _write_locus(staging, chromosome, inheritance.trait_locus.bp)
                 for block, lines in _vcf_blocks(cohort, inherited, stream, threads or available_cpus()):
                     file.write(block)
                     records += lines
                 if inherited.locus is not None:
-                    contig, start = chromosome.locate(inherited.panel.bp[[inherited.locus]])
-                    write_table(staging / "truth.locus.bed", {"chrom": contig, "start": start, "end": start + 1})
+                    _write_locus(staging, chromosome, inherited.panel.bp[inherited.locus])
             file.write(END_OF_FILE)
-        if causal is None:
+        if causal is None and not settings.trait_locus:
             write_table(staging / "truth.locus.bed", {"chrom": [], "start": [], "end": []})
-        _write_tables(staging, cohort, names, segments, autosomes)
+        _write_tables(staging, cohort, names, inheritance, autosomes, trait_rng)
     log.info("Wrote %s records and their truth to %s", f"{records:,}", out)
 
 
@@ -137,11 +151,21 @@ def _vcf_blocks(
     return ordered_map(block, ((first, rng.spawn(1)[0]) for first in range(0, len(panel.bp), size)), threads)
 
 
+def _write_locus(folder: Path, chromosome: Chromosome, bp: int) -> None:
+    contig, start = chromosome.locate(np.array([bp]))
+    write_table(folder / "truth.locus.bed", {"chrom": contig, "start": start, "end": start + 1})
+
+
 def _write_tables(
-    folder: Path, cohort: _SimulatedPeople, names: np.ndarray, segments: list[Columns], autosomes: list[Chromosome]
+    folder: Path,
+    cohort: _SimulatedPeople,
+    names: np.ndarray,
+    inheritance: _Inheritance,
+    autosomes: list[Chromosome],
+    rng: np.random.Generator,
 ) -> None:
     settings, pedigree, disease = cohort.settings, cohort.pedigree, cohort.disease
-    truth = stack(segments)
+    truth = stack(inheritance.segments)
     genome_cm = np.sum([chromosome.cm for chromosome in autosomes])
     autosomal = np.isin(truth["chrom"], [name for chromosome in autosomes for name in chromosome.contigs])
     hbd_cm = np.bincount(truth["sample"], truth["cm"] * autosomal, len(names))
@@ -151,7 +175,7 @@ def _write_tables(
         "pedigree": pedigree.mating,
         "f_expected": significant(pedigree.expected_f),
         "f_realised": significant(hbd_cm / genome_cm),
-        "from_locus": disease.from_locus,
+        "from_locus": inheritance.trait_locus.exposed if inheritance.trait_locus else disease.from_locus,
     }
     if faults.faulty(settings).any():
         by_sample["faulty"] = faults.faulty(settings)
@@ -164,7 +188,17 @@ def _write_tables(
         "population": np.array([f"P{number + 1}" for number in pedigree.population]),
     }
     if settings.cases:
-        sheet["phenotype"] = np.where(disease.affected, "affected", "unaffected")
+        affected = disease.affected
+        if settings.heritability:
+            affected = traits.heritable_cases(
+                disease, inheritance.breeding_values, pedigree.population, settings.heritability, rng
+            )
+        sheet["phenotype"] = np.where(affected, "affected", "unaffected")
+    if settings.trait:
+        trait = traits.draw_trait(
+            inheritance.breeding_values, hbd_cm / genome_cm, inheritance.trait_locus, settings, rng
+        )
+        sheet["trait"] = trait.round(4)
     write_table(folder / "samples.tsv", sheet)
     used = {name: value for name, value in asdict(settings).items() if name not in faults.unused(settings)}
     record = {"version": __version__, "settings": used, "autosomes_cm": round(genome_cm, 4)}

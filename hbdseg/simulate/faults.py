@@ -7,7 +7,7 @@ import numpy as np
 
 from hbdseg.simulate.assay import MISSING
 from hbdseg.simulate.genome import Chromosome
-from hbdseg.simulate.settings import Simulation
+from hbdseg.simulate.settings import TRAIT_SETTINGS, Simulation
 
 _OF_SAMPLES = ("noise", "contamination", "pseudo_haploid", "private_variants", "fixed_differences", "captured")
 _OF_COHORTS = ("male_share", "numbered_x", "gene_share", "highest_depth", "bare_calls", "paralogs", "faulty_share")
@@ -17,8 +17,9 @@ _TARGET_BP = 2_000
 
 
 def unused(settings: Simulation) -> set[str]:
-    """The settings of faults that are left at their defaults."""
-    return {name for name in (*_OF_SAMPLES, *_OF_COHORTS) if getattr(settings, name) == getattr(Simulation, name)}
+    """The settings of faults and traits that are left at their defaults."""
+    optional = (*_OF_SAMPLES, *_OF_COHORTS, *TRAIT_SETTINGS)
+    return {name for name in optional if getattr(settings, name) == getattr(Simulation, name)}
 
 
 def faulty(settings: Simulation) -> np.ndarray:

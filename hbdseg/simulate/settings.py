@@ -37,7 +37,12 @@ LIMITS = {
     "private_variants": (0, 1),
     "fixed_differences": (0, 1),
     "captured": (0, 1),
+    "heritability": (0, 1),
+    "depression": (-100, 100),
+    "trait_locus": (0, 0.9),
+    "defective_share": (0.01, 1),
 }
+TRAIT_SETTINGS = ("trait", "heritability", "depression", "trait_locus", "defective_share")
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,11 @@ class Simulation:
     private_variants: float = 0.0
     fixed_differences: float = 0.0
     captured: float = 1.0
+    trait: bool = False
+    heritability: float = 0.0  # of the trait, and of the liability to be a case
+    depression: float = 0.0
+    trait_locus: float = 0.0
+    defective_share: float = 1.0
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -88,6 +98,16 @@ class Simulation:
         self._check_genome()
         self._check_populations()
         self._check_reads()
+        self._check_trait()
+
+    def _check_trait(self) -> None:
+        _require(self.trait or not (self.depression or self.trait_locus), "--depression and --trait-locus need --trait")
+        _require(self.trait or self.cases > 0 or not self.heritability, "--heritability needs --trait or --cases")
+        _require(self.trait_locus > 0 or self.defective_share == 1, "--defective-share needs --trait-locus")
+        _require(
+            not (self.trait_locus and self.cases_from_locus),
+            "only one locus can be planted: with --trait-locus and --cases, give --locus-share 0",
+        )
 
     def _check_reads(self) -> None:
         for name in ("caller_fields", "highest_depth", "bare_calls", "contamination"):
@@ -175,6 +195,7 @@ SCENARIOS = {
     "family-exome": replace(_ONE_EXOME, samples=5, siblings=5, error=0.004, merged=True, cases=3),
     "breed": _BREED,
     "breed-50k": replace(_BREED, snps=50_000),
+    "herd": replace(_BREED, samples=1000, snps=50_000, trait=True, heritability=0.4, depression=3.0),
     "selfed": Simulation(samples=30, pedigrees=("selfed4",)),
     "mixed-ages": Simulation(samples=30, pedigrees=("1C",), closed_size=200, closed_generations=40),
     "scaffolds": replace(_BREED, samples=40, closed_generations=10, scaffolds=3000, error=0.0, missing=0.0, depth=3.0),
