@@ -1,7 +1,8 @@
 """Power, false loci and time of `hbdseg map`, on simulated cohorts, as Markdown tables.
 
-Each experiment simulates, fits and maps a cohort for every seed. `time` maps 2,000 samples with the whole command,
-plot included; run it on an idle machine.
+Each experiment simulates, fits and maps a cohort for every seed. `herd` and `litters` are relatives with heritable
+phenotypes, and take twice the seeds. `time` maps 2,000 samples with the whole command, plot included; run it on an idle
+machine.
 """
 
 import resource
@@ -9,6 +10,7 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import harness
 import pandas as pd
@@ -40,20 +42,71 @@ ANALYSES = {
         "--strata population": {"strata": "population"},
     },
 }
-TIMED = replace(CASES, samples=2_000, cases=400, snps=100_000, pedigrees=CASES.pedigrees * 4)
+HERD = replace(SCENARIOS["herd"], snps=20_000, cases=200, locus_share=0.0)
+BREEDS = {"herd": HERD, "litters": replace(HERD, samples=300, cases=60, siblings=6)}
+LOCI = {"herd": {"every haplotype defective": 1.0, "half of them": 0.5}}
+BREED_PERMUTATIONS = 199
+TIMED = replace(CASES, trait=True, samples=2_000, cases=400, snps=100_000, pedigrees=CASES.pedigrees * 4)
 
 
 def outcomes(settings: Simulation, analyses: dict[str, dict]) -> list[dict]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = simulate(Path(scratch, "cohort"), settings)
-        result, locus = hbdseg.fit(folder / VCF), read_table(folder / "truth.locus.bed")
-        rows = []
-        for name, options in analyses.items():
-            found = map_regions(result, folder / "samples.tsv", **options)
-            hits = found.regions.merge(locus, on="chrom", suffixes=("", "_locus")).query("start <= start_locus < end")
-            row = {"analysis": name, "passes": bool(found.summary["significant"]), "method": found.summary["method"]}
-            rows.append(row | {"first": "region1" in set(hits["name"]), "listed": len(hits) > 0})
+        result = hbdseg.fit(folder / VCF)
+        return [{"analysis": name} | outcome(result, folder, **options) for name, options in analyses.items()]
+
+
+def outcome(result: hbdseg.Result, folder: Path, **options: Any) -> dict:
+    found, locus = map_regions(result, folder / "samples.tsv", **options), read_table(folder / "truth.locus.bed")
+    hits = found.regions.merge(locus, on="chrom", suffixes=("", "_locus")).query("start <= start_locus < end")
+    row = {"passes": bool(found.summary["significant"]), "method": found.summary["method"]}
+    return (
+        row
+        | {"first": "region1" in set(hits["name"]), "listed": len(hits) > 0}
+        | (found.summary.get("depression") or {})
+    )
+
+
+def breed_outcomes(settings: Simulation, loci: dict[str, float]) -> list[dict]:
+    """One fit serves every phenotype, since a trait's locus changes neither the animals nor their calls."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = simulate(Path(scratch, "cohort"), settings)
+        result = hbdseg.fit(folder / VCF)
+        rows = [
+            {"analysis": "trait"} | outcome(result, folder, trait="trait", permutations=BREED_PERMUTATIONS),
+            {"analysis": "disease"} | outcome(result, folder, permutations=BREED_PERMUTATIONS),
+        ]
+        for name, share in loci.items():
+            folder = simulate(Path(scratch, name), replace(settings, snps=500, trait_locus=0.05, defective_share=share))
+            found = outcome(result, folder, trait="trait", permutations=BREED_PERMUTATIONS)
+            rows.append({"analysis": f"5% locus, {name}"} | found)
         return rows
+
+
+def print_breeds(names: list[str], seeds: range, tiny: bool) -> None:
+    """Loci are planted in the first half of the cohorts."""
+    print(f"\nBreeds, from seeds {seeds[0]} to {seeds[-1]}:\n")
+    print_header(
+        "Breed",
+        "Phenotype",
+        "Cohorts",
+        "Locus in the first region",
+        "A region passes 5%",
+        "The interval covers the slope",
+        "It would if unrelated",
+    )
+    for name in names:
+        settings, rows = shrink(BREEDS[name]) if tiny else BREEDS[name], []
+        for seed in seeds:
+            loci = LOCI.get(name, {}) if seed in seeds[: len(seeds) // 2] else {}
+            rows += breed_outcomes(replace(settings, seed=seed), loci)
+        for analysis, own in pd.DataFrame(rows).groupby("analysis", sort=False):
+            covered, truth = ["", ""], -settings.depression
+            if analysis == "trait":
+                naive = (own["slope"] - truth).abs() < 1.96 * own["standard_error_if_unrelated"]
+                covered = [str(((own["low"] < truth) & (truth < own["high"])).sum()), str(naive.sum())]
+            first = str(own["first"].sum()) if "locus" in str(analysis) else ""
+            print_row(name, str(analysis), str(len(own)), first, str(own["passes"].sum()), *covered)
 
 
 def print_experiments(names: list[str], seeds: range, tiny: bool) -> None:
@@ -73,7 +126,7 @@ def print_times(work: Path, settings: Simulation) -> None:
     print_header("Options", "Wall, s", "CPU, s")
     with tempfile.TemporaryDirectory() as out:
         run([*HBDSEG, "fit", VCF, "-o", out], folder)
-        for options in ("", "--strata population", "--method islands", "--method family"):
+        for options in ("", "--strata population", "--method islands", "--method family", "--trait trait"):
             started, before = time.perf_counter(), cpu_seconds()
             run([*HBDSEG, "map", out, "--sample-sheet", "samples.tsv", *options.split()], folder)
             print_row(options or "default", f"{time.perf_counter() - started:.1f}", f"{cpu_seconds() - before:.1f}")
@@ -91,14 +144,16 @@ def shrink(settings: Simulation) -> Simulation:
 
 
 def main() -> None:
-    parser = harness.argument_parser(__doc__, [*EXPERIMENTS, "time"])
+    parser = harness.argument_parser(__doc__, [*EXPERIMENTS, *BREEDS, "time"])
     parser.add_argument("--first-seed", type=int, default=201, help="default: %(default)s")
     parser.add_argument("--seeds", type=int, default=20, help="cohorts in each experiment (default: %(default)s)")
     arguments = parser.parse_args()
-    rows = arguments.rows or [*EXPERIMENTS, "time"]
+    rows = arguments.rows or [*EXPERIMENTS, *BREEDS, "time"]
     seeds = range(arguments.first_seed, arguments.first_seed + (1 if arguments.tiny else arguments.seeds))
     if names := [row for row in rows if row in EXPERIMENTS]:
         print_experiments(names, seeds, arguments.tiny)
+    if names := [row for row in rows if row in BREEDS]:
+        print_breeds(names, range(seeds.start, seeds.start + 2 * len(seeds)), arguments.tiny)
     if "time" in rows:
         print_times(arguments.work, shrink(TIMED) if arguments.tiny else TIMED)
 

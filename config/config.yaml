@@ -7,6 +7,6 @@ out: results/hbdseg
 fit:
   model: default
 
-# Any option of `hbdseg map`, which runs if a sample is affected
+# Any option of `hbdseg map`, which runs if a sample is affected or `trait` is set
 map:
   genes: test_data/genes.bed

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sample-sheet", type=Path, metavar="FILE", help="phenotypes, populations and covariates (default: the fit's)")
     add("-o", "--out", type=Path, metavar="DIR", help="default: FOLDER")
     add("--method", choices=METHODS, help="default: chosen from the numbers of affected and unaffected samples")
+    add("--trait", metavar="COLUMN", help="a quantitative phenotype: estimate inbreeding depression, and scan for loci")
     add("--genes", type=Path, metavar="FILE", help="BED, GTF or GFF3, to name the genes in each region")
     add(
         "--vcf",
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="unaffected ones that may be (default: 0, if there are under 10)",
     )
 
-    add = parser.add_argument_group("case-control and islands").add_argument
+    add = parser.add_argument_group("case-control, trait and islands").add_argument
     add("--covariates", metavar="A,B", help="columns to adjust for besides f and population (default: PC1, PC2, ...)")
     add("--strata", metavar="COLUMN", help="test the common odds ratio over this column's groups")
     add("--ignore-population", action="store_true", help="treat the samples as one population")
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from hbdseg.analysis.mapping.regions import FILES, map_regions
     from hbdseg.report.manhattan import manhattan
+    from hbdseg.report.mapped import describe_depression
     from hbdseg.report.style import save
     from hbdseg.results.folder import check_destination
 
@@ -62,6 +64,8 @@ def run(arguments: argparse.Namespace) -> None:
     found.write(out, draw=lambda staging: save(manhattan(staging), staging / "manhattan.png"))
     if covariates := found.summary.get("covariates"):
         log.info("Allowed for %s; --covariates names other columns", ", ".join(covariates))
+    if "depression" in found.summary:
+        log.info("%s", describe_depression(found.summary))
     log.info("%s", _outcome(found))
     log.info("Results are in %s", out)
 

@@ -22,7 +22,7 @@ def manhattan(folder: Path) -> Figure:
     """The statistic along the genome, with the regions marked. Islands get a panel for each population."""
     summary = json.loads((folder / "mapping.json").read_text(encoding="utf-8"))
     table, regions = read_table(folder / "mapping.tsv"), read_table(folder / "regions.bed")
-    draw = {"family": _families, "case-control": _cases, "islands": _islands}[summary["method"]]
+    draw = {"family": _families, "case-control": _cases, "islands": _islands, "trait": _trait}[summary["method"]]
     with house_style():
         figure, genome = draw(summary, table, regions)
         for axes in figure.axes:
@@ -52,8 +52,23 @@ def _families(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFram
 def _cases(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame) -> tuple[Figure, GenomeAxis]:
     figure, genome = new_figure(WIDTH, 2.7), GenomeAxis(table)
     axes = figure.subplots()
-    _statistic(axes, genome, table, regions[regions["significant"].astype(bool)], "minus_log10_p", summary["threshold"])
-    axes.set(ylabel=_P_LABEL, title=f"Excess of HBD by {summary['test']}: {_counts(summary, 'cases', 'controls')}")
+    if summary["test"] == "common odds ratio":  # which has no p-value for one window
+        column, label, level = "z", "z", summary["threshold"]
+    else:
+        column, label, level = "minus_log10_p", _P_LABEL, minus_log10_p(summary["threshold"])
+    _statistic(axes, genome, table, regions[regions["significant"].astype(bool)], column, float(level))
+    axes.set(ylabel=label, title=f"Excess of HBD by {summary['test']}: {_counts(summary, 'cases', 'controls')}")
+    return figure, genome
+
+
+def _trait(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame) -> tuple[Figure, GenomeAxis]:
+    figure, genome = new_figure(WIDTH, 2.7), GenomeAxis(table)
+    axes = figure.subplots()
+    level = float(minus_log10_p(summary["threshold"], two_sided=True))
+    _statistic(axes, genome, table, regions[regions["significant"].astype(bool)], "minus_log10_p", level)
+    axes.set(
+        ylabel=_P_LABEL, title=f"Effect of HBD on {literal(summary['trait'])}: {summary['samples']['used']:,} samples"
+    )
     return figure, genome
 
 
@@ -64,7 +79,8 @@ def _islands(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame
     figure, genome = new_figure(WIDTH, 1.4 + 1.2 * len(names)), GenomeAxis(table)
     for axes, name in zip(figure.subplots(len(names), squeeze=False)[:, 0], names, strict=True):
         own = table[table["population"] == name]
-        _statistic(axes, genome, own, regions[regions["population"] == name], "minus_log10_p", thresholds[name])
+        level = float(minus_log10_p(thresholds[name]))
+        _statistic(axes, genome, own, regions[regions["population"] == name], "minus_log10_p", level)
         axes.set(ylabel=_P_LABEL, title=f"HBD islands: {literal(name)} (n = {own['samples'].max():,})")
     if len(names) < len(thresholds):
         figure.suptitle(f"{len(names)} of {len(thresholds):,} populations: those with the strongest peaks")
@@ -76,13 +92,12 @@ def _counts(summary: dict[str, Any], affected: str, unaffected: str) -> str:
 
 
 def _statistic(
-    axes: Axes, genome: GenomeAxis, table: pd.DataFrame, regions: pd.DataFrame, column: str, z: float | None = None
+    axes: Axes, genome: GenomeAxis, table: pd.DataFrame, regions: pd.DataFrame, column: str, level: float | None = None
 ) -> None:
-    """One statistic, with the threshold `z` as a line, a dot on each region, and the ranks of the best."""
+    """One statistic, with the threshold `level` as a line, a dot on each region, and the ranks of the best."""
     _steps(axes, genome, table, table[column], BLUE)
     top = np.nanmax([1, *table[column]])
-    if z is not None:
-        level = float(minus_log10_p(z))
+    if level is not None:
         axes.axhline(level, color=ORANGE, linewidth=0.7, linestyle="--", label="Genome-wide 5% threshold")
         top = max(top, level)
     x = genome.x(regions["chrom"], regions["peak"].to_numpy(float))

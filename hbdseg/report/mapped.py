@@ -15,7 +15,7 @@ _TOP_REGIONS = 10
 _MOST_LISTED = 3  # genes in a cell
 _NOT_SHOWN = {
     *("chrom", "start", "end", "name", "score", "strand"),
-    *("peak", "minus_log10_p", "weight", "conflicts", "shared_start", "shared_end"),
+    *("peak", "inflation", "minus_log10_p", "weight", "conflicts", "shared_start", "shared_end"),
 }
 _HEADINGS = {"cm": "cM", "hflod": "HFLOD", "flod": "FLOD", "p_genome": "genome-wide p"}
 
@@ -67,7 +67,19 @@ def _outcome(summary: dict[str, Any]) -> str:
         text += f"; above the genome-wide 5% threshold: {summary['significant'] or 'none'}"
     if summary["candidates"] is not None:
         text += f". Variants in candidates.tsv: {summary['candidates']:,}"
+    if "depression" in summary:
+        text += f". {describe_depression(summary)}"
     return f"{text}."
+
+
+def describe_depression(summary: dict[str, Any]) -> str:
+    """The slope of a trait on f_realised, in words."""
+    if (found := summary["depression"]) is None:
+        return f"The slope of {summary['trait']} on f_realised is unknown: f does not vary beyond the covariates"
+    return (
+        f"Slope of {summary['trait']} on f_realised: {found['slope']:.4g} (95% interval {found['low']:.4g} to "
+        f"{found['high']:.4g}), or {found['slope'] / 100:+.3g} for each 1% of the genome that is HBD"
+    )
 
 
 def _cell(name: str, value: Any) -> str:

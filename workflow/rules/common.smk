@@ -153,7 +153,8 @@ SCAN_OPTIONS = [
 MAP_OPTIONS = as_options(
     tidied({"sample_sheet": SETTINGS.sample_sheet, **CONFIG["map"]})
 )
-MAPPED = [PUBLISHED / "mapping.json"] if JOBS.affected or MAPPING.method else []
+MAPS = JOBS.affected or MAPPING.method or MAPPING.trait
+MAPPED = [PUBLISHED / "mapping.json"] if MAPS else []
 
 
 def final_outputs():

@@ -45,7 +45,8 @@ properties:
     additionalProperties: false
     default: {}
     properties:
-      method: { enum: [family, case-control, islands] }
+      method: { enum: [family, case-control, islands, trait] }
+      trait: { type: string }
       min_affected: { type: integer }
       max_unaffected: { type: integer }
       covariates: *names

@@ -11,11 +11,11 @@ from scipy.special import expit
 
 from hbdseg.analysis.mapping.concave import climb
 from hbdseg.analysis.mapping.permutation import WindowScores
+from hbdseg.analysis.mapping.study import without_faint
 
 # Normal priors on the log odds keep estimates finite when all of a few carriers, or of one population, are cases.
 HBD_PRIOR_SD = 3.0
 _COVARIATE_PRIOR_SD = 20.0
-_NEGLIGIBLE = 0.01  # lower posteriors count as 0
 _LARGEST_LOG_ODDS = 30.0
 
 
@@ -60,7 +60,7 @@ class LogisticTest:
         )
 
     def __call__(self, posterior: csr_array) -> WindowScores:
-        posterior = posterior.multiply(posterior >= _NEGLIGIBLE).tocsr()
+        posterior = without_faint(posterior)
         scores, adjusted = posterior @ self._residuals, posterior.astype(float)
         loadings = adjusted @ self._weighted_basis
         variance = adjusted.power(2) @ self._weight - (loadings**2).sum(axis=1)

@@ -7,12 +7,13 @@ from hbdseg.arguments import StrPath, Table, convert_fields
 from hbdseg.errors import UsageError
 from hbdseg.settings import option
 
-METHODS = ("family", "case-control", "islands")
-# The options that only some methods use. One that a single method uses also chooses it.
+METHODS = ("family", "case-control", "islands", "trait")
+# The options that only some methods use. The first that is given, other than `vcf`, chooses its first method.
 USED_BY = {
+    "trait": ("trait",),
     "min_affected": ("family",),
     "max_unaffected": ("family",),
-    "covariates": ("case-control",),
+    "covariates": ("case-control", "trait"),
     "strata": ("case-control",),
     "vcf": ("family", "case-control"),
 }
@@ -33,6 +34,7 @@ class MapOptions:
     seed: int = 1
     genes: Table | None = None
     vcf: Sequence[StrPath] | None = None
+    trait: str | None = None
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -40,6 +42,8 @@ class MapOptions:
             object.__setattr__(self, "covariates", [name for name in self.covariates if name.lower() != "none"])
         if self.method not in (None, *METHODS):
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        if self.trait == "" or (self.method == "trait" and self.trait is None):
+            raise UsageError("--trait must name the sample sheet's column that holds the trait")
         for name, (low, high) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise UsageError(f"{option(name)} must be from {low:,} to {high:,}, not {value}")

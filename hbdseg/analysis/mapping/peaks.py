@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+LISTED = 10  # regions, even if fewer are significant
+_SUPPORT = 2 * np.log(10) * 2  # a region reaches as far as the likelihood is within 2 LOD of its peak
+
 
 class Findings(NamedTuple):
     """What a method of mapping finds, before its regions are given positions, genes and variants."""
@@ -53,3 +56,16 @@ def hills(z: np.ndarray, stretch: np.ndarray) -> Iterator[tuple[int, np.ndarray]
 def with_positions(windows: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
     """A table of each window's position, followed by these columns."""
     return windows[["chrom", "start", "end"]].assign(**columns)
+
+
+def best_regions(table: pd.DataFrame, z: np.ndarray, limit: float) -> pd.DataFrame:
+    """The peaks of z, highest first: all above `limit`, and then others until LISTED are there."""
+    found: list[tuple[int, int, int]] = []
+    for peak, hill in hills(z, stretches(table)):
+        if len(found) >= LISTED and z[peak] <= limit:
+            break
+        supported = hill[z[hill] ** 2 >= z[peak] ** 2 - _SUPPORT]
+        found.append((supported[0], supported[-1], peak))
+    regions = pd.DataFrame(found, columns=["first", "last", "peak"], dtype=int)
+    at_peaks = table.iloc[regions["peak"], 3:].reset_index(drop=True)
+    return pd.concat([regions, at_peaks], axis=1).assign(significant=z[regions["peak"]] > limit)

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
+from hbdseg.errors import UsageError
+
 LEVEL = 0.05
+_MOST_VALUES = 10**9  # samples times permutations, of which a few float32 copies are held
 _DECIMALS = 4  # of z, so that equal statistics tie whatever the order of their sums
 
 
@@ -21,6 +24,24 @@ class WindowScores(NamedTuple):
     fit: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
+def check_size(samples: int, permutations: int) -> None:
+    if samples * permutations > _MOST_VALUES:
+        raise UsageError(f"--permutations can be at most {_MOST_VALUES // samples:,} with this many samples")
+
+
+def shuffle(values: np.ndarray, block: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """float32 (samples, 1 + count): `values`, then permutations of them within blocks."""
+    rng = np.random.default_rng(seed)
+    shuffled = np.repeat(values.astype(np.float32)[:, None], 1 + count, axis=1)
+    for members in _members(block):
+        shuffled[members, 1:] = rng.permuted(shuffled[members, 1:], axis=0)
+    return shuffled
+
+
+def _members(block: np.ndarray) -> list[np.ndarray]:
+    return np.split(np.argsort(block, kind="stable"), np.cumsum(np.bincount(block))[:-1])
+
+
 def permute(status: np.ndarray, log_odds: np.ndarray, block: np.ndarray, count: int, seed: int) -> np.ndarray:
     """float32 (samples, 1 + count): `status`, then permutations of it within blocks.
 
@@ -29,7 +50,7 @@ def permute(status: np.ndarray, log_odds: np.ndarray, block: np.ndarray, count: 
     rng = np.random.default_rng(seed)
     statuses = np.zeros((len(status), 1 + count), np.float32)
     statuses[:, 0] = status
-    for members in np.split(np.argsort(block, kind="stable"), np.cumsum(np.bincount(block))[:-1]):
+    for members in _members(block):
         if cases := int(status[members].sum()):
             for columns in np.array_split(np.arange(1, 1 + count), 1 + len(members) * count // 2**22):
                 keys = rng.logistic(size=(len(columns), len(members))) - log_odds[members]
@@ -60,9 +81,10 @@ def signed_root(statistic: np.ndarray, sign: np.ndarray | float = 1.0) -> np.nda
     return np.round(np.sign(sign) * np.sqrt(statistic), _DECIMALS) + 0.0
 
 
-def minus_log10_p(z: np.ndarray | float) -> np.ndarray:
-    """-log10 of the one-sided p-value of a z score."""
-    return np.round(-log_ndtr(-np.asarray(z)) / np.log(10), _DECIMALS) + 0.0
+def minus_log10_p(z: np.ndarray | float, two_sided: bool = False) -> np.ndarray:
+    """-log10 of the p-value of a z score."""
+    log_p = np.log(2) + log_ndtr(-np.abs(z)) if two_sided else log_ndtr(-np.asarray(z))
+    return np.round(-log_p / np.log(10), _DECIMALS) + 0.0
 
 
 def genome_wide_p(observed: np.ndarray, maxima: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from hbdseg.analysis.mapping.islands import find_islands, population_names
 from hbdseg.analysis.mapping.options import USED_BY, MapOptions
 from hbdseg.analysis.mapping.peaks import Findings
 from hbdseg.analysis.mapping.study import HBD, Study, read_study
+from hbdseg.analysis.mapping.traits.scan import map_trait
 from hbdseg.arguments import StrPath, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.builds import build_of_run
@@ -65,6 +66,7 @@ def map_regions(
 ) -> MappingResult:
     """Look for regions that are HBD in affected samples or, without phenotypes, in unexpectedly many samples.
 
+    With `trait`, estimate that column's inbreeding depression, and look for regions where being HBD changes it.
     The keywords are the options of `hbdseg map`, as in `MapOptions`. Nothing is written until `write` is called.
 
     >>> found = map_regions("calls.hbdseg", "samples.tsv", genes="genes.gtf.gz")
@@ -74,8 +76,8 @@ def map_regions(
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
     fitted = result if isinstance(result, Result) else load(as_path("result", result))
     posteriors, windows = fitted.posteriors, fitted.posteriors.windows
-    study = read_study(fitted, sheet, settings.covariates, settings.strata, not settings.ignore_population)
-    if len(fitted.samples) == 1 and np.isnan(study.affected[0]):
+    study = read_study(fitted, sheet, settings)
+    if len(fitted.samples) == 1 and np.isnan(study.affected[0]) and not settings.trait:
         log.info("Taking the only sample, %s, as affected", study.name[0])
         study = replace(study, affected=np.ones(1))
     method, why = _choose_method(study, settings)
@@ -87,7 +89,7 @@ def map_regions(
     if method == "family":
         findings = map_families(study, parts, windows, settings.min_affected, settings.max_unaffected)
     else:
-        analyse = find_islands if method == "islands" else map_cases
+        analyse = {"islands": find_islands, "case-control": map_cases, "trait": map_trait}[method]
         findings = analyse(study, parts, windows, settings.permutations, settings.seed)
 
     regions = _regions_as_bed(findings, windows)
@@ -105,6 +107,7 @@ def map_regions(
         "version": __version__,
         "method": method,
         "why": why,
+        **({"trait": settings.trait} if settings.trait else {}),
         **findings.facts,
         "samples": {"used": len(study.row), **counts, "left_out": dict(study.left_out)},
         "regions": len(regions),
@@ -120,7 +123,7 @@ def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
     """The method that suits these samples and options, and the reason for it in words."""
     affected, unaffected = (int((study.affected == status).sum()) for status in (1, 0))
     counts = f"{affected:,} affected and {unaffected:,} unaffected sample{'s' * (unaffected != 1)}"
-    specific = [name for name in settings.given() if len(USED_BY[name]) == 1]
+    specific = [name for name in settings.given() if name != "vcf"]
     if settings.method:
         method, why = settings.method, "--method says so"
     elif specific:
@@ -134,16 +137,18 @@ def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
     for name in settings.given():
         if method not in USED_BY[name]:
             raise UsageError(f"{option(name)} is for --method {' or '.join(USED_BY[name])}, not {method} ({why})")
-    if (method != "islands" and not affected) or (method == "case-control" and not unaffected):
+    if (method in ("family", "case-control") and not affected) or (method == "case-control" and not unaffected):
         raise DataError(f"--method {method} cannot work with {counts}; give a --sample-sheet with their phenotypes")
     return method, why
 
 
 def _without_incomplete_samples(study: Study, method: str, settings: MapOptions) -> Study:
     """Leave out the samples that lack a phenotype, covariate or stratum that the method needs."""
-    if method != "islands":
+    if method == "trait":
+        study = study.without(np.isnan(study.trait), f"no {settings.trait}")
+    elif method != "islands":
         study = study.without(np.isnan(study.affected), "no phenotype")
-    if method == "case-control":
+    if method in USED_BY["covariates"]:
         for name in study.covariates:
             study = study.without(study.covariates[name].isna().to_numpy(), f"no {name}")
         if settings.strata:
@@ -155,7 +160,7 @@ def _regions_as_bed(findings: Findings, windows: pd.DataFrame) -> pd.DataFrame:
     """The regions as BED6+. The score falls from 1000 with the statistic that ranks them."""
     first, last, peak = (findings.regions[name].to_numpy() for name in ("first", "last", "peak"))
     start, end, cm = windows["start"].to_numpy(), windows["end"].to_numpy(), np.append(0, windows["cm"].cumsum())
-    strength = findings.regions["weight" if "weight" in findings.regions else "z"].to_numpy(float)
+    strength = findings.regions["weight" if "weight" in findings.regions else "z"].abs().to_numpy(float)
     places = {
         "chrom": windows["chrom"].to_numpy()[first],
         "start": start[first],
@@ -190,6 +195,8 @@ def _flod_table(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd
         "posterior": at_peaks[shown].round(4),
         "flod": flod(at_peaks[shown], study.f[sample]).round(4) + 0.0,
     }
+    if not np.isnan(study.trait).all():
+        columns["trait"] = study.trait[sample]
     return pd.DataFrame(columns)
 
 

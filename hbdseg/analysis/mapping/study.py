@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from hbdseg.analysis.mapping.options import MapOptions
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.contigs import some
@@ -22,6 +23,9 @@ from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet
 log = logging.getLogger(__name__)
 
 HBD = 0.5  # the posterior above which a sample counts as HBD
+_FAINT = 0.01
+_MOST_TERMS = 1000
+_MISSING_CODES = (-9, -99, -999, -9999)
 _CELLS_AT_ONCE = 2_000_000
 _ANCESTRY = re.compile(r"pc\d+")
 
@@ -53,6 +57,7 @@ class Study:
     f: np.ndarray
     f_realised: np.ndarray
     affected: np.ndarray  # 1, 0 or NaN
+    trait: np.ndarray  # numbers or NaN
     population: np.ndarray  # names, or None
     stratum: np.ndarray  # likewise
     covariates: pd.DataFrame  # numbers or categories
@@ -71,6 +76,10 @@ class Study:
         kept = {field.name: getattr(self, field.name)[~dropped] for field in fields(self)[:-1]}
         return replace(self, **kept, left_out=self.left_out + Counter({reason: count}))
 
+    def adjusted_for(self) -> list[str]:
+        """The names of what a regression allows for."""
+        return ["f_realised", *(["population"] if codes(self.population).any() else []), *self.covariates]
+
     def parts(self, posteriors: Posteriors) -> list[GenomePart]:
         """The posteriors of the autosomes and then, if any sample was decoded there, those of the sex contigs."""
         autosomal = posteriors.windows["autosomal"].to_numpy()
@@ -85,9 +94,7 @@ class Study:
         return parts
 
 
-def read_study(
-    result: Result, path: Table | None, covariates: Sequence[str] | None, strata: str | None, by_population: bool
-) -> Study:
+def read_study(result: Result, path: Table | None, options: MapOptions) -> Study:
     """Describe the fitted samples from the sample sheet or, where it lacks a column, from the result's own table."""
     samples = result.samples
     names, nothing = samples["sample"].tolist(), np.full(len(samples), None)
@@ -102,6 +109,7 @@ def read_study(
             known["population"] = np.array(sheet.population, object)
         if any(sheet.sex):
             known["sex"] = np.array(sheet.sex, object)
+    covariates, strata = options.covariates, options.strata
     if covariates is None:
         covariates = [name for name in (sheet.columns if sheet else ()) if _ANCESTRY.fullmatch(column_key(name))]
     study = Study(
@@ -110,14 +118,15 @@ def read_study(
         f=samples["f"].to_numpy(float),
         f_realised=samples["f_realised"].to_numpy(float),
         affected=affected,
-        population=known.get("population", nothing) if by_population else nothing,
+        trait=_trait(sheet, options.trait) if options.trait else np.full(len(names), np.nan),
+        population=known.get("population", nothing) if not options.ignore_population else nothing,
         stratum=_column(sheet, known, strata, numbers=False) if strata else nothing,
         covariates=pd.DataFrame({name: _column(sheet, known, name) for name in covariates}, index=range(len(names))),
         left_out=Counter(),
     )
     if sheet:
         study = study.without(~sheet.listed, "no row in the sample sheet")
-    if (study.affected == 1).any() and np.isnan(study.f[study.affected == 1]).all():
+    if not options.trait and (study.affected == 1).any() and np.isnan(study.f[study.affected == 1]).all():
         raise DataError("no affected sample has an estimate of f; the `note` column of samples.tsv says why")
     return study.without(np.isnan(study.f), "no estimate of f")
 
@@ -150,6 +159,21 @@ def _column(sheet: SampleSheet | None, known: dict[str, np.ndarray], name: str, 
     cells = sheet.columns[headings[found]]
     values = covariate_numbers(sheet, headings[found]) if numbers else None
     return _labels(cells) if values is None else values
+
+
+def _trait(sheet: SampleSheet | None, name: str) -> np.ndarray:
+    """The trait's values, with NaN where one is missing."""
+    values = _column(sheet, {}, name)
+    source = sheet.source if sheet else ""
+    if values.dtype.kind != "f":
+        raise DataError(f"{source}: column {name} holds words, and --trait needs numbers with NA for a missing one")
+    for code in _MISSING_CODES:
+        others = values[values > code]
+        if len(others) and np.nanmin(values) == code and (others.min() >= 0 or others.min() - code > 3 * others.std()):
+            raise DataError(
+                f"{source}: {code} in column {name} looks like a code for a missing value; write NA instead"
+            )
+    return values
 
 
 def covariate_numbers(sheet: SampleSheet, column: str) -> np.ndarray | None:
@@ -187,6 +211,29 @@ def codes(*labels: np.ndarray) -> np.ndarray:
     """A number from 0 up for each combination of labels. A missing label is one more label."""
     columns = [pd.factorize(column, use_na_sentinel=False)[0] for column in labels]
     return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
+
+
+def design_matrix(study: Study, group: np.ndarray, terms_of_f: list[np.ndarray]) -> np.ndarray:
+    """The covariates' design matrix: an indicator for each group and category, and numbers scaled to variance 1."""
+    numbers, categories = [*terms_of_f], [group]
+    for _, column in study.covariates.items():
+        if column.dtype.kind == "f":
+            numbers.append(column.to_numpy())
+        else:
+            categories.append(codes(column.to_numpy()))
+    terms = len(numbers) + sum(int(category.max()) + 1 for category in categories)
+    if terms > min(_MOST_TERMS, max(len(group) // 2, 4)):
+        raise DataError(
+            f"the populations, strata and covariates make {terms:,} terms for {len(group):,} samples, where at most "
+            f"half as many, up to {_MOST_TERMS:,}, can be fitted; use fewer or broader ones, or --ignore-population"
+        )
+    indicators = [category[:, None] == np.arange(category.max() + 1) for category in categories]
+    return np.column_stack([*indicators, *((x - x.mean()) / x.std() if np.ptp(x) else 0 * x for x in numbers)])
+
+
+def without_faint(posterior: csr_array) -> csr_array:
+    """The posteriors that a regression uses. Leaving out the many faint ones makes it fast."""
+    return posterior.multiply(posterior >= _FAINT).tocsr()
 
 
 def count_hbd(parts: list[GenomePart], chosen: np.ndarray, windows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Quantitative phenotypes: inbreeding depression, and the scan for recessive effects."""
