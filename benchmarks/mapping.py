@@ -1,7 +1,7 @@
 """Power, false loci and time of `hbdseg map`, on simulated cohorts, as Markdown tables.
 
-Each experiment simulates, fits and maps a cohort for every seed. `herd` and `litters` are relatives with heritable
-phenotypes, and take twice the seeds. `time` maps 2,000 samples with the whole command, plot included; run it on an idle
+Each experiment simulates, fits and maps a cohort for every seed. `herd` has heritable phenotypes and no locus, and
+takes twice the seeds. `time` maps 2,000 samples with the whole command, plot included; run it on an idle
 machine.
 """
 
@@ -42,9 +42,11 @@ ANALYSES = {
         "--strata population": {"strata": "population"},
     },
 }
-HERD = replace(SCENARIOS["herd"], snps=20_000, cases=200, locus_share=0.0)
-BREEDS = {"herd": HERD, "litters": replace(HERD, samples=300, cases=60, siblings=6)}
-LOCI = {"herd": {"every haplotype defective": 1.0, "half of them": 0.5}}
+HERD = replace(SCENARIOS["herd"], snps=20_000)
+BREEDS = {
+    "herd": replace(HERD, samples=300, siblings=3, cases=60, locus_share=0.0),
+    "herd-locus": replace(HERD, trait_locus=0.05),
+}
 BREED_PERMUTATIONS = 199
 TIMED = replace(CASES, trait=True, samples=2_000, cases=400, snps=100_000, pedigrees=CASES.pedigrees * 4)
 
@@ -67,48 +69,6 @@ def outcome(result: hbdseg.Result, folder: Path, **options: Any) -> dict:
     )
 
 
-def breed_outcomes(settings: Simulation, loci: dict[str, float]) -> list[dict]:
-    """One fit serves every phenotype, since a trait's locus changes neither the animals nor their calls."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = simulate(Path(scratch, "cohort"), settings)
-        result = hbdseg.fit(folder / VCF)
-        rows = [
-            {"analysis": "trait"} | outcome(result, folder, trait="trait", permutations=BREED_PERMUTATIONS),
-            {"analysis": "disease"} | outcome(result, folder, permutations=BREED_PERMUTATIONS),
-        ]
-        for name, share in loci.items():
-            folder = simulate(Path(scratch, name), replace(settings, snps=500, trait_locus=0.05, defective_share=share))
-            found = outcome(result, folder, trait="trait", permutations=BREED_PERMUTATIONS)
-            rows.append({"analysis": f"5% locus, {name}"} | found)
-        return rows
-
-
-def print_breeds(names: list[str], seeds: range, tiny: bool) -> None:
-    """Loci are planted in the first half of the cohorts."""
-    print(f"\nBreeds, from seeds {seeds[0]} to {seeds[-1]}:\n")
-    print_header(
-        "Breed",
-        "Phenotype",
-        "Cohorts",
-        "Locus in the first region",
-        "A region passes 5%",
-        "The interval covers the slope",
-        "It would if unrelated",
-    )
-    for name in names:
-        settings, rows = shrink(BREEDS[name]) if tiny else BREEDS[name], []
-        for seed in seeds:
-            loci = LOCI.get(name, {}) if seed in seeds[: len(seeds) // 2] else {}
-            rows += breed_outcomes(replace(settings, seed=seed), loci)
-        for analysis, own in pd.DataFrame(rows).groupby("analysis", sort=False):
-            covered, truth = ["", ""], -settings.depression
-            if analysis == "trait":
-                naive = (own["slope"] - truth).abs() < 1.96 * own["standard_error_if_unrelated"]
-                covered = [str(((own["low"] < truth) & (truth < own["high"])).sum()), str(naive.sum())]
-            first = str(own["first"].sum()) if "locus" in str(analysis) else ""
-            print_row(name, str(analysis), str(len(own)), first, str(own["passes"].sum()), *covered)
-
-
 def print_experiments(names: list[str], seeds: range, tiny: bool) -> None:
     print(f"Cohorts out of {len(seeds)}, from seeds {seeds[0]} to {seeds[-1]}:\n")
     print_header("Cohort", "Options", "Locus in the first region", "In any region", "A region passes 5%")
@@ -118,6 +78,31 @@ def print_experiments(names: list[str], seeds: range, tiny: bool) -> None:
         for analysis, rows in table.groupby("analysis", sort=False):
             found = [str(rows[column].sum()) if settings.cases_from_locus else "" for column in ("first", "listed")]
             print_row(name, str(analysis), *found, "" if "family" in set(rows["method"]) else str(rows["passes"].sum()))
+
+
+def print_breeds(names: list[str], seeds: range, tiny: bool) -> None:
+    print(f"\nBreeds, from seed {seeds[0]} on:\n")
+    found = (
+        "Locus in the first region",
+        "A region passes 5%",
+        "The interval covers the slope",
+        "It would if unrelated",
+    )
+    print_header("Breed", "Phenotype", "Cohorts", *found)
+    for name in names:
+        settings = shrink(BREEDS[name]) if tiny else BREEDS[name]
+        analyses: dict[str, dict] = {"trait": {"trait": "trait", "permutations": BREED_PERMUTATIONS}}
+        if settings.cases:
+            analyses["disease"] = {"permutations": BREED_PERMUTATIONS}
+        own_seeds = seeds if settings.trait_locus else range(seeds.start, seeds.start + 2 * len(seeds))
+        table = pd.DataFrame([row for seed in own_seeds for row in outcomes(replace(settings, seed=seed), analyses)])
+        for analysis, rows in table.groupby("analysis", sort=False):
+            covered, truth = ["", ""], -settings.depression
+            if analysis == "trait" and not settings.trait_locus:  # which would add to the slope
+                naive = (rows["slope"] - truth).abs() < 1.96 * rows["standard_error_if_unrelated"]
+                covered = [str(((rows["low"] < truth) & (truth < rows["high"])).sum()), str(naive.sum())]
+            first = str(rows["first"].sum()) if settings.trait_locus else ""
+            print_row(name, str(analysis), str(len(rows)), first, str(rows["passes"].sum()), *covered)
 
 
 def print_times(work: Path, settings: Simulation) -> None:
@@ -153,7 +138,7 @@ def main() -> None:
     if names := [row for row in rows if row in EXPERIMENTS]:
         print_experiments(names, seeds, arguments.tiny)
     if names := [row for row in rows if row in BREEDS]:
-        print_breeds(names, range(seeds.start, seeds.start + 2 * len(seeds)), arguments.tiny)
+        print_breeds(names, seeds, arguments.tiny)
     if "time" in rows:
         print_times(arguments.work, shrink(TIMED) if arguments.tiny else TIMED)
 

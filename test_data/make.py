@@ -1,11 +1,13 @@
 """Make the test data again. Tests hold floors on the stored files, so run this only to change them on purpose."""
 
+import gzip
 import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from hbdseg.genome.builds import LENGTHS
 from hbdseg.results.tables import read_table, write_table
@@ -21,6 +23,39 @@ COHORTS = {
     "family": SCENARIOS["family-exome"],
     "scaffolds": replace(SCENARIOS["scaffolds"], samples=20, closed_size=20, scaffolds=60, genome_mb=300, snps=20_000),
 }
+HERD = replace(
+    SCENARIOS["herd"],
+    samples=400,
+    pedigrees=("outbred,1C",) * 2,
+    siblings=2,
+    closed_generations=10,
+    scaffolds=10,
+    genome_mb=1000,
+    snps=6_000,
+    trait_locus=0.1,
+)
+
+
+def write_herd() -> None:
+    """A PLINK set whose family IDs name two lines, and the animals' weights in kg."""
+    out = HERE / "herd"
+    out.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        made = simulate(Path(scratch, "herd"), HERD)
+        shutil.copyfile(made / "truth.locus.bed", out / "truth.locus.bed")
+        sheet = read_table(made / "samples.tsv")
+        with gzip.open(made / "calls.vcf.gz", "rt") as file:
+            records = pd.DataFrame([line.split() for line in file if not line.startswith("#")])
+    write_table(out / "weights.tsv", {"sample": sheet["sample"], "weight": (40 + 4 * sheet["trait"]).round(1)})
+    sex = sheet["sex"].map({"male": 1, "female": 2})
+    fam = sheet[["population", "sample"]].assign(father=0, mother=0, sex=sex, phenotype=-9)
+    fam.to_csv(out / "herd.fam", sep=" ", header=False, index=False)
+    bim = pd.DataFrame({"chrom": records[0], "id": ".", "cm": 0, "bp": records[1], "a1": records[4], "a2": records[3]})
+    bim.to_csv(out / "herd.bim", sep="\t", header=False, index=False)
+    calls = records.iloc[:, 9:].to_numpy(str)
+    codes = np.select([calls == "1/1", calls == "0/1", calls == "0/0"], [0, 2, 3], 1)
+    packed = (codes.reshape(len(codes), -1, 4) << [0, 2, 4, 6]).sum(axis=2).astype(np.uint8)
+    (out / "herd.bed").write_bytes(b"\x6c\x1b\x01" + packed.tobytes())
 
 
 def write_genes() -> None:
@@ -41,4 +76,5 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             made = simulate(Path(scratch, name), settings)
             shutil.copytree(made, HERE / name, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    write_herd()
     write_genes()

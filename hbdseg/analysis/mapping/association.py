@@ -40,7 +40,7 @@ def map_cases(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
     statuses = permute(study.affected, null_log_odds(design, study.affected), block, permutations, seed)
 
     odds_ratio, z = np.full((2, len(windows)), np.nan)
-    maxima, spread = np.zeros(permutations), ScoreSpread(len(windows))
+    maxima, spread = np.zeros(permutations), ScoreSpread(len(windows), permutations)
     for part in parts:
         if not _some_group_has_cases_and_controls(study.affected[part.samples], group[part.samples]):
             continue

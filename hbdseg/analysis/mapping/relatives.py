@@ -17,7 +17,7 @@ _AROUND_THE_PEAK = 250  # windows on each side, which is 25 cM
 _REFERENCE_PERMUTATIONS = 50
 # Carriers tend to share a haplotype, and with it the additive genes nearby. So the extra variance is uneven in ways
 # that posteriors do not show. Allowing only for its mean gives false loci in a tenth of large simulated herds.
-_MARGIN = 1.5
+_MARGIN = 2.0
 
 
 def homozygosity_profiles(autosomes: GenomePart, design: np.ndarray) -> np.ndarray:
@@ -57,9 +57,9 @@ class ScoreSpread:
     most in the windows whose carriers are closely related.
     """
 
-    def __init__(self, windows: int) -> None:
+    def __init__(self, windows: int, permutations: int) -> None:
         self._squares = np.full(windows, np.nan)  # of the observed scores, standardised by the permuted ones
-        self._expected = np.zeros(windows)
+        self._permuted = np.zeros((windows, min(permutations, _REFERENCE_PERMUTATIONS)), np.float32)  # the same, capped
 
     def add(self, windows: np.ndarray, scores: np.ndarray) -> None:
         """Take in these windows' scores (windows, 1 + permutations), of which the first column is the observed."""
@@ -67,7 +67,7 @@ class ScoreSpread:
         varies = deviation[:, 0] > 1e-4
         squares = ((scores[varies, : 1 + _REFERENCE_PERMUTATIONS] - mean[varies]) / deviation[varies]) ** 2
         self._squares[windows[varies]] = squares[:, 0]
-        self._expected[windows[varies]] = np.minimum(squares[:, 1:], _LARGEST_SQUARE).mean(axis=1)
+        self._permuted[windows[varies]] = np.minimum(squares[:, 1:], _LARGEST_SQUARE)
 
     def inflation(
         self, strength: np.ndarray, parts: list[GenomePart], profiles: np.ndarray, design: np.ndarray
@@ -76,7 +76,8 @@ class ScoreSpread:
         used = ~np.isnan(self._squares)
         peak = np.argmax(np.nan_to_num(strength))
         used[max(peak - _AROUND_THE_PEAK, 0) : peak + _AROUND_THE_PEAK] = False  # or a locus would count against itself
-        squares, expected = self._squares[used], self._expected[used].sum()
+        squares, by_chance = self._squares[used], self._permuted[used].sum(axis=0, dtype=float)
+        expected = by_chance.mean() + by_chance.std()  # so that unrelated samples seldom lose power
         if np.minimum(squares, _LARGEST_SQUARE).sum() <= expected:
             return np.ones(len(used))
         kinship = np.zeros(len(used))

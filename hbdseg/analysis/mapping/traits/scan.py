@@ -42,7 +42,7 @@ def map_trait(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
     values = shuffle(errors / unit, block, permutations, seed)
 
     effect, z = np.full((2, len(windows)), np.nan)
-    maxima, spread = np.zeros(permutations), ScoreSpread(len(windows))
+    maxima, spread = np.zeros(permutations), ScoreSpread(len(windows), permutations)
     for part in parts:
         test = LinearTest(design[part.samples], values[part.samples])
         for rows in part.chunks(permutations) if test.possible else ():
