@@ -55,5 +55,6 @@ def maximise_f_and_a(
 def _root(square: np.ndarray, linear: np.ndarray, constant: np.ndarray) -> np.ndarray:
     """The x in [0, 1] at which square x^2 + linear x rises through `constant`."""
     radical = np.sqrt(np.maximum(linear * linear + 4 * square * constant, 0))
-    with np.errstate(all="ignore"):
-        return np.nan_to_num(np.where(linear > 0, 2 * constant / (linear + radical), (radical - linear) / (2 * square)))
+    # Of the two forms of the root, each is free of cancellation for one sign of `linear`.
+    above, below = np.where(linear > 0, (2 * constant, linear + radical), (radical - linear, 2 * square))
+    return np.divide(above, below, out=np.zeros(len(above)), where=below != 0)

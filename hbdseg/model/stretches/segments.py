@@ -30,6 +30,7 @@ from hbdseg.model.stretches.ends import SampleFit, is_called, place_end
 ) = range(15)
 
 _DOUBT, _MARGIN_STEPS = 0.02, 2  # an end is sought where the posterior is this far from 0 and 1, and a little beyond
+_NEAR_ENOUGH = 0.8
 _DIP_STEPS, _DIP_EXPECTED_HETS, _DIP_HET_SHARE = 15, 100, 0.08
 
 
@@ -64,11 +65,15 @@ def _past_false_dip(
         end += 1
     if end == span_end or posterior[end] <= decoding.threshold or bounds[begin] == bounds[end]:
         return begin
+    expected = fit.hets_per_bp * (places.position[bounds[end] - 1] - places.position[bounds[begin]])
+    if expected <= _DIP_EXPECTED_HETS:
+        return begin
     hets = 0
     for site in range(bounds[begin], bounds[end]):
         hets += genotype_at(markers.genotypes[site], fit.lane) == HET
-    expected = fit.hets_per_bp * (places.position[bounds[end] - 1] - places.position[bounds[begin]])
-    return end if expected > _DIP_EXPECTED_HETS and hets < _DIP_HET_SHARE * expected else begin
+        if hets >= _DIP_HET_SHARE * expected:
+            return begin
+    return end
 
 
 @helper
@@ -158,11 +163,10 @@ def _place_ends(
 
 @helper
 def _may_reach(places: MarkerPlaces, begin: int, end: int, least_bp: int) -> bool:
-    """Whether a run of steps could be so long, if its ends moved out by another step and a marker."""
-    first = max(places.bounds[max(begin - 1, 0)] - 1, 0)
-    last = min(places.bounds[min(end + 1, len(places.bounds) - 1)], len(places.position) - 1)
+    """Whether a run of steps, with the marker on either side, is near enough to this length to place its ends."""
+    first, last = max(places.bounds[begin] - 1, 0), min(places.bounds[end], len(places.position) - 1)
     length = np.int64(places.position[last]) - np.int64(places.position[first])
-    return not 0 <= length < least_bp  # it is negative if those markers lie on different contigs
+    return not 0 <= length < _NEAR_ENOUGH * least_bp  # it is negative across two contigs
 
 
 @helper
