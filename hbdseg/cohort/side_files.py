@@ -54,10 +54,10 @@ class SideFiles:
 
 
 def _families(files: Sequence[HasSamples], sheet: SampleSheet) -> list[str | None]:
-    """Each sample's family ID, or None for PLINK's 0."""
+    """Each sample's family ID, or None where its file gives none, as with PLINK's 0."""
     if sheet.population is not None:
         raise UsageError("the sample sheet gives populations too; leave out that column or --family-populations")
     for file in files:
         if "family" not in file.sample_facts:
             raise UsageError(f"{file.name}: has no family IDs; give populations in a --sample-sheet instead")
-    return [None if family == "0" else family for file in files for family in file.sample_facts["family"]]
+    return [None if family == "NA" else family for file in files for family in file.sample_facts["family"]]

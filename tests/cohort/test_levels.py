@@ -93,6 +93,7 @@ OUTBRED, LINES = Peers(False, (1.0,), 1.0, 0.0), Peers(True)
         (replace(MANY, kinship=-0.05), OUTBRED, Verdict.ORDINARY),  # of a more diverse population
         (replace(MANY, consistent_hets=True), OUTBRED, Verdict.ORDINARY),  # a hybrid
         (replace(MANY, like_a_cross=True), OUTBRED, Verdict.ORDINARY),
+        (replace(MANY, chance_excess=0.5), OUTBRED, Verdict.ORDINARY),  # in a short region
         (replace(MANY, low_share=0.1), OUTBRED, Verdict.ORDINARY),  # its HBD is clean
         (replace(FEW, high=1, seen=0.1), OUTBRED, Verdict.TOO_SPARSE),
         (replace(FEW, high=1, seen=0.1, low_share=0.8), LINES, Verdict.ORDINARY),

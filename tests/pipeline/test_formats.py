@@ -97,3 +97,14 @@ def test_a_header_alone_gives_no_result(tmp_path, name, text):
 @pytest.mark.parametrize("suffix", [".ped", ".map", ".geno", ".ind", ".beagle.gz", ".txt", ".zip", ".csv.gz"])
 def test_the_default_folder_is_named_for_the_file(suffix):
     assert default_folder(f"data/v1.0{suffix}") == Path("v1.0.hbdseg")
+
+
+def test_populations_from_family_ids(cohort, tmp_path):
+    ped = Path(write_ped(cohort, tmp_path)).with_suffix(".ped")
+    families = ["Jacobs"] * 12 + ["Churro"] * 11 + ["0"]
+    rows = (line.split(maxsplit=1)[1] for line in ped.read_text().splitlines())
+    write_lines(ped, (f"{family} {row}" for family, row in zip(families, rows, strict=True)))
+    assert "population" not in hbdseg.fit(ped).samples
+    assert hbdseg.fit(ped, family_populations=True).samples.population.fillna("0").tolist() == families
+    with pytest.raises(hbdseg.UsageError, match="has no family IDs"):
+        hbdseg.fit(cohort.write(tmp_path / "calls.vcf"), family_populations=True)

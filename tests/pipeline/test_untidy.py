@@ -61,6 +61,11 @@ def test_a_file_that_is_all_hom_ref(tmp_path):
     assert result.samples.f.isna().all() and result.segments.empty
 
 
+def test_a_short_region_makes_nobody_look_contaminated(tmp_path):
+    samples = hbdseg.fit(Genome.draw(48, "a", mb=10, spacing=50_000).write(tmp_path / "calls.vcf")).samples
+    assert samples.f.notna().all()
+
+
 def test_no_cliff_as_samples_are_dropped(tmp_path):
     genome = Genome.draw(22, mb=60, spacing=60_000)
     for start in range(2, 60, 6):

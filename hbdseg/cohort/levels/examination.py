@@ -20,6 +20,7 @@ _OWN_VARIANTS_RATIO = 0.45  # with more false hets among a sample's own variants
 _CLUSTERING = 1.25  # real hets have at least this many times the heterozygous neighbours that errors have
 _FOREIGN_HETS = 0.3  # what foreign reads add to the high level, at least, as a share of what they add to the low one
 _CROSS = 1.06  # times the diversity between distant samples, which leaves room for chance
+_STANDARD_ERRORS, _BIN_VARIANCE = 4, 0.2  # the second is that of a bin's level, over its square
 _INCONSISTENT = 0.1  # of the twins with a het, at which the other marker has none
 
 
@@ -92,6 +93,7 @@ class Examination:
             compared=self.compared[lane],
             seen=self.cohort.bins.share_seen(calls * split.high),
             kinship=self.shares.kinship[lane] * self.compared[lane],
+            chance_excess=_STANDARD_ERRORS * np.sqrt(_BIN_VARIANCE / len(calls) + 1 / (hets + 1)),
             like_a_cross=self.compared[lane]
             and self.shares.level[lane] < _CROSS * self.cohort.relatedness.far_diversity,
             shallow_dips=self._shallow_dips[lane],

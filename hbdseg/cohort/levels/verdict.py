@@ -40,6 +40,7 @@ class Signs:
     # Signs of a mixture of two samples' reads
     kinship: float = 0.0  # with the cohort, as its hets suggest; a mixture seems a relative of everybody
     shallow_dips: bool = False  # it has too many hets, and long stretches with fewer, but not few enough for HBD
+    chance_excess: float = 0.0  # the most by which chance would raise its level, in so many bins and hets
     like_a_cross: bool = False  # it has no more hets than a cross of two distant samples would
     consistent_hets: bool = False  # its hets certainly go with those of their neighbours, as a hybrid's do
 
@@ -50,8 +51,8 @@ class Verdict(Enum):
     ORDINARY = "its higher level of heterozygosity is that outside HBD"
     INBRED = "it is an inbred line, and most of its heterozygotes are errors"
     NO_HETS = (
-        "no heterozygous calls, so pseudo-haploid or fully inbred; give --epsilon 0.001 for an inbred line, "
-        "and otherwise calls with AD or PL, or use a haplotype panel"
+        "no heterozygous calls, so pseudo-haploid or fully inbred; give --epsilon 0.001 for an inbred line; "
+        "otherwise it takes calls from several reads, or a tool with a haplotype panel"
     )
     FEW_HETS = (
         "few heterozygous calls throughout: give --epsilon {level:.2f} if it is an inbred line with errors, "
@@ -111,7 +112,8 @@ def _read_levels(signs: Signs, peers: Peers) -> Verdict:
 
 
 def _is_mixture(signs: Signs, peers: Peers) -> bool:
-    excess = signs.high > _MIXTURE_LEVEL * peers.usual_high and signs.kinship > peers.usual_kinship + _MIXTURE_KINSHIP
+    too_high = signs.high > max(_MIXTURE_LEVEL, 1 + signs.chance_excess) * peers.usual_high
+    excess = too_high and signs.kinship > peers.usual_kinship + _MIXTURE_KINSHIP
     could_be_hybrid = signs.like_a_cross or signs.consistent_hets
     return (signs.shallow_dips or (excess and (signs.noisy or not signs.low_share))) and not could_be_hybrid
 
