@@ -1,6 +1,7 @@
 """Writing the page and the figures, whole or not at all."""
 
 import logging
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,15 +57,17 @@ def write_report(
     check_destination(path.parent, set())
     if result.folder and (inside := _path_within_result(result, path)):
         check_destination(result.folder, {inside.as_posix()})
+    elif path.exists() and not _is_as_written(path.read_bytes()):
+        raise DataError(f"{path}: may have changed since hbdseg wrote it; move it, or name another file")
     _warn_of_lost_classes(result, bounds)
     html, omitted = page(result, bounds)
     if _path_within_result(result, path) is not None:
         with _publishing(result, path.parent) as staging:
             (staging / path.name).write_text(html, encoding="utf-8")
-    else:  # a lone file needs no ledger beside it
+    else:  # a lone file has no ledger beside it, so it carries its own checksum
         path.parent.mkdir(parents=True, exist_ok=True)
         with owned_folder(path.parent) as scratch:
-            Path(scratch, "page").write_text(html, encoding="utf-8")
+            Path(scratch, "page").write_bytes(_with_checksum(html.encode()))
             Path(scratch, "page").replace(path)
     if omitted:
         log.warning("%s", omitted)
@@ -116,6 +119,14 @@ def write_plots(
         for row in rows:
             _write_sample(views, row, places, kinds, staging / "samples" / file_name(names[row]))
     return folder
+
+
+def _with_checksum(html: bytes) -> bytes:
+    return html + b"<!-- %08x -->\n" % zlib.crc32(html)
+
+
+def _is_as_written(content: bytes) -> bool:
+    return content == _with_checksum(content.rpartition(b"<!--")[0])
 
 
 def _warn_of_lost_classes(result: Result, bounds: list[float]) -> None:

@@ -185,6 +185,15 @@ def test_a_result_in_memory_is_written_where_asked_and_the_same_each_time(make_f
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_an_edited_page_outside_the_result_is_not_replaced(make_folder, tmp_path):
+    folder, path = make_folder(segments=[]), tmp_path / "page.html"
+    edited = write_report(folder, path).read_bytes().replace(b"</title>", b", with my notes</title>")
+    path.write_bytes(edited)
+    with pytest.raises(hbdseg.DataError, match="changed since hbdseg wrote it"):
+        write_report(folder, path)
+    assert path.read_bytes() == edited
+
+
 def test_the_commands_start_without_heavy_libraries():
     code = "import sys, hbdseg.cli.plot; assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
