@@ -62,7 +62,9 @@ def result_needs(wildcards, threads):
 def map_needs(wildcards, threads):
     memory, minutes = result_needs(wildcards, threads)
     permuting = JOBS.fitted * MAPPING.permutations / 500_000
-    return memory, minutes + permuting + megabytes(map(Path, MAP_FILES)) / 20
+    reading = megabytes(map(Path, MAP_FILES)) / 20
+    relatives = JOBS.fitted / 15
+    return memory + relatives, minutes + permuting + reading
 
 
 def memory(needs):
