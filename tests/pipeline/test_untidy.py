@@ -29,6 +29,12 @@ def test_f_is_right_or_na_with_a_reason_and_no_segments(tmp_path, name):
     assert result.run["samples"]["declined"] == len(declined)
 
 
+def test_noise_is_recognised_where_most_bins_hold_no_heterozygote(tmp_path):
+    simulate(tmp_path, replace(UNTIDY["noisy-lines"].settings, noise=0.09, faulty_share=0.5, seed=8))
+    samples = hbdseg.fit(tmp_path / "calls.vcf.gz").samples
+    assert not judge(tmp_path, samples, UNTIDY["noisy-lines"].may_be_na).wrong.any()
+
+
 def test_paralogs_are_counted(tmp_path):
     records = fit(tmp_path, "paralogs-herd")[0].run["records"]
     assert records["skipped"][PARALOG_REASON] / records["read"] == pytest.approx(0.09, abs=0.015)

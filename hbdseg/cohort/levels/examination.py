@@ -61,7 +61,8 @@ class Examination:
             # A herd's low stretches mix short segments with gaps, so they are judged by the quieter half of their bins.
             levels = hets / np.maximum(calls, 1)
             floor = np.median(levels[noisy.is_low])
-            found, if_errors = self._het_neighbours(lane, noisy.is_low & (levels <= floor))
+            # On sparse markers that half has no hets to judge, and all the bins must serve.
+            found, if_errors = self._het_neighbours(lane, noisy.is_low & ((levels <= floor) | (floor == 0)))
             if noisy.ratio < _PLAIN_RATIO or found < _CLUSTERING * if_errors + 3 * np.sqrt(if_errors):
                 return noisy, False
             shallow_dips = floor > CLEAN_RATIO * noisy.high and noisy.high > expected + _FOREIGN_HETS * noisy.low
