@@ -8,7 +8,7 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import Block, Output, Reading
-from hbdseg.genotypes.decoding import tokenizer
+from hbdseg.genotypes.decoding import problems, tokenizer
 from hbdseg.genotypes.decoding.counts import (
     COUNT_COLUMNS,
     LIST_ENTRIES_PER_BYTE,
@@ -22,18 +22,18 @@ from hbdseg.genotypes.decoding.tokens import FIRST_NAME, NAME_ENTRY
 from hbdseg.genotypes.lines import Lines, TextChunk
 
 _PROBLEMS = {
-    tokenizer.FEW_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
-    tokenizer.MANY_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
-    tokenizer.CONTROL_BYTE: "the line holds bytes that are not text",
-    tokenizer.BAD_CHROM: "the line has no chromosome, or is a header line among the records",
-    tokenizer.BAD_POS: "the position is not a whole number{lowest_position}",
-    tokenizer.EMPTY_ALLELE: "REF or ALT is empty",
-    tokenizer.SEVERAL_REFS: "REF lists more than one allele",
-    tokenizer.BAD_CM: "the genetic position is not a number",
-    tokenizer.BAD_GENOTYPE: "sample {sample} has a malformed GT in {value}",
-    tokenizer.UNLISTED_ALLELE: "sample {sample} has an allele that ALT does not list in {value}",
-    tokenizer.BAD_NUMBER: "sample {sample} has a likelihood, probability, depth or LAA that is not a number in {value}",
-    tokenizer.MANY_FIELDS: "sample {sample} has more fields than FORMAT in {value}",
+    problems.FEW_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
+    problems.MANY_COLUMNS: "the line has {found} tab-separated columns instead of {expected}",
+    problems.CONTROL_BYTE: "the line holds bytes that are not text",
+    problems.BAD_CHROM: "the line has no chromosome, or is a header line among the records",
+    problems.BAD_POS: "the position is not a whole number{lowest_position}",
+    problems.EMPTY_ALLELE: "REF or ALT is empty",
+    problems.SEVERAL_REFS: "REF lists more than one allele",
+    problems.BAD_CM: "the genetic position is not a number",
+    problems.BAD_GENOTYPE: "sample {sample} has a malformed GT in {value}",
+    problems.UNLISTED_ALLELE: "sample {sample} has an allele that ALT does not list in {value}",
+    problems.BAD_NUMBER: "sample {sample} has a likelihood, probability, depth or LAA that is not a number in {value}",
+    problems.MANY_FIELDS: "sample {sample} has more fields than FORMAT in {value}",
 }
 
 
@@ -180,8 +180,8 @@ class TextDecoder(ColumnBuffers):
     def _bad_line(self, problem: int, fields: list[str], sample: int, lines_above: int) -> BadLine:
         strict = self._layout[tokenizer.STRICT]
         miscounted = len(fields) != self._column_count if strict else len(fields) < self._column_count
-        if miscounted and problem not in (tokenizer.BAD_CHROM, tokenizer.CONTROL_BYTE):
-            problem = tokenizer.FEW_COLUMNS
+        if miscounted and problem not in (problems.BAD_CHROM, problems.CONTROL_BYTE):
+            problem = problems.FEW_COLUMNS
         column = self._layout[tokenizer.COLUMNS] + sample
         cause = _PROBLEMS[problem].format(
             found=len(fields),

@@ -10,6 +10,7 @@ from hbdseg.compiled import helper
 from hbdseg.genotypes.decoding.simd import WIDTH, between, get, lowest_bit, put, word
 
 TAB, PLUS, COMMA, MINUS, DOT, ZERO, SEMICOLON, EQUALS = b"\t+,-.0;="
+NEWLINE, RETURN = b"\n\r"
 NAN, INF, INFINITY = (int.from_bytes(name, "little") for name in (b"nan", b"inf", b"infinity"))
 LOWER_CASE = 0x2020202020202020
 POWERS_OF_TEN = 10.0 ** np.arange(200)
