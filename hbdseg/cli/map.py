@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+def add_gene_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--genes", type=Path, metavar="FILE", help="BED, GTF or GFF3 (default: bundled, for GRCh37 and GRCh38)")
+    add("--gene-list", type=Path, metavar="FILE", help="the symbols of your own panel of genes, to mark them")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="FOLDER", help="a folder that `hbdseg fit` wrote")
@@ -21,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--out", type=Path, metavar="DIR", help="default: FOLDER")
     add("--method", choices=METHODS, help="default: chosen from the numbers of affected and unaffected samples")
     add("--trait", metavar="COLUMN", help="a quantitative phenotype: estimate inbreeding depression, and scan for loci")
-    add("--genes", type=Path, metavar="FILE", help="BED, GTF or GFF3, to name the genes in each region")
+    add_gene_arguments(parser)
     add(
         "--vcf",
         type=Path,
@@ -57,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     out = arguments.out or arguments.folder
     names = FILES if arguments.vcf else FILES - {"candidates.tsv"}
-    inputs = [arguments.sample_sheet, arguments.genes, *(arguments.vcf or ())]
+    inputs = [arguments.sample_sheet, arguments.genes, arguments.gene_list, *(arguments.vcf or ())]
     check_destination(out, names, supersede=FILES, inputs=inputs)
     options = {field.name: getattr(arguments, field.name) for field in fields(MapOptions)}
     found = map_regions(arguments.folder, arguments.sample_sheet, **options)

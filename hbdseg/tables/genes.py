@@ -2,15 +2,13 @@
 
 import logging
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 from urllib.parse import unquote
 
-import numpy as np
-
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError
+from hbdseg.genome.annotation import Gene, Genes
 from hbdseg.genome.builds import LENGTHS, build_of_lengths, human_key, named_build
 from hbdseg.genome.contigs import canonical, counterparts, some
 from hbdseg.tables.bed import bed_rows, holds_data
@@ -18,8 +16,6 @@ from hbdseg.tables.delimited import parse_position
 from hbdseg.tables.text import read_lines
 
 log = logging.getLogger(__name__)
-
-Gene = tuple[str, int, int, str]  # contig, start and end as in BED, name
 
 _HEAD_LINES = 50_000  # a GFF3 may list every scaffold before its first feature
 _GENE_TYPE = re.compile(r"(\w+_)?(pseudo)?gene")
@@ -35,27 +31,8 @@ _BUILD_LINES = (
 _SEQUENCE_REGION = re.compile(r"##sequence-region\s+(\S+)\s+1\s+(\d+)")
 
 
-class Genes:
-    """Genes that can be looked up by place."""
-
-    def __init__(self, genes: Iterable[Gene]) -> None:
-        by_contig = defaultdict(list)
-        for contig, *gene in genes:
-            by_contig[contig].append(tuple(gene))
-        self._columns = {
-            contig: list(map(np.array, zip(*sorted(rows), strict=True))) for contig, rows in by_contig.items()
-        }
-
-    def overlapping(self, contig: str, start: int, end: int) -> list[str]:
-        """The names of the genes that overlap a BED interval, each once, in order of position."""
-        if contig not in self._columns:
-            return []
-        starts, ends, names = self._columns[contig]
-        return list(dict.fromkeys(names[(starts < end) & (ends > start)].tolist()))
-
-
 def read_genes(path: Table, contigs: Iterable[str], build: str | None = None) -> Genes:
-    """The genes on `contigs`, however the file spells those. The content, not the file's name, tells the format.
+    """The genes, with `contigs` for the file's spelling of those. The content, not the file's name, tells the format.
 
     A file for another build than `build`, a human one, is refused.
     """
@@ -80,7 +57,7 @@ def read_genes(path: Table, contigs: Iterable[str], build: str | None = None) ->
     if elsewhere := [gene[0] for gene in genes if keys[gene[0]] not in ours]:
         count, names = f"{len(elsewhere):,}", some(dict.fromkeys(elsewhere))
         log.info("%s: skipped %s of its genes, on contigs that the result lacks (%s)", path, count, names)
-    return Genes((ours[keys[contig]], *gene) for contig, *gene in genes if keys[contig] in ours)  # type: ignore[misc]
+    return Genes((ours.get(keys[contig], contig), start, end, name) for contig, start, end, name in genes)
 
 
 def _declared_build(head: list[str]) -> str | None:

@@ -35,6 +35,7 @@ class MapOptions:
     genes: Table | None = None
     vcf: Sequence[StrPath] | None = None
     trait: str | None = None
+    gene_list: Table | None = None
 
     def __post_init__(self) -> None:
         convert_fields(self)

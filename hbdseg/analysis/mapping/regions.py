@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hbdseg import __version__
+from hbdseg.analysis.annotation import annotation_of, band_column, gene_columns
 from hbdseg.analysis.mapping.association import map_cases
 from hbdseg.analysis.mapping.family import MANY_UNAFFECTED, flod, map_families
 from hbdseg.analysis.mapping.islands import find_islands, population_names
@@ -20,12 +21,10 @@ from hbdseg.analysis.mapping.study import HBD, Study, read_study
 from hbdseg.analysis.mapping.traits.scan import map_trait
 from hbdseg.arguments import StrPath, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
-from hbdseg.genome.builds import build_of_run
 from hbdseg.results.folder import Origin, publishing
 from hbdseg.results.result import Posteriors, Result, load
 from hbdseg.results.tables import write_table
 from hbdseg.settings import option
-from hbdseg.tables.genes import Genes, read_genes
 from hbdseg.tables.sample_sheet import phenotype_words
 
 log = logging.getLogger(__name__)
@@ -83,7 +82,7 @@ def map_regions(
     method, why = _choose_method(study, settings)
     log.info("Method: %s, because %s", method, why)
     study = _without_incomplete_samples(study, method, settings)
-    genes = read_genes(settings.genes, windows["chrom"].unique(), build_of_run(fitted.run)) if settings.genes else None
+    annotation = annotation_of(fitted, settings.genes, settings.gene_list)
 
     parts = study.parts(posteriors)
     if method == "family":
@@ -97,11 +96,14 @@ def map_regions(
     candidates = None
     if settings.vcf is not None:
         regions, candidates = _with_variants(regions, study, at_peaks, findings, settings, fitted.run)
-    if genes:
-        regions["genes"] = _gene_names(genes, regions["chrom"], regions["start"], regions["end"])
+    if annotation.genes:
+        regions = regions.assign(**gene_columns(annotation, regions))
         if candidates is not None:
             start = candidates["position"] - 1
-            candidates["genes"] = _gene_names(genes, candidates["chrom"], start, start + candidates["ref"].map(len))
+            places = candidates.assign(start=start, end=start + candidates["ref"].map(len))
+            candidates["genes"] = gene_columns(annotation, places)["genes"]
+    if annotation.bands:
+        regions["bands"] = band_column(annotation, regions)
     counts = {name: int((study.affected == status).sum()) for name, status in (("affected", 1), ("unaffected", 0))}
     summary = {
         "version": __version__,
@@ -115,7 +117,7 @@ def map_regions(
         "candidates": None if candidates is None else len(candidates),
     }
     flod = _flod_table(regions, study, at_peaks)
-    inputs = tuple(table for table in (sheet, settings.genes) if isinstance(table, Path))
+    inputs = tuple(table for table in (sheet, settings.genes, settings.gene_list) if isinstance(table, Path))
     return MappingResult(findings.table, regions, flod, candidates, summary, fitted.origin, inputs)
 
 
@@ -229,7 +231,3 @@ def _with_variants(
         list(map(Path, settings.vcf or [])), study.name, searches, run.get("settings", {})
     )
     return pd.concat([regions, haplotypes], axis=1), candidates
-
-
-def _gene_names(genes: Genes, chroms: pd.Series, starts: pd.Series, ends: pd.Series) -> list[str]:
-    return [",".join(genes.overlapping(*place)) or "." for place in zip(chroms, starts, ends, strict=True)]
