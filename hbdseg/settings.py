@@ -24,6 +24,7 @@ _RANGES = {
     "min_run_mb": (0, 1000),
 }
 MOST_CLASSES = 20
+SMALL_COHORT = 10  # up to this many samples, each has its calls kept and its figures drawn without being named
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Settings:
     posteriors: bool = False
     per_sample: bool = False
     mating_types: bool = False
+    keep_calls: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -72,6 +74,8 @@ class Settings:
             raise UsageError("give --samples or --samples-file, not both")
         if self.samples is not None and not len(self.samples):
             raise UsageError("--samples names no sample")
+        if self.keep_calls is not None and not len(self.keep_calls):
+            raise UsageError("--keep-calls names no sample; name some, or say none")
         if self.mating_types and self.model != "default":
             raise UsageError("--mating-types needs the default model; leave out --model")
 
@@ -84,6 +88,10 @@ class Settings:
         object.__setattr__(self, "rates", rates)
         if rates != Settings.rates and self.model != "ages":
             raise UsageError("--rates needs --model ages")
+
+    @property
+    def keeps_no_calls(self) -> bool:
+        return [name.lower() for name in self.keep_calls or ()] == ["none"]
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from hbdseg.settings import CHOICES, Settings, option
+from hbdseg.settings import CHOICES, SMALL_COHORT, Settings, option
 
 
 def _add(group: Any, name: str, text: str, metavar: str | None = None, kind: Any = str) -> None:
@@ -69,6 +69,8 @@ def add_fit_options(parser: argparse.ArgumentParser) -> None:
     _add(group, "posteriors", "also write posteriors.bed.gz")
     _add(group, "per_sample", "also write a BED and a bedGraph for each sample, for IGV")
     _add(group, "mating_types", "also estimate how each sample's parents are related, which a family may not have told")
+    kept = f"keep these samples' calls, without alleles, for drawing (default: all, if at most {SMALL_COHORT})"
+    _add(group, "keep_calls", kept, "A,B|none")
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:

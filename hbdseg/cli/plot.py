@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hbdseg import report
 from hbdseg.cli.report import add_result_arguments
+from hbdseg.settings import SMALL_COHORT
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--out", type=Path, metavar="FOLDER", help="default: DIR/plots")
     add("--format", default="png", metavar="A,B", help=f"any of {', '.join(report.FORMATS)} (default: png)")
-    add("--samples", metavar="A,B", help=f"draw these samples (default: all, if at most {report.MOST_DRAWN})")
+    add("--samples", metavar="A,B", help=f"draw these samples (default: all, if at most {SMALL_COHORT})")
     add(
         "--contigs",
         metavar="REGIONS",

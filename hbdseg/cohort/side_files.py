@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hbdseg.cohort.grouping import HasSamples, group_by_samples
+from hbdseg.cohort.keeping import samples_to_keep
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.regions import Regions
 from hbdseg.settings import Settings
@@ -19,6 +20,7 @@ from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet, sheet_fro
 class SideFiles:
     samples: list[str]  # of all the genotype files
     wanted: np.ndarray  # bool, those to fit
+    kept: np.ndarray  # bool, those whose calls are kept for drawing
     sheet: SampleSheet
     regions: Regions | None
     excluded: Regions | None
@@ -50,7 +52,7 @@ class SideFiles:
             sheet = replace(sheet, population=_families(firsts, sheet))
         regions = None if settings.regions is None else parse_regions(settings.regions)
         excluded = None if settings.exclude is None else read_bed(settings.exclude)
-        return cls(samples, wanted, sheet, regions, excluded)
+        return cls(samples, wanted, samples_to_keep(samples, wanted, settings), sheet, regions, excluded)
 
 
 def _families(files: Sequence[HasSamples], sheet: SampleSheet) -> list[str | None]:

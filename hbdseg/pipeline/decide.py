@@ -8,6 +8,7 @@ from hbdseg.calls.store import ScannedFile
 from hbdseg.cohort import selection, subset
 from hbdseg.cohort.account import Account
 from hbdseg.cohort.grouping import group_by_samples, name_contigs, refuse_unrelated_files
+from hbdseg.cohort.keeping import record_keeping
 from hbdseg.cohort.maps import choose_build, choose_maps, find_spans, refuse_overlong
 from hbdseg.cohort.pacing import pace_by_linkage
 from hbdseg.cohort.sex.roles import analysed_contigs, assign_roles, sex_with_two_copies
@@ -54,11 +55,13 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings) ->
         account.choose(
             "sex", f"from the calls on {some(contigs[len(autosomes) :])}", "no sample sheet gives it for all"
         )
+    record_keeping(side.samples, side.kept, settings, account)
     return Plan(
         settings=settings,
         model=model,
         samples=side.samples,
         wanted=side.wanted,
+        kept=side.kept,
         sheet=side.sheet,
         contigs=contigs,
         autosomes=len(autosomes),

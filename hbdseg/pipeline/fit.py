@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.calls.thinning import thin_calls
 from hbdseg.model.checks import decline_contradicted
 from hbdseg.model.estimates import sample_estimates, sample_table
 from hbdseg.model.fitting import BatchData, fit_model
@@ -29,6 +30,7 @@ class FittedBatches:
     samples: list[Columns] = field(default_factory=list)
     segments: list[Columns] = field(default_factory=list)
     runs: list[Columns] = field(default_factory=list)
+    kept_calls: dict[str, Columns] = field(default_factory=dict)  # by sample
     seconds: float = 0.0
 
 
@@ -36,6 +38,7 @@ class _BatchResult(NamedTuple):
     samples: Columns
     segments: Columns
     runs: Columns
+    kept_calls: dict[str, Columns]
     indices: np.ndarray  # the windows whose posterior is stored, for one sample after another
     data: np.ndarray  # those posteriors
 
@@ -53,6 +56,7 @@ def fit_batches(
             part.samples.append(result.samples)
             part.segments.append(result.segments)
             part.runs.append(result.runs)
+            part.kept_calls |= result.kept_calls
             indices.write(result.indices.data)
             data.write(result.data.data)
             if progress:
@@ -85,4 +89,9 @@ def _fit_batch(plan: Plan, job: BatchJob) -> _BatchResult:
     samples = select_rows(sample_table(fit, estimates), lanes)
     samples["stored_windows"] = np.array([len(windows) for windows in stored])
     values = np.concatenate([posteriors[lane, windows] for lane, windows in zip(lanes, stored, strict=True)])
-    return _BatchResult(samples, reported(segments), reported(runs), layout.windows[np.concatenate(stored)], values)
+    kept_calls = {
+        plan.samples[batch.samples[lane]]: thin_calls(batch.read.calls, lane, cohort.sites)
+        for lane in np.flatnonzero(plan.kept[batch.samples]).tolist()
+    }
+    indices = layout.windows[np.concatenate(stored)]
+    return _BatchResult(samples, reported(segments), reported(runs), kept_calls, indices, values)

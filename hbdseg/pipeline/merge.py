@@ -9,13 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from hbdseg.arguments import StrPath
+from hbdseg.calls.thinning import ZYGOSITIES
 from hbdseg.errors import DataError
 from hbdseg.model.models import choose_model
 from hbdseg.pipeline.fit import FittedBatches
+from hbdseg.pipeline.gaps import gap_arrays
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.record import log_summary, run_record
 from hbdseg.pipeline.tables import mating_rows, posterior_arrays, run_rows, sample_rows, segment_rows
 from hbdseg.results.folder import Origin, check_destination, publishing
+from hbdseg.results.kept_calls import CALLS_FILE, write_kept_calls
 from hbdseg.results.ledger import checksum
 from hbdseg.results.tables import select_rows, significant, stack, write_table
 from hbdseg.results.writing import write_multiqc, write_per_sample, write_posterior_bed, write_posteriors
@@ -28,6 +31,7 @@ def check_output_folder(folder: Path, genotypes: Sequence[StrPath], settings: Se
         **dict.fromkeys(
             ("segments.bed", "runs.bed", "samples.tsv", "run.json", "posteriors.npz", "hbdseg_mqc.tsv"), True
         ),
+        CALLS_FILE: not settings.keeps_no_calls,
         "classes.tsv": bool(choose_model(settings).classes),
         "mating_types.tsv": settings.mating_types,
         "posteriors.bed.gz": settings.posteriors,
@@ -66,7 +70,10 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
         write_table(staging / "runs.bed", run_rows(plan, stack([table for part in parts for table in part.runs])))
         write_table(staging / "samples.tsv", samples)
         write_multiqc(staging / "hbdseg_mqc.tsv", samples)
-        write_posteriors(staging / "posteriors.npz", posterior_arrays(plan, fits), [part.folder for part in parts])
+        arrays = posterior_arrays(plan, fits) | gap_arrays(plan)
+        write_posteriors(staging / "posteriors.npz", arrays, [part.folder for part in parts])
+        if kept_calls := {sample: points for part in parts for sample, points in part.kept_calls.items()}:
+            write_kept_calls(staging / CALLS_FILE, kept_calls, plan.contigs, ZYGOSITIES)
         if plan.model.classes:
             classes = dict(zip(plan.model.classes, map(significant, fits["classes"].T), strict=True))
             write_table(staging / "classes.tsv", {"sample": samples["sample"]} | classes)

@@ -31,6 +31,7 @@ class Plan:
     model: Model
     samples: list[str]  # all that were read
     wanted: np.ndarray  # bool, those to fit
+    kept: np.ndarray  # bool, those whose calls are kept for drawing
     sheet: SampleSheet
     contigs: list[str]  # autosomes first
     autosomes: int

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.scan import scan
 from hbdseg.results.folder import Origin
-from hbdseg.results.result import Result, load
+from hbdseg.results.result import Result, load, without_folder
 from hbdseg.results.scratch import scratch_folder
 from hbdseg.settings import Settings
 
@@ -43,7 +42,7 @@ def fit(genotypes: StrPath | Iterable[StrPath], out: StrPath | None = None, **se
         return result
     with scratch_folder() as scratch:
         fit_to_folder(paths, scratch / "out", options)
-        return replace(load(scratch / "out"), folder=None, origin=None)
+        return without_folder(load(scratch / "out"))
 
 
 def fit_to_folder(

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
 __all__ = ["write_plots", "write_report"]
 
 FORMATS = ("png", "svg", "pdf")
-MOST_DRAWN = 10  # up to this many samples, `write_plots` draws each without being asked
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,7 @@ from hbdseg.analysis.length_classes import DEFAULT_CLASSES, LengthClasses, check
 from hbdseg.analysis.populations import with_populations
 from hbdseg.arguments import StrPath, Table, as_names, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
-from hbdseg.report import FORMATS, MOST_DRAWN
+from hbdseg.report import FORMATS
 from hbdseg.report.cohort import charts
 from hbdseg.report.mapped import read_mapping
 from hbdseg.report.page import page
@@ -26,6 +26,7 @@ from hbdseg.results.folder import check_destination, file_name, publishing
 from hbdseg.results.result import Result, load
 from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
+from hbdseg.settings import SMALL_COHORT
 from hbdseg.tables.sample_names import select_samples
 
 log = logging.getLogger(__name__)
@@ -99,7 +100,7 @@ def write_plots(
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
     if samples is None:
-        rows = list(range(len(names))) if len(names) <= MOST_DRAWN else []
+        rows = list(range(len(names))) if len(names) <= SMALL_COHORT else []
     else:
         rows = list(select_samples(_as_list("samples", samples, names), names))
     places = [] if contigs is None else find_places(result, contigs)

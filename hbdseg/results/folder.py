@@ -28,11 +28,14 @@ class Origin:
     def of(cls, folder: Path) -> "Origin":
         return cls(folder.resolve(), checksum(folder / "run.json"))
 
-    def check(self) -> None:
+    def is_current(self) -> bool:
         with suppress(FileNotFoundError):
-            if Origin.of(self.folder).run_checksum == self.run_checksum:
-                return
-        raise DataError(f"{self.folder}: its result was replaced or removed while this ran; run the command again")
+            return Origin.of(self.folder).run_checksum == self.run_checksum
+        return False
+
+    def check(self) -> None:
+        if not self.is_current():
+            raise DataError(f"{self.folder}: its result was replaced or removed while this ran; run the command again")
 
 
 def file_name(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from hbdseg.arguments import as_path, known_keywords
 from hbdseg.errors import DataError
 from hbdseg.results.changes import read_whole
 from hbdseg.results.folder import Origin
+from hbdseg.results.kept_calls import CALLS_FILE, KeptCalls
 from hbdseg.results.tables import read_table
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 FORMAT_VERSION = 1
+LEAST_GAP_BP = 1_000_000  # of a stretch without markers that is recorded
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Posteriors:
     windows: "pd.DataFrame"  # chrom, start, end (BED coordinates), cm (analysed length), autosomal
     matrix: "csr_array"  # float32 (samples, windows); values under 1e-5 are left out
     sex_contigs_decoded: np.ndarray  # bool (samples,); where False, the other windows are unknown rather than 0
+    # Folders of 0.1.0 have neither of these:
+    gaps: "pd.DataFrame | None" = None  # cohort, chrom, start, end: the stretches without markers
+    cohort: np.ndarray | None = None  # int (samples,); samples that were genotyped apart have other markers
 
     @classmethod
     def read(cls, path: Path, samples: list[str]) -> "Posteriors":
@@ -44,7 +49,12 @@ class Posteriors:
             windows = pd.DataFrame({"chrom": stored["contigs"][contig], **columns})
             windows["autosomal"] = stored["autosomal"][contig]
             matrix = csr_array((stored["data"], stored["indices"], offsets), shape=(len(offsets) - 1, len(windows)))
-            return cls(windows, matrix, stored["sex_contigs_decoded"])
+            gaps = None
+            if "gap_start" in stored:
+                ends = {name: stored[f"gap_{name}"].astype(np.int64) for name in ("start", "end")}
+                chrom = stored["contigs"][stored["gap_contig"]]
+                gaps = pd.DataFrame({"cohort": stored["gap_cohort"], "chrom": chrom, **ends})
+            return cls(windows, matrix, stored["sex_contigs_decoded"], gaps, stored.get("cohort"))
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,18 @@ class Result:
     folder: Path | None = None
     runs: "pd.DataFrame | None" = None  # the first release wrote none
     origin: Origin | None = field(default=None, repr=False)
+    _kept_calls: KeptCalls | None = field(default=None, repr=False)
+
+    @property
+    def calls(self) -> "pd.DataFrame | None":
+        """The calls that were kept for drawing, if any. They are read on first use."""
+        return None if self._kept_calls is None else self._kept_calls.table
+
+
+def without_folder(result: Result) -> Result:
+    """The result with all of it in memory, so that its folder can go."""
+    _ = result.calls
+    return replace(result, folder=None, origin=None)
 
 
 @known_keywords()
@@ -81,14 +103,15 @@ def _read(folder: Path) -> Result:
         optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")} | {
             "runs": folder / "runs.bed"
         }
-        samples = read_table(folder / "samples.tsv")
+        samples, origin = read_table(folder / "samples.tsv"), Origin.of(folder)
         return Result(
             segments=read_table(folder / "segments.bed"),
             samples=samples,
             posteriors=Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist()),
             run=run,
             folder=folder,
-            origin=Origin.of(folder),
+            origin=origin,
+            _kept_calls=KeptCalls(origin) if (folder / CALLS_FILE).exists() else None,
             **{name: read_table(path) for name, path in optional.items() if path.exists()},
         )
     except (ValueError, KeyError, EOFError, BadZipFile) as error:

@@ -28,12 +28,18 @@ _MULTIQC_HEADER = """\
 """
 
 
-def write_posteriors(path: Path, arrays: Columns, folders: Sequence[Path]) -> None:
-    """An .npz of `arrays`, and of the raw files `indices` and `data` in the folders, which may not fit in memory."""
+def write_arrays(path: Path, arrays: Columns) -> None:
+    """An .npz that holds no date, so that the same arrays give the same bytes."""
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                 np.lib.format.write_array(member, array)
+
+
+def write_posteriors(path: Path, arrays: Columns, folders: Sequence[Path]) -> None:
+    """An .npz of `arrays`, and of the raw files `indices` and `data` in the folders, which may not fit in memory."""
+    write_arrays(path, arrays)
+    with zipfile.ZipFile(path, "a") as archive:
         for name, dtype in _STREAMED.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 header = {"descr": dtype.str, "fortran_order": False, "shape": (int(arrays["indptr"][-1]),)}

@@ -40,6 +40,7 @@ properties:
       posteriors: { type: boolean }
       per_sample: { type: boolean }
       mating_types: { type: boolean }
+      keep_calls: *names
   map:
     type: object
     additionalProperties: false
