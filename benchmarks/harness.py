@@ -47,7 +47,7 @@ def shrink(settings: Simulation) -> Simulation:
 
 def cohort(work: Path, settings: Simulation) -> Path:
     """The folder of a cohort, which is simulated again only if the settings or the simulator have changed."""
-    sources = sorted(Path(inspect.getfile(Simulation)).parent.glob("*.py"))
+    sources = sorted(Path(inspect.getfile(Simulation)).parent.rglob("*.py"))
     digest = hashlib.sha256(repr(settings).encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
     folder = work.resolve() / f"{settings.assay}-{settings.samples}-{digest[:12]}"
     return folder if (folder / VCF).exists() else simulate(folder, settings)

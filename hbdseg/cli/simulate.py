@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from hbdseg.simulate import Simulation, simulate
-from hbdseg.simulate.settings import ASSAYS, MATINGS
+from hbdseg.simulate.settings import ASSAYS, DISOMY_KINDS, MATINGS, READ_FIELDS
 from hbdseg.simulate.untidy import ALL_SCENARIOS
 
 
@@ -52,11 +52,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("assay").add_argument
     add("--assay", choices=ASSAYS, help="common SNPs, or every variant called in the genome or exome")
+    add("--real-genes", action=switch, help="put an exome's targets in the human genes, not in made-up ones")
     add("--snps", type=int, metavar="N", help="size of the array")
     add("--error", type=float, metavar="X", help="share of calls that are wrong")
     add("--missing", type=float, metavar="X", help="share of calls that are missing")
     add("--clusters", type=float, metavar="X", help="clusters of false heterozygotes per Mb")
     add("--depth", type=float, metavar="X", help="call from reads of this mean depth, and write GT:AD:PL")
+    add("--read-fields", nargs="+", choices=READ_FIELDS, help="with --depth, write these after GT instead")
+    add("--uneven-depth", type=float, metavar="X", help="spread of log depth among sites, as from exome capture")
     add("--caller-fields", action=switch, help="with --depth, add DP, GQ and a caller's long INFO")
     add("--merged", action=switch, help="write 0/0 as ./., as merging one-sample files does")
 
@@ -69,6 +72,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--depression", type=float, metavar="X", help="standard deviations by which the trait falls from f = 0 to 1")
     add("--trait-locus", type=float, metavar="X", help="share of the trait's variance that a recessive locus explains")
     add("--defective-share", type=float, metavar="X", help="share of founder haplotypes with a defect at that locus")
+
+    add = parser.add_argument_group("trios, disomies and deletions").add_argument
+    add("--trios", action=switch, help="the samples are a father, a mother and their child in turn")
+    add("--disomies", type=float, metavar="X", help="share of the children that have a uniparental disomy")
+    add("--disomy-kinds", nargs="+", choices=DISOMY_KINDS, help="the kinds, which take turns (default: all)")
+    add("--whole-share", type=float, metavar="X", help="a disomy's chance of covering its whole chromosome")
+    add("--disomy-mb", type=float, metavar="X", help="the other disomies are 1 to 4 times this long")
+    add("--deletions", type=float, metavar="X", help="share of the children that lack one copy of a stretch")
+    add("--deletion-mb", type=float, metavar="X", help="deletions are 1 to 4 times this long")
 
     add = parser.add_argument_group("faults of the whole file").add_argument
     add("--paralogs", type=float, metavar="X", help="share of sites that are heterozygous in most samples")

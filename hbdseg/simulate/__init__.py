@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from hbdseg.arguments import as_integer, as_path, known_keywords, wrong_type
-from hbdseg.simulate.settings import SCENARIOS, Simulation
+from hbdseg.simulate.scenarios import SCENARIOS
+from hbdseg.simulate.settings import Simulation
 
 __all__ = ["SCENARIOS", "Simulation", "simulate"]
 

@@ -4,16 +4,16 @@ import numpy as np
 
 from hbdseg.compiled import helper, kernel
 
-# A founder copies one panel haplotype for this many cM on average, and never for more than twice as many.
+# A founder copies one ancestral haplotype for this many cM on average, and never for more than twice as many.
 COPY_CM = 1.0
 
 
 @kernel
-def copy_stretches(panel: np.ndarray, row: int, cuts: np.ndarray, sources: np.ndarray) -> None:
-    """Fill sites cuts[i] to cuts[i + 1] of a panel row from the row sources[i]."""
+def copy_stretches(alleles: np.ndarray, row: int, cuts: np.ndarray, sources: np.ndarray) -> None:
+    """Fill sites cuts[i] to cuts[i + 1] of a row from the row sources[i]."""
     for i in range(len(sources)):
         for site in range(cuts[i], cuts[i + 1]):
-            panel[row, site] = panel[sources[i], site]
+            alleles[row, site] = alleles[sources[i], site]
 
 
 @kernel
@@ -88,7 +88,7 @@ def _copied_stretch(key: int, cm: float) -> tuple[int, float]:
 
 @kernel
 def paint(
-    panel: np.ndarray,
+    alleles: np.ndarray,
     pools: np.ndarray,
     population: np.ndarray,
     keys: np.ndarray,
@@ -103,8 +103,8 @@ def paint(
 ) -> None:
     """Add the samples' alleles to `genotypes` (sites from `first` on, samples).
 
-    `current` is each sample's piece at the first site, and `pools` each population's panel rows. Founders that are
-    `mutant` all copy the same row around the locus, since they owe it to one distant ancestor.
+    `current` is each sample's piece at the first site, and `pools` each population's rows of `alleles`. Founders that
+    are `mutant` all copy the same row around the locus, since they owe it to one distant ancestor.
     """
     last = first + len(genotypes)
     for sample in range(len(current)):
@@ -119,7 +119,7 @@ def paint(
                 if mutant[founder] and cell == _copied_stretch(keys[founder], locus_cm)[0]:
                     row = pools[0, -1]
                 while True:
-                    genotypes[site - first, sample] += panel[row, site]
+                    genotypes[site - first, sample] += alleles[row, site]
                     site += 1
                     if site == last or cm[site] >= stop_cm or bp[site] >= stop_bp:
                         break

@@ -1,8 +1,8 @@
-"""What to simulate, and the named scenarios."""
+"""What to simulate."""
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 
 from hbdseg.arguments import convert_fields
 from hbdseg.errors import UsageError
@@ -11,6 +11,9 @@ MATINGS = ("outbred", "1C", "2C", "3C", "2x1C", "AV", "FS", "PC")
 SELFED = "selfed"
 MAX_SELFINGS = 50
 ASSAYS = ("array", "genome", "exome")
+READ_FIELDS = ("AD", "DP", "GQ", "PL")
+TRIO = ("father", "mother", "child")  # in the order of the samples
+DISOMY_KINDS = ("iso", "hetero", "both")
 AUTOSOMES = tuple(map(str, range(1, 23)))
 LIMITS = {
     "seed": (0, 2**63),
@@ -41,8 +44,15 @@ LIMITS = {
     "depression": (-100, 100),
     "trait_locus": (0, 0.9),
     "defective_share": (0.01, 1),
+    "uneven_depth": (0, 2),
+    "disomies": (0, 1),
+    "whole_share": (0, 1),
+    "disomy_mb": (0.1, 250),
+    "deletions": (0, 1),
+    "deletion_mb": (0.1, 250),
 }
-TRAIT_SETTINGS = ("trait", "heritability", "depression", "trait_locus", "defective_share")
+SAMPLE_FAULTS = ("noise", "contamination", "pseudo_haploid", "private_variants", "fixed_differences", "captured")
+_FIRST_OPTIONAL = "male_share"  # from this field on, simulation.json leaves out those at their defaults
 
 
 @dataclass(frozen=True)
@@ -88,6 +98,16 @@ class Simulation:
     depression: float = 0.0
     trait_locus: float = 0.0
     defective_share: float = 1.0
+    uneven_depth: float = 0.0
+    read_fields: tuple[str, ...] = ("AD", "PL")
+    real_genes: bool = False
+    trios: bool = False
+    disomies: float = 0.0
+    disomy_kinds: tuple[str, ...] = DISOMY_KINDS
+    whole_share: float = 0.5
+    disomy_mb: float = 10.0
+    deletions: float = 0.0
+    deletion_mb: float = 5.0
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -99,6 +119,26 @@ class Simulation:
         self._check_populations()
         self._check_reads()
         self._check_trait()
+        self._check_trios()
+        self._check_anomalies()
+
+    def _check_trios(self) -> None:
+        if not self.trios:
+            return
+        trios, left_over = divmod(self.samples, len(TRIO))
+        _require(not left_over, "with --trios, --samples counts the parents too, and must be a multiple of 3")
+        _require(trios >= len(self.pedigrees), "--samples must allow a trio for each mix of --pedigrees")
+        _require(self.siblings == 1, "give --trios or --siblings, not both")
+        _require(not self._selfing, "a selfed plant has one parent: leave selfed lines out of --pedigrees for --trios")
+        _require(not self.closed_size, "give --trios or --closed-size, not both")
+
+    def _check_anomalies(self) -> None:
+        _require(self.trios or not self.disomies, "--disomies needs --trios")
+        _require(self.disomies + self.deletions <= 1, "--disomies and --deletions must add up to 1 at most")
+        _require_some_of("--disomy-kinds", self.disomy_kinds, DISOMY_KINDS)
+        if self.disomies or self.deletions:
+            _require(not self.scaffolds, "--disomies and --deletions need human chromosomes: leave out --scaffolds")
+            _require(not self.cases_from_locus, "with a planted locus (--cases), give --disomies 0 and --deletions 0")
 
     def _check_trait(self) -> None:
         _require(self.trait or not (self.depression or self.trait_locus), "--depression and --trait-locus need --trait")
@@ -110,8 +150,9 @@ class Simulation:
         )
 
     def _check_reads(self) -> None:
-        for name in ("caller_fields", "highest_depth", "bare_calls", "contamination"):
+        for name in ("caller_fields", "highest_depth", "bare_calls", "contamination", "uneven_depth"):
             _require(self.depth > 0 or not getattr(self, name), f"--{name.replace('_', '-')} needs --depth")
+        _require_some_of("--read-fields", self.read_fields, READ_FIELDS)
         _require(not (self.bare_calls and self.caller_fields), "give --bare-calls or --caller-fields, not both")
         _require(not 0 < self.highest_depth < self.depth, "--highest-depth must be at least --depth")
         _require(self.samples > 1 or not self.contamination, "--contamination needs a second sample to come from")
@@ -128,13 +169,14 @@ class Simulation:
             self.scaffolds > 0 or not self.numbered_x, "--numbered-x needs --scaffolds; human X is --chromosomes X"
         )
         _require(self.assay == "exome" or self.gene_share == 1, "--gene-share needs --assay exome")
+        _require(not (self.scaffolds and self.real_genes), "--real-genes lie on human chromosomes, not on --scaffolds")
 
     def _check_populations(self) -> None:
         _require(
             1 <= len(self.pedigrees) <= min(10, self.samples),
             "--pedigrees takes a mix for each of 1 to 10 populations, and no more than there are samples",
         )
-        selfing = any(name.startswith(SELFED) for mix in self.mixes for name in mix)
+        selfing = self._selfing
         _require(not selfing or "X" not in self.chromosomes, "a selfed line has no sexes: leave X out of --chromosomes")
         _require(not (selfing and self.numbered_x), "a selfed line has no sexes: leave out --numbered-x")
         _require(self.closed_size != 1, f"--closed-size needs both sexes; for one plant, use --pedigrees {SELFED}4")
@@ -153,8 +195,23 @@ class Simulation:
         return [_parse_mix(text) for text in self.pedigrees]
 
     @property
+    def _selfing(self) -> bool:
+        return any(name.startswith(SELFED) for mix in self.mixes for name in mix)
+
+    @property
     def cases_from_locus(self) -> int:
         return round(self.cases * self.locus_share)
+
+
+def unused_settings(settings: Simulation) -> set[str]:
+    """The settings of faults, traits and other extras that are left at their defaults."""
+    names = [field.name for field in fields(Simulation)]
+    optional = names[names.index(_FIRST_OPTIONAL) :]
+    return {name for name in optional if getattr(settings, name) == getattr(Simulation, name)}
+
+
+def _require_some_of(option: str, given: tuple[str, ...], known: tuple[str, ...]) -> None:
+    _require(bool(given) and set(given) <= set(known), f"{option} takes one or more of {', '.join(known)}")
 
 
 def _require(condition: bool, remedy: str) -> None:
@@ -175,32 +232,3 @@ def _parse_mix(text: str) -> dict[str, float]:
         name = known[match[1].lower()]
         mix[name] = mix.get(name, 0) + float(match[2] or 1)
     return mix
-
-
-_WGS = Simulation(samples=40, assay="genome", error=0.0005, clusters=0.5)
-_ONE_GENOME = replace(_WGS, samples=1, pedigrees=("1C",), missing=0.0)
-_ONE_EXOME = replace(_ONE_GENOME, assay="exome")
-_BREED = Simulation(samples=50, pedigrees=("outbred",), closed_size=50)
-_CASE_CONTROL = Simulation(samples=500, snps=100_000, cases=100, locus_share=0.2)
-SCENARIOS = {
-    "array": Simulation(),
-    "array-noisy": Simulation(samples=100, error=0.02, missing=0.05),
-    "array-50k": Simulation(snps=50_000),
-    "array-few": Simulation(samples=6),
-    "exome": replace(_WGS, samples=100, assay="exome"),
-    "wgs": _WGS,
-    "low-depth": Simulation(samples=40, snps=1_500_000, error=0.0, missing=0.0, depth=1.0),
-    "one-genome": _ONE_GENOME,
-    "one-exome": _ONE_EXOME,
-    "family-exome": replace(_ONE_EXOME, samples=5, siblings=5, error=0.004, merged=True, cases=3),
-    "breed": _BREED,
-    "breed-50k": replace(_BREED, snps=50_000),
-    "herd": replace(_BREED, samples=1000, snps=50_000, trait=True, heritability=0.4, depression=3.0),
-    "selfed": Simulation(samples=30, pedigrees=("selfed4",)),
-    "mixed-ages": Simulation(samples=30, pedigrees=("1C",), closed_size=200, closed_generations=40),
-    "scaffolds": replace(_BREED, samples=40, closed_generations=10, scaffolds=3000, error=0.0, missing=0.0, depth=3.0),
-    "case-control": _CASE_CONTROL,
-    "stratified": replace(
-        _CASE_CONTROL, pedigrees=("outbred:3,2C", "outbred,1C:3"), prevalence=(1.0, 3.0), locus_share=0.0
-    ),
-}

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hbdseg.simulate.settings import AUTOSOMES, SCENARIOS, Simulation
+from hbdseg.simulate.scenarios import SCENARIOS
+from hbdseg.simulate.settings import AUTOSOMES, Simulation
 
 
 @dataclass(frozen=True)

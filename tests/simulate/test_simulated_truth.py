@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hbdseg.simulate import Simulation, descent
+from hbdseg.simulate import Simulation
 from hbdseg.simulate.genome import Chromosome
-from hbdseg.simulate.pedigree import build_pedigree
+from hbdseg.simulate.people import descent
+from hbdseg.simulate.people.pedigree import build_pedigree
 
 MORGANS = 30
 SAMPLES = {"2C": 2000, "3C": 6000}  # at least 7,000 segments each, for a standard error under 2%

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from hbdseg.errors import UsageError
-from hbdseg.simulate.settings import SELFED, Simulation
+from hbdseg.simulate.settings import SELFED, TRIO, Simulation
 
 Couple = tuple[int, int]  # mother, father
 UNKNOWN = -1
@@ -26,6 +26,7 @@ class Pedigree:
     population: np.ndarray
     family: np.ndarray  # the same for samples that may share ancestors
     expected_f: np.ndarray
+    is_child: np.ndarray  # false for the parents in a trio
 
 
 class _PedigreeBuilder:
@@ -131,7 +132,8 @@ def _in_proportion(mix: dict[str, float]) -> Iterator[str]:
 
 def build_pedigree(settings: Simulation, rng: np.random.Generator) -> Pedigree:
     builder, rows = _PedigreeBuilder(rng), []
-    populations = np.array_split(np.arange(settings.samples), len(settings.pedigrees))
+    children = settings.samples // len(TRIO) if settings.trios else settings.samples
+    populations = np.array_split(np.arange(children), len(settings.pedigrees))
     for population, (mix, members) in enumerate(zip(settings.mixes, populations, strict=True)):
         if settings.closed_size:
             builder.close_population(settings.closed_size, settings.closed_generations)
@@ -140,7 +142,11 @@ def build_pedigree(settings: Simulation, rng: np.random.Generator) -> Pedigree:
             mating = next(matings)
             couple = builder.couple(mating)
             family, f = members[0] if settings.closed_size else sibship[0], builder.kinship(couple)
+            if settings.trios:
+                for parent in reversed(couple):
+                    rows.append((parent, "outbred", population, family, 0.0, False))
             for _ in sibship:
-                rows.append((builder.child(couple, rng.random() < settings.male_share), mating, population, family, f))
+                child = builder.child(couple, rng.random() < settings.male_share)
+                rows.append((child, mating, population, family, f, True))
     by_sample = map(np.array, zip(*rows, strict=True))
     return Pedigree(np.array(builder.parents).ravel(), np.array(builder.male), *by_sample)

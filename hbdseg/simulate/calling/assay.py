@@ -8,6 +8,8 @@ MISSING = 3  # a call is otherwise the number of ALT alleles
 MAX_READS = 99  # for each allele
 ALT_READ = np.array([0.005, 0.5, 0.995])  # the chance that a read shows ALT, by genotype
 _INDEL_SHARE, _INDEL_ERROR_FACTOR = 0.1, 20
+_SNPS = np.array([b"A\tG", b"G\tA", b"C\tT", b"T\tC"] * 2 + [b"A\tC", b"C\tA", b"G\tT", b"T\tG"])
+_INDELS = np.array([b"A\tAT", b"CA\tC", b"G\tGAC", b"TTG\tT"])
 _CLUSTER_BP = 4_000
 _CLUSTER_SAMPLES, _CLUSTER_SITES = 0.25, 0.5  # the shares of each that a cluster makes heterozygous
 
@@ -15,6 +17,11 @@ _CLUSTER_SAMPLES, _CLUSTER_SITES = 0.25, 0.5  # the shares of each that a cluste
 def draw_indels(sites: int, settings: Simulation, rng: np.random.Generator) -> np.ndarray:
     """Which sites are indels. An array has none."""
     return rng.random(sites) < _INDEL_SHARE * (settings.assay != "array")
+
+
+def draw_alleles(indel: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each site's REF and ALT, with a tab between them."""
+    return np.where(indel, rng.choice(_INDELS, len(indel)), rng.choice(_SNPS, len(indel)))
 
 
 def add_errors(
@@ -40,7 +47,7 @@ def _random_indices(count: int, share: float, rng: np.random.Generator) -> np.nd
 
 
 def draw_reads(calls: np.ndarray, depth: np.ndarray, foreign: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Read counts, coded as REF * (MAX_READS + 1) + ALT. `depth` is each sample's mean; a missing call has none.
+    """Read counts, coded as REF * (MAX_READS + 1) + ALT. `depth` is each call's mean; a missing call has none.
 
     The share `foreign` of a sample's reads come from the sample that is half the cohort further on.
     """

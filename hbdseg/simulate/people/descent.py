@@ -8,7 +8,7 @@ import numpy as np
 from hbdseg.results.tables import Columns
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.kernels import trace
-from hbdseg.simulate.pedigree import Pedigree
+from hbdseg.simulate.people.pedigree import Pedigree
 
 SAMPLE, START, END, MATERNAL, PATERNAL, MEIOSES = range(6)  # the columns of an array of pieces
 
@@ -21,10 +21,13 @@ class Meioses:
     offsets: np.ndarray
     crossovers: np.ndarray
 
+    def crossovers_of(self, haplotype: int) -> np.ndarray:
+        return self.crossovers[self.offsets[haplotype] : self.offsets[haplotype + 1]]
+
     def force(self, bp: int, sides: dict[int, int]) -> None:
         """Make each haplotype in `sides` come from that copy of its parent at `bp`."""
         for haplotype, side in sides.items():
-            passed = self.crossovers[self.offsets[haplotype] : self.offsets[haplotype + 1]] <= bp
+            passed = self.crossovers_of(haplotype) <= bp
             self.first_side[haplotype] = (side + passed.sum()) % 2
 
 

@@ -5,21 +5,13 @@ A fault draws random numbers only if it is asked for, so that it leaves every ot
 
 import numpy as np
 
-from hbdseg.simulate.assay import MISSING
+from hbdseg.simulate.calling.assay import MISSING
 from hbdseg.simulate.genome import Chromosome
-from hbdseg.simulate.settings import TRAIT_SETTINGS, Simulation
+from hbdseg.simulate.settings import SAMPLE_FAULTS, Simulation, unused_settings
 
-_OF_SAMPLES = ("noise", "contamination", "pseudo_haploid", "private_variants", "fixed_differences", "captured")
-_OF_COHORTS = ("male_share", "numbered_x", "gene_share", "highest_depth", "bare_calls", "paralogs", "faulty_share")
 _PARALOG_HETS = (0.6, 0.95)  # the range of the share of samples that a collapsed site makes heterozygous
 _FIXED_FOR_ALT = 0.1  # the chance that a taxon has ALT at a site that varies only in the other
 _TARGET_BP = 2_000
-
-
-def unused(settings: Simulation) -> set[str]:
-    """The settings of faults and traits that are left at their defaults."""
-    optional = (*_OF_SAMPLES, *_OF_COHORTS, *TRAIT_SETTINGS)
-    return {name for name in optional if getattr(settings, name) == getattr(Simulation, name)}
 
 
 def faulty(settings: Simulation) -> np.ndarray:
@@ -28,16 +20,9 @@ def faulty(settings: Simulation) -> np.ndarray:
 
 
 def _faulty_count(settings: Simulation) -> int:
-    if not settings.faulty_share or unused(settings).issuperset(_OF_SAMPLES):
+    if not settings.faulty_share or unused_settings(settings).issuperset(SAMPLE_FAULTS):
         return 0
     return max(round(settings.faulty_share * settings.samples), 1)
-
-
-def mean_depths(settings: Simulation) -> np.ndarray:
-    """Each sample's mean depth."""
-    if settings.highest_depth:
-        return np.geomspace(settings.depth, settings.highest_depth, settings.samples)
-    return np.full(settings.samples, settings.depth)
 
 
 def draw_capture(chromosome: Chromosome, settings: Simulation, rng: np.random.Generator) -> np.ndarray:

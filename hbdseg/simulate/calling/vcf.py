@@ -7,14 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from hbdseg.simulate.assay import ALT_READ, MAX_READS, MISSING, draw_reads
-from hbdseg.simulate.faults import foreign_reads, mean_depths
+from hbdseg.simulate.calling.assay import ALT_READ, MAX_READS, MISSING
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.settings import Simulation
 
 _GENOTYPES = (("0/0", "0/1", "1/1", "./."), ("0", ".", "1", "."))  # diploid and haploid
-_SNPS = np.array([b"A\tG", b"G\tA", b"C\tT", b"T\tC"] * 2 + [b"A\tC", b"C\tA", b"G\tT", b"T\tG"])
-_INDELS = np.array([b"A\tAT", b"CA\tC", b"G\tGAC", b"TTG\tT"])
 _FORMATS = {
     "GT": ("1", "String", "Genotype"),
     "AD": ("R", "Integer", "Reads of each allele"),
@@ -53,39 +50,38 @@ def header(genome: list[Chromosome], names: np.ndarray, settings: Simulation) ->
 def _format_keys(settings: Simulation) -> tuple[str, ...]:
     if settings.bare_calls or not settings.depth:
         return ("GT",)
-    return tuple(_FORMATS) if settings.caller_fields else ("GT", "AD", "PL")
+    return tuple(key for key in _FORMATS if key == "GT" or key in settings.read_fields or settings.caller_fields)
+
+
+def sample_cells(codes: np.ndarray, haploid: np.ndarray, settings: Simulation) -> tuple[np.ndarray, np.ndarray]:
+    """The text of the calls or read counts `codes` (sites, samples) at the sites that are listed, and a mask of those.
+
+    Sequencing lists only the sites where ALT is called.
+    """
+    cells, called = _cells(_format_keys(settings), settings.depth > 0, settings.merged)
+    if haploid.any() and not settings.numbered_x:  # a caller takes a numbered X for an autosome
+        codes = codes + haploid * (len(cells) // 2)
+    if settings.assay == "array":
+        return cells.take(codes), np.ones(len(codes), bool)
+    listed = np.isin(called, (1, 2))[codes].any(axis=1)
+    return cells.take(codes[listed]), listed
 
 
 def records(
     chromosome: Chromosome,
     bp: np.ndarray,
-    indel: np.ndarray,
-    calls: np.ndarray,
-    haploid: np.ndarray,
+    alleles: np.ndarray,
+    cells: np.ndarray,
     settings: Simulation,
     rng: np.random.Generator,
-) -> tuple[bytes, int]:
-    """The lines for `calls` (sites, samples), and their number. Sequencing lists only the sites where ALT is called."""
-    keys = _format_keys(settings)
-    cells, called = _cells(keys, settings.depth > 0, settings.merged)
-    codes = calls
-    if settings.depth:
-        codes = draw_reads(calls, mean_depths(settings) / (1 + haploid), foreign_reads(settings), rng)
-    if haploid.any() and not settings.numbered_x:  # a caller takes a numbered X for an autosome
-        codes = codes + haploid * (len(cells) // 2)
-    if settings.assay != "array":
-        listed = np.isin(called, (1, 2))[codes].any(axis=1)
-        codes, bp, indel = codes[listed], bp[listed], indel[listed]
-    sites = len(bp)
-    if not sites:
-        return b"", 0
+) -> bytes:
+    """The lines for `cells` (sites, samples)."""
     contig, position = chromosome.locate(bp)
-    alleles = np.where(indel, rng.choice(_INDELS, sites), rng.choice(_SNPS, sites))
-    info = [rng.choice(values, sites) for values in _statistics()] if settings.caller_fields else [b"."]
+    info = [rng.choice(values, len(bp)) for values in _statistics()] if settings.caller_fields else [b"."]
     columns = [contig.astype("S"), b"\t", (position + 1).astype("S10"), b"\t.\t", alleles, b"\t.\tPASS\t", *info]
-    columns += [f"\t{':'.join(keys)}".encode(), cells.take(codes), b"\n"]
-    text = np.hstack([_as_bytes(column, sites) for column in columns])
-    return text[text != 0].tobytes(), sites
+    columns += [f"\t{':'.join(_format_keys(settings))}".encode(), cells, b"\n"]
+    text = np.hstack([_as_bytes(column, len(bp)) for column in columns])
+    return text[text != 0].tobytes()
 
 
 def _as_bytes(column: object, rows: int) -> np.ndarray:

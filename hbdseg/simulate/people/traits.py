@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg.errors import UsageError
-from hbdseg.simulate.descent import MATERNAL, MEIOSES, PATERNAL, piece_finder
 from hbdseg.simulate.genome import Chromosome
-from hbdseg.simulate.locus import Disease
+from hbdseg.simulate.people.descent import MATERNAL, MEIOSES, PATERNAL, piece_finder
+from hbdseg.simulate.people.locus import Disease
 from hbdseg.simulate.settings import Simulation
 
 _CM_PER_GENE = 3.0

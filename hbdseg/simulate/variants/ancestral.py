@@ -1,4 +1,4 @@
-"""A panel of ancient haplotypes with human-like linkage disequilibrium, of which every founder is a mosaic.
+"""Ancestral haplotypes with human-like linkage disequilibrium, of which every founder is a mosaic.
 
 Haplotype 0 is the reference genome. Haplotype k copies stretches of the k before it, after Li and Stephens (2003).
 Each stretch has an age, that of a lineage joining k others: an old one is short and gains many mutations, a young one
@@ -12,6 +12,7 @@ import numpy as np
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.kernels import copy_stretches
 from hbdseg.simulate.settings import Simulation
+from hbdseg.simulate.variants.exons import draw_exons
 
 HAPLOTYPES = 160  # for each population
 # Generations ago, and the effective size from then back: a bottleneck, as outside Africa.
@@ -19,11 +20,10 @@ _HISTORY = np.array([(60, 30_000), (150, 6_000), (600, 2_000), (2_000, 14_000), 
 _MUTATIONS_PER_BP = 2.4e-8  # set to give a genome about 2 million heterozygous sites
 _AGE_QUANTILES = (np.arange(50) + 0.5) / 50
 _CANDIDATES_PER_SNP = 3  # an array's designer chooses among this many variants
-_GENE_SPACING_BP, _GENE_BP, _EXONS_PER_GENE, _EXON_BP = 140_000, 45_000, 9, 320
 
 
 @dataclass(frozen=True)
-class Panel:
+class AncestralHaplotypes:
     bp: np.ndarray  # (sites,), increasing
     cm: np.ndarray
     alleles: np.ndarray  # (rows, sites), uint8: 1 for ALT
@@ -33,14 +33,16 @@ class Panel:
 @dataclass(frozen=True)
 class _Mosaic:
     starts: np.ndarray  # bp
-    sources: np.ndarray  # panel rows
+    sources: np.ndarray  # rows
     mutations: np.ndarray  # bp
 
 
-def build_panel(chromosome: Chromosome, settings: Simulation, snps: int, rng: np.random.Generator) -> Panel:
-    """Simulate one chromosome's ancient haplotypes. `snps` is the number of sites wanted if the assay is an array."""
+def build_haplotypes(
+    chromosome: Chromosome, settings: Simulation, snps: int, rng: np.random.Generator
+) -> AncestralHaplotypes:
+    """Simulate one chromosome's haplotypes. `snps` is the number of sites wanted if the assay is an array."""
     pools = _pools(len(settings.pedigrees), settings.fst)
-    targets = _exons(chromosome, settings.gene_share, rng) if settings.assay == "exome" else chromosome.callable
+    targets = draw_exons(chromosome, settings, rng) if settings.assay == "exome" else chromosome.callable
     rate = _MUTATIONS_PER_BP
     if settings.assay == "array":
         generations = sum(2 * _ages(k).mean() for k in range(1, HAPLOTYPES))
@@ -56,11 +58,11 @@ def build_panel(chromosome: Chromosome, settings: Simulation, snps: int, rng: np
     if settings.assay == "array":
         chosen = _common_sites(alleles.mean(axis=0), snps, rng)
         bp, alleles = bp[chosen], alleles.take(chosen, axis=1)
-    return Panel(bp, chromosome.to_cm(bp), alleles, pools)
+    return AncestralHaplotypes(bp, chromosome.to_cm(bp), alleles, pools)
 
 
 def _pools(populations: int, fst: float) -> np.ndarray:
-    """The panel rows of each population, as (populations, HAPLOTYPES).
+    """The rows of each population, as (populations, HAPLOTYPES).
 
     Populations share their first rows and then drift apart, like Polya urns filled from the same few balls. The fewer
     they share, the higher their Fst.
@@ -97,18 +99,6 @@ def _mosaic(
     hits = np.interp(np.sort(rng.uniform(0, expected[-1], rng.poisson(expected[-1]))), expected, edges).astype(np.int64)
     target = np.searchsorted(covered[:-1], hits, "right") - 1
     return _Mosaic(starts, rng.choice(earlier, count), targets[target, 0] + hits - covered[target])
-
-
-def _exons(chromosome: Chromosome, gene_share: float, rng: np.random.Generator) -> np.ndarray:
-    """Targets (exons, 2), with gene-rich stretches and deserts. With all genes, they cover 2% of a chromosome."""
-    tiles = np.concatenate([np.arange(start, end - _EXON_BP + 1, _EXON_BP) for start, end in chromosome.callable])
-    spacings = rng.gamma(0.2, size=len(tiles) * _EXON_BP // _GENE_SPACING_BP + 2)
-    genes = len(tiles) * np.cumsum(spacings)[:-1] / spacings.sum()
-    exons = genes[:, None] + rng.uniform(0, _GENE_BP / _EXON_BP, (len(genes), _EXONS_PER_GENE))
-    if gene_share < 1:
-        exons = rng.choice(exons, max(round(gene_share * len(genes)), 1), replace=False)
-    starts = tiles[np.unique(exons.astype(int) % len(tiles))]
-    return np.column_stack([starts, starts + _EXON_BP])
 
 
 def _common_sites(frequency: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

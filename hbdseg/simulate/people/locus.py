@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hbdseg.errors import UsageError
-from hbdseg.simulate.pedigree import Pedigree
+from hbdseg.simulate.people.pedigree import Pedigree
 from hbdseg.simulate.settings import Simulation
 
 _ATTEMPTS = 20_000  # third cousins' children, the least inbred, are HBD once in 256

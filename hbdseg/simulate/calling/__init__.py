@@ -1,0 +1,1 @@
+"""From true genotypes to the text of a VCF: reads, errors and faults."""

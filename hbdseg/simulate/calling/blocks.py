@@ -1,0 +1,94 @@
+"""The records of one chromosome, a block of sites at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hbdseg.results.bgzf import bgzf
+from hbdseg.simulate.calling import assay, faults, vcf
+from hbdseg.simulate.calling.depth import draw_coverage
+from hbdseg.simulate.inheritance import InheritedChromosome
+from hbdseg.simulate.kernels import paint
+from hbdseg.simulate.people import descent
+from hbdseg.simulate.people.samples import SimulatedPeople
+from hbdseg.threads import ordered_map
+
+_BLOCK_CALLS, _BLOCK_SITES = 1_000_000, 8_192
+
+
+class ChromosomeCaller:
+    """Calls the samples' genotypes on one chromosome.
+
+    `rng` serves the assay, and `coverage_rng` the depth of each site.
+    """
+
+    def __init__(
+        self,
+        people: SimulatedPeople,
+        inherited: InheritedChromosome,
+        rng: np.random.Generator,
+        coverage_rng: np.random.Generator,
+    ) -> None:
+        self.people, self.settings, self.inherited, self.rng = people, people.settings, inherited, rng
+        chromosome, self.bp = inherited.chromosome, inherited.ancestral.bp
+        self.haploid = descent.haploid_samples(people.pedigree, chromosome)
+        self.mutant = people.disease.mutant & (inherited.locus is not None)
+        self.pieces_at = descent.piece_finder(inherited.pieces)
+        self.capture = faults.draw_capture(chromosome, self.settings, rng)
+        self.coverage = draw_coverage(
+            self.bp,
+            people.depths / (1 + self.haploid),
+            people.anomalies_on(chromosome),
+            self.settings.uneven_depth,
+            coverage_rng,
+        )
+
+    def blocks(self, threads: int) -> Iterator[tuple[bytes, int]]:
+        """Yield compressed blocks of records, each with its number of records.
+
+        Each block has its own random stream, so the number of threads changes nothing.
+        """
+        jobs = ((sites, self.rng.spawn(1)[0]) for sites in block_slices(len(self.bp), self.settings.samples))
+        return ordered_map(lambda job: self._block(*job), jobs, threads)
+
+    def _block(self, sites: slice, rng: np.random.Generator) -> tuple[bytes, int]:
+        settings = self.settings
+        indel = assay.draw_indels(sites.stop - sites.start, settings, rng)
+        codes = self._untidy_calls(sites, indel, rng)
+        if (locus := self.inherited.locus) is not None and sites.start <= locus < sites.stop:
+            codes[locus - sites.start], indel[locus - sites.start] = self._planted_calls(locus), False
+        if settings.depth:
+            codes = assay.draw_reads(codes, self.coverage.expected(sites, rng), faults.foreign_reads(settings), rng)
+        cells, listed = vcf.sample_cells(codes, self.haploid, settings)
+        if not listed.any():
+            return bgzf(b""), 0
+        alleles = assay.draw_alleles(indel[listed], rng)
+        text = vcf.records(self.inherited.chromosome, self.bp[sites][listed], alleles, cells, settings, rng)
+        return bgzf(text), len(alleles)
+
+    def _untidy_calls(self, sites: slice, indel: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        calls, bp = self._true_calls(sites), self.bp[sites]
+        faults.separate_taxa(calls, self.settings, rng)
+        faults.add_false_hets(calls, self.settings, rng)
+        assay.add_errors(calls, bp, indel, self.settings, rng)
+        faults.lose_calls(calls, bp, self.capture, self.settings, rng)
+        return calls
+
+    def _true_calls(self, sites: slice) -> np.ndarray:
+        """The number of ALT alleles (sites, samples)."""
+        inherited, ancestral = self.inherited, self.inherited.ancestral
+        founders = (ancestral.alleles, ancestral.pools, self.people.pedigree.population, inherited.keys, self.mutant)
+        locus_cm = 0.0 if inherited.locus is None else ancestral.cm[inherited.locus]
+        calls = np.zeros((sites.stop - sites.start, self.settings.samples), np.uint8)
+        current = self.pieces_at(self.bp[sites.start])
+        paint(*founders, locus_cm, inherited.pieces, current, self.bp, ancestral.cm, sites.start, calls)
+        return calls
+
+    def _planted_calls(self, locus: int) -> np.ndarray:
+        at_locus = self.inherited.pieces[self.pieces_at(self.bp[locus])]
+        return self.mutant[at_locus[:, [descent.MATERNAL, descent.PATERNAL]]].sum(axis=1)
+
+
+def block_slices(sites: int, samples: int) -> Iterator[slice]:
+    size = min(max(_BLOCK_CALLS // samples, 1), _BLOCK_SITES)
+    return (slice(first, min(first + size, sites)) for first in range(0, sites, size))

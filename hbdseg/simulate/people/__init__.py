@@ -1,0 +1,1 @@
+"""Who the samples are: their pedigree, what each inherits, and their phenotypes."""

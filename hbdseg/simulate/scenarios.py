@@ -1,0 +1,38 @@
+"""The named scenarios. Those with the faults of real files are in untidy.py."""
+
+from dataclasses import replace
+
+from hbdseg.simulate.settings import Simulation
+
+_WGS = Simulation(samples=40, assay="genome", error=0.0005, clusters=0.5)
+_ONE_GENOME = replace(_WGS, samples=1, pedigrees=("1C",), missing=0.0)
+_ONE_EXOME = replace(_ONE_GENOME, assay="exome")
+_BREED = Simulation(samples=50, pedigrees=("outbred",), closed_size=50)
+_CASE_CONTROL = Simulation(samples=500, snps=100_000, cases=100, locus_share=0.2)
+_TRIOS = Simulation(samples=60, trios=True, pedigrees=("outbred:4,1C:2,2C,AV",), disomies=0.4, deletions=0.2)
+SCENARIOS = {
+    "array": Simulation(),
+    "array-noisy": Simulation(samples=100, error=0.02, missing=0.05),
+    "array-50k": Simulation(snps=50_000),
+    "array-few": Simulation(samples=6),
+    "exome": replace(_WGS, samples=100, assay="exome"),
+    "wgs": _WGS,
+    "low-depth": Simulation(samples=40, snps=1_500_000, error=0.0, missing=0.0, depth=1.0),
+    "one-genome": _ONE_GENOME,
+    "one-exome": _ONE_EXOME,
+    "family-exome": replace(_ONE_EXOME, samples=5, siblings=5, error=0.004, merged=True, cases=3),
+    "breed": _BREED,
+    "breed-50k": replace(_BREED, snps=50_000),
+    "herd": replace(_BREED, samples=1000, snps=50_000, trait=True, heritability=0.4, depression=3.0),
+    "selfed": Simulation(samples=30, pedigrees=("selfed4",)),
+    "mixed-ages": Simulation(samples=30, pedigrees=("1C",), closed_size=200, closed_generations=40),
+    "scaffolds": replace(_BREED, samples=40, closed_generations=10, scaffolds=3000, error=0.0, missing=0.0, depth=3.0),
+    "case-control": _CASE_CONTROL,
+    "stratified": replace(
+        _CASE_CONTROL, pedigrees=("outbred:3,2C", "outbred,1C:3"), prevalence=(1.0, 3.0), locus_share=0.0
+    ),
+    "trios-array": _TRIOS,
+    "trios-exome": replace(
+        _TRIOS, assay="exome", real_genes=True, clusters=0.5, depth=40.0, uneven_depth=0.6, read_fields=("AD", "DP")
+    ),
+}
