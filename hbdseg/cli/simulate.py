@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from hbdseg.simulate import Simulation, simulate
-from hbdseg.simulate.settings import ASSAYS, DISOMY_KINDS, MATINGS, READ_FIELDS
+from hbdseg.simulate.settings import ANNOTATIONS, ASSAYS, DISOMY_KINDS, MATINGS, READ_FIELDS
 from hbdseg.simulate.untidy import ALL_SCENARIOS
 
 
@@ -62,10 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--uneven-depth", type=float, metavar="X", help="spread of log depth among sites, as from exome capture")
     add("--caller-fields", action=switch, help="with --depth, add DP, GQ and a caller's long INFO")
     add("--merged", action=switch, help="write 0/0 as ./., as merging one-sample files does")
+    add("--diploid-males", action=switch, help="call males as diploid on X, as most pipelines do")
+    add("--annotation", choices=ANNOTATIONS, help="add real genes with made-up consequences and frequencies")
 
     add = parser.add_argument_group("phenotype").add_argument
     add("--cases", type=int, metavar="N", help="affected samples")
     add("--locus-share", type=float, metavar="X", help="share of them that are due to a planted recessive locus")
+    add("--x-linked", action=switch, help="plant that locus on X, so that it strikes sons")
     add("--prevalence", type=float, nargs="+", metavar="X", help="each population's relative risk of the other cases")
     add("--trait", action=switch, help="add the quantitative phenotype `trait` to the sample sheet")
     add("--heritability", type=float, metavar="X", help="additive, of the trait and of the liability to be a case")
@@ -74,7 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--defective-share", type=float, metavar="X", help="share of founder haplotypes with a defect at that locus")
 
     add = parser.add_argument_group("trios, disomies and deletions").add_argument
-    add("--trios", action=switch, help="the samples are a father, a mother and their child in turn")
+    add("--trios", action=switch, help="the samples are a father, a mother and their children in turn")
     add("--disomies", type=float, metavar="X", help="share of the children that have a uniparental disomy")
     add("--disomy-kinds", nargs="+", choices=DISOMY_KINDS, help="the kinds, which take turns (default: all)")
     add("--whole-share", type=float, metavar="X", help="a disomy's chance of covering its whole chromosome")

@@ -67,7 +67,9 @@ def _write_files(folder: Path, settings: Simulation, threads: int) -> int:
     )
     lengths = np.array([chromosome.cm for chromosome in autosomes])
     planted = autosomes[disease_rng.choice(len(lengths), p=lengths / lengths.sum())]
-    causal = planted if people.disease.from_locus.any() else None
+    causal = None
+    if people.disease.from_locus.any():
+        causal = genome[-1] if settings.x_linked else planted
     callable_bp = np.cumsum([0, *(np.diff(chromosome.callable).sum() for chromosome in genome)])
     snps = np.diff(callable_bp * settings.snps // callable_bp[-1])
     inheritance, records = Inheritance([], np.zeros(settings.samples)), 0

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hbdseg.errors import UsageError
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.people import anomalies, descent
 from hbdseg.simulate.people.samples import SimulatedPeople
 from hbdseg.simulate.variants.ancestral import AncestralHaplotypes, build_haplotypes
+from hbdseg.simulate.variants.annotation import gene_names
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,18 @@ def inherit_chromosome(
     locus = None
     if causal:
         locus = int(sites_rng.integers(len(ancestral.bp)))
+        if people.settings.annotation != "none":
+            locus = _nearest_in_a_gene(chromosome, ancestral.bp, locus)
         meioses.force(ancestral.bp[locus], people.disease.sides)
     keys = sites_rng.integers(2**63, size=len(people.pedigree.parent))
     pieces = descent.inherit(people.pedigree, chromosome, meioses)
     for anomaly in people.anomalies_on(chromosome):
         pieces = anomalies.plant(pieces, anomaly, people.pedigree, meioses)
     return InheritedChromosome(chromosome, ancestral, pieces, keys, locus)
+
+
+def _nearest_in_a_gene(chromosome: Chromosome, bp: np.ndarray, site: int) -> int:
+    in_genes = np.flatnonzero(gene_names(chromosome, bp))
+    if not len(in_genes):
+        raise UsageError("no site on the chromosome of the planted variant lies in a gene; raise --snps")
+    return int(in_genes[np.abs(bp[in_genes] - bp[site]).argmin()])

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hbdseg.simulate.settings import Simulation
+from hbdseg.simulate.settings import AUTOSOMES, Simulation
 
 _WGS = Simulation(samples=40, assay="genome", error=0.0005, clusters=0.5)
 _ONE_GENOME = replace(_WGS, samples=1, pedigrees=("1C",), missing=0.0)
@@ -10,6 +10,12 @@ _ONE_EXOME = replace(_ONE_GENOME, assay="exome")
 _BREED = Simulation(samples=50, pedigrees=("outbred",), closed_size=50)
 _CASE_CONTROL = Simulation(samples=500, snps=100_000, cases=100, locus_share=0.2)
 _TRIOS = Simulation(samples=60, trios=True, pedigrees=("outbred:4,1C:2,2C,AV",), disomies=0.4, deletions=0.2)
+_CAPTURED_EXOME = replace(
+    _ONE_EXOME, real_genes=True, error=0.001, depth=40.0, uneven_depth=0.6, read_fields=("AD", "DP")
+)
+_ANNOTATED_FAMILY = replace(
+    _CAPTURED_EXOME, samples=5, siblings=5, chromosomes=(*AUTOSOMES, "X"), annotation="vep", cases=3
+)
 SCENARIOS = {
     "array": Simulation(),
     "array-noisy": Simulation(samples=100, error=0.02, missing=0.05),
@@ -21,6 +27,9 @@ SCENARIOS = {
     "one-genome": _ONE_GENOME,
     "one-exome": _ONE_EXOME,
     "family-exome": replace(_ONE_EXOME, samples=5, siblings=5, error=0.004, merged=True, cases=3),
+    "annotated-exome": replace(_ANNOTATED_FAMILY, samples=1, siblings=1, cases=1),
+    "annotated-family": _ANNOTATED_FAMILY,
+    "x-linked-family": replace(_ANNOTATED_FAMILY, samples=7, trios=True, cases=2, x_linked=True, diploid_males=True),
     "breed": _BREED,
     "breed-50k": replace(_BREED, snps=50_000),
     "herd": replace(_BREED, samples=1000, snps=50_000, trait=True, heritability=0.4, depression=3.0),

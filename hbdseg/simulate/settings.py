@@ -12,7 +12,8 @@ SELFED = "selfed"
 MAX_SELFINGS = 50
 ASSAYS = ("array", "genome", "exome")
 READ_FIELDS = ("AD", "DP", "GQ", "PL")
-TRIO = ("father", "mother", "child")  # in the order of the samples
+ANNOTATIONS = ("none", "vep", "snpeff")
+PARENTS = ("father", "mother")  # in the order of the samples
 DISOMY_KINDS = ("iso", "hetero", "both")
 AUTOSOMES = tuple(map(str, range(1, 23)))
 LIMITS = {
@@ -108,6 +109,9 @@ class Simulation:
     disomy_mb: float = 10.0
     deletions: float = 0.0
     deletion_mb: float = 5.0
+    annotation: str = "none"
+    x_linked: bool = False
+    diploid_males: bool = False
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -121,14 +125,24 @@ class Simulation:
         self._check_trait()
         self._check_trios()
         self._check_anomalies()
+        self._check_annotation()
+
+    def _check_annotation(self) -> None:
+        _require(self.annotation in ANNOTATIONS, f"--annotation must be one of {', '.join(ANNOTATIONS)}")
+        _require(
+            not (self.scaffolds and self.annotation != "none"), "--annotation needs human chromosomes, not --scaffolds"
+        )
+        if self.x_linked:
+            _require("X" in self.chromosomes, "--x-linked needs X in --chromosomes, as in 1-22,X")
+            _require(self.cases_from_locus > 0, "--x-linked needs --cases that are due to the locus")
 
     def _check_trios(self) -> None:
         if not self.trios:
             return
-        trios, left_over = divmod(self.samples, len(TRIO))
-        _require(not left_over, "with --trios, --samples counts the parents too, and must be a multiple of 3")
+        size = len(PARENTS) + self.siblings
+        trios, left_over = divmod(self.samples, size)
+        _require(not left_over, f"with --trios, --samples counts the parents too, and must be a multiple of {size}")
         _require(trios >= len(self.pedigrees), "--samples must allow a trio for each mix of --pedigrees")
-        _require(self.siblings == 1, "give --trios or --siblings, not both")
         _require(not self._selfing, "a selfed plant has one parent: leave selfed lines out of --pedigrees for --trios")
         _require(not self.closed_size, "give --trios or --closed-size, not both")
 

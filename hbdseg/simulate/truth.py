@@ -12,7 +12,7 @@ from hbdseg.simulate.calling import faults
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.people import traits
 from hbdseg.simulate.people.samples import SimulatedPeople
-from hbdseg.simulate.settings import TRIO, unused_settings
+from hbdseg.simulate.settings import PARENTS, unused_settings
 
 
 @dataclass
@@ -80,7 +80,7 @@ def _sample_sheet(
         "population": np.array([f"P{number + 1}" for number in pedigree.population]),
     }
     if settings.trios:
-        sheet |= {role: _parent_names(people, role) for role in ("father", "mother")}
+        sheet |= {role: people.parent_names(role) for role in PARENTS}
     if settings.cases:
         affected = people.disease.affected
         if settings.heritability:
@@ -94,23 +94,14 @@ def _sample_sheet(
     return sheet
 
 
-def _parent_names(people: SimulatedPeople, role: str) -> np.ndarray:
-    """Each sample's father or mother, or None if they are no sample."""
-    parents = np.full(people.settings.samples, None)
-    if people.settings.trios:
-        parents[people.pedigree.is_child] = people.names[TRIO.index(role) :: len(TRIO)]
-    return parents
-
-
 def _ped_columns(people: SimulatedPeople, sheet: Columns) -> list[np.ndarray]:
-    parents = [np.where(people.pedigree.is_child, sheet[role], "0") for role in ("father", "mother")]
+    parents = [np.where(people.pedigree.is_child, sheet[role], "0") for role in PARENTS]
     phenotype = 1 + (sheet["phenotype"] == "affected") if "phenotype" in sheet else np.zeros(len(people.names), int)
-    families = np.repeat(people.trio_names, len(TRIO))
-    return [families, sheet["sample"], *parents, 1 + (sheet["sex"] == "female"), phenotype]
+    return [people.families, sheet["sample"], *parents, 1 + (sheet["sex"] == "female"), phenotype]
 
 
 def _anomalies(people: SimulatedPeople) -> dict[str, list]:
-    names, parents = people.names, [_parent_names(people, role) for role in ("mother", "father")]
+    names, parents = people.names, [people.parent_names(role) for role in reversed(PARENTS)]
     rows = [
         (one.chromosome.contigs[0], part.start, part.end, names[one.sample], part.kind, parents[one.side][one.sample])
         for one in people.anomalies

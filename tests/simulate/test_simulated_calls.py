@@ -159,11 +159,12 @@ def test_without_a_locus_cases_follow_prevalence(tmp_path):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_every_scenario_runs_from_the_command_line(tmp_path, scenario):
     settings = SCENARIOS[scenario]
+    samples = 2 * (2 + settings.siblings) if settings.trios else 8
     genome = "--chromosomes 21,X" if settings.trios or settings.real_genes else "--scaffolds 3 --genome-mb 4"
-    small = f"{genome} --snps 50 --samples 9" + " --cases 2" * bool(settings.cases)
+    small = f"{genome} --snps 50 --samples {samples}" + " --cases 2" * bool(settings.cases)
     assert main(["simulate", "-o", str(tmp_path), "--scenario", scenario, *small.split()]) == 0
     vcf = VCF(str(tmp_path / "calls.vcf.gz"))
-    assert len(vcf.samples) == 9
+    assert len(vcf.samples) == samples
     assert len(list(vcf)) >= 20
 
 

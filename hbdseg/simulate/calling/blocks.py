@@ -11,6 +11,7 @@ from hbdseg.simulate.inheritance import InheritedChromosome
 from hbdseg.simulate.kernels import paint
 from hbdseg.simulate.people import descent
 from hbdseg.simulate.people.samples import SimulatedPeople
+from hbdseg.simulate.variants import annotation
 from hbdseg.threads import ordered_map
 
 _BLOCK_CALLS, _BLOCK_SITES = 1_000_000, 8_192
@@ -63,8 +64,18 @@ class ChromosomeCaller:
         if not listed.any():
             return bgzf(b""), 0
         alleles = assay.draw_alleles(indel[listed], rng)
-        text = vcf.records(self.inherited.chromosome, self.bp[sites][listed], alleles, cells, settings, rng)
-        return bgzf(text), len(alleles)
+        return bgzf(self._records(sites.start + np.flatnonzero(listed), alleles, cells, rng)), len(alleles)
+
+    def _records(self, sites: np.ndarray, alleles: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> bytes:
+        settings, chromosome, ancestral = self.settings, self.inherited.chromosome, self.inherited.ancestral
+        ids: vcf.Text = b"."
+        info: list[vcf.Text] = [*vcf.info_statistics(len(sites), rng)] if settings.caller_fields else []
+        if settings.annotation != "none":
+            carriers = ancestral.alleles[:, sites].sum(axis=0, dtype=int)
+            facts = annotation.SiteFacts(self.bp[sites], alleles, carriers, sites == self.inherited.locus)
+            ids, described = annotation.annotate(chromosome, facts, len(ancestral.alleles), settings, rng)
+            info = [*info, b";", described] if info else [described]
+        return vcf.records(chromosome, self.bp[sites], alleles, vcf.format_keys(settings), cells, ids, info)
 
     def _untidy_calls(self, sites: slice, indel: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         calls, bp = self._true_calls(sites), self.bp[sites]

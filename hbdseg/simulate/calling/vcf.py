@@ -3,6 +3,7 @@
 Text is built as numpy byte strings, whose NUL padding is removed from a whole block of records at once.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,9 @@ import numpy as np
 from hbdseg.simulate.calling.assay import ALT_READ, MAX_READS, MISSING
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.settings import Simulation
+from hbdseg.simulate.variants import annotation
+
+Text = np.ndarray | bytes  # byte strings by record, or one for every record
 
 _GENOTYPES = (("0/0", "0/1", "1/1", "./."), ("0", ".", "1", "."))  # diploid and haploid
 _FORMATS = {
@@ -39,15 +43,16 @@ def header(genome: list[Chromosome], names: np.ndarray, settings: Simulation) ->
     for chromosome in genome:
         contigs = zip(chromosome.contigs, np.diff(chromosome.edges), strict=True)
         lines += [f"##contig=<ID={name},length={length}>" for name, length in contigs]
+    lines += annotation.header_lines(settings)
     if settings.caller_fields:
         lines += [f'##INFO=<ID={name},Number=1,Type=Float,Description="Random filler">' for name in _STATISTICS]
-    for key in _format_keys(settings):
+    for key in format_keys(settings):
         lines.append('##FORMAT=<ID={},Number={},Type={},Description="{}">'.format(key, *_FORMATS[key]))
     lines.append("\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *names]))
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _format_keys(settings: Simulation) -> tuple[str, ...]:
+def format_keys(settings: Simulation) -> tuple[str, ...]:
     if settings.bare_calls or not settings.depth:
         return ("GT",)
     return tuple(key for key in _FORMATS if key == "GT" or key in settings.read_fields or settings.caller_fields)
@@ -58,8 +63,8 @@ def sample_cells(codes: np.ndarray, haploid: np.ndarray, settings: Simulation) -
 
     Sequencing lists only the sites where ALT is called.
     """
-    cells, called = _cells(_format_keys(settings), settings.depth > 0, settings.merged)
-    if haploid.any() and not settings.numbered_x:  # a caller takes a numbered X for an autosome
+    cells, called = _cells(format_keys(settings), settings.depth > 0, settings.merged)
+    if haploid.any() and not (settings.diploid_males or settings.numbered_x):  # a numbered X passes for an autosome
         codes = codes + haploid * (len(cells) // 2)
     if settings.assay == "array":
         return cells.take(codes), np.ones(len(codes), bool)
@@ -67,25 +72,30 @@ def sample_cells(codes: np.ndarray, haploid: np.ndarray, settings: Simulation) -
     return cells.take(codes[listed]), listed
 
 
+def info_statistics(sites: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """A caller's INFO, in parts."""
+    return [rng.choice(values, sites) for values in _statistics()]
+
+
 def records(
     chromosome: Chromosome,
     bp: np.ndarray,
     alleles: np.ndarray,
+    keys: tuple[str, ...],
     cells: np.ndarray,
-    settings: Simulation,
-    rng: np.random.Generator,
+    ids: Text = b".",
+    info: Sequence[Text] = (),
 ) -> bytes:
-    """The lines for `cells` (sites, samples)."""
+    """The lines for `cells` (sites, samples), which hold the fields `keys`. `info` is that column in parts."""
     contig, position = chromosome.locate(bp)
-    info = [rng.choice(values, len(bp)) for values in _statistics()] if settings.caller_fields else [b"."]
-    columns = [contig.astype("S"), b"\t", (position + 1).astype("S10"), b"\t.\t", alleles, b"\t.\tPASS\t", *info]
-    columns += [f"\t{':'.join(_format_keys(settings))}".encode(), cells, b"\n"]
+    columns: list[Text] = [contig.astype("S"), b"\t", (position + 1).astype("S10"), b"\t", ids, b"\t", alleles]
+    columns += [b"\t.\tPASS\t", *(info or [b"."]), f"\t{':'.join(keys)}".encode(), cells, b"\n"]
     text = np.hstack([_as_bytes(column, len(bp)) for column in columns])
     return text[text != 0].tobytes()
 
 
-def _as_bytes(column: object, rows: int) -> np.ndarray:
-    """Byte strings by row, or one for every row, as a uint8 array (rows, width)."""
+def _as_bytes(column: Text, rows: int) -> np.ndarray:
+    """The text as a uint8 array (rows, width)."""
     strings = column if isinstance(column, np.ndarray) else np.full(rows, column)
     return strings.view(np.uint8).reshape(rows, -1)
 

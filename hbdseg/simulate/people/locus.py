@@ -14,44 +14,54 @@ _ATTEMPTS = 20_000  # third cousins' children, the least inbred, are HBD once in
 @dataclass(frozen=True)
 class Disease:
     affected: np.ndarray  # bool by sample
-    from_locus: np.ndarray  # bool by sample: HBD for the variant. Nobody else is homozygous for it.
+    from_locus: np.ndarray  # bool by sample: HBD or hemizygous for the variant. Nobody else has only the variant.
     mutant: np.ndarray  # bool by haplotype: the founder haplotypes that carry it
     sides: dict[int, int]  # the parental copy that a haplotype must come from at the locus
 
 
 def draw_disease(pedigree: Pedigree, settings: Simulation, rng: np.random.Generator) -> Disease:
-    """Choose the cases, and the meioses that make those due to the locus HBD for the variant.
+    """Choose the cases, and the meioses that leave those due to the locus with no copy but the variant.
 
-    A rare recessive variant strikes in proportion to f. The other cases follow each population's prevalence.
+    The other cases follow each population's prevalence.
     """
-    wanted, inbred = settings.cases_from_locus, np.count_nonzero(pedigree.expected_f)
-    if wanted > inbred:
-        raise UsageError(
-            f"{wanted} cases are due to the locus, but {inbred} samples have related parents; "
-            "lower --cases or --locus-share, or change --pedigrees"
-        )
-    from_locus = _choose(pedigree.expected_f, wanted, rng)
+    from_locus = _choose_cases_from_locus(pedigree, settings, rng)
     risk = np.array(settings.prevalence or [1.0] * len(settings.pedigrees))[pedigree.population]
-    affected = from_locus | _choose(risk * ~from_locus, settings.cases - wanted, rng)
+    affected = from_locus | _choose(risk * ~from_locus, settings.cases - settings.cases_from_locus, rng)
     mutant = np.zeros(len(pedigree.parent), bool)
     origins: dict[int, int] = {}  # family: its mutant founder haplotype
     sides: dict[int, int] = {}
+    if settings.x_linked:
+        sides = dict.fromkeys(range(1, len(pedigree.parent), 2), 0)  # a father passes on his mother's X
     relatives = ~from_locus & np.isin(pedigree.family, pedigree.family[from_locus])
-    # Toss each sample's meioses until it is homozygous for its family's variant if, and only if, it should be.
+    # Toss each sample's meioses until all its copies are its family's variant if, and only if, they should be.
     for sample in [*np.flatnonzero(from_locus), *np.flatnonzero(relatives)]:
-        family = pedigree.family[sample]
+        family, individual = pedigree.family[sample], pedigree.individual[sample]
+        copies = 2 * individual + np.arange(1 if settings.x_linked and pedigree.male[individual] else 2)
         for _ in range(_ATTEMPTS):
             drawn: dict[int, int] = {}
-            copies = 2 * pedigree.individual[sample] + np.arange(2)
-            one, other = (_founder_haplotype(pedigree.parent, copy, sides, drawn, rng) for copy in copies)
-            homozygous = one == other == origins.get(family, one)
-            if homozygous == from_locus[sample]:
+            founders = [_founder_haplotype(pedigree.parent, copy, sides, drawn, rng) for copy in copies]
+            only_variant = set(founders) == {origins.get(family, founders[0])}
+            if only_variant == from_locus[sample]:
                 break
         else:
             raise UsageError("no one recessive variant gives these cases in this pedigree; change --cases or --seed")
         sides |= drawn
-        mutant[origins.setdefault(family, one)] = True
+        mutant[origins.setdefault(family, founders[0])] = True
     return Disease(affected, from_locus, mutant, sides)
+
+
+def _choose_cases_from_locus(pedigree: Pedigree, settings: Simulation, rng: np.random.Generator) -> np.ndarray:
+    """A rare recessive variant strikes in proportion to f or, on X, any son."""
+    risk, who = pedigree.expected_f, "samples have related parents"
+    if settings.x_linked:
+        risk, who = 1.0 * (pedigree.male[pedigree.individual] & pedigree.is_child), "samples are sons"
+    wanted, at_risk = settings.cases_from_locus, np.count_nonzero(risk)
+    if wanted > at_risk:
+        raise UsageError(
+            f"{wanted} cases are due to the locus, but {at_risk} {who}; "
+            f"lower --cases or --locus-share, or change {'--samples' if settings.x_linked else '--pedigrees'}"
+        )
+    return _choose(risk, wanted, rng)
 
 
 def _choose(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

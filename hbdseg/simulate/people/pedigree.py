@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from hbdseg.errors import UsageError
-from hbdseg.simulate.settings import SELFED, TRIO, Simulation
+from hbdseg.simulate.settings import PARENTS, SELFED, Simulation
 
 Couple = tuple[int, int]  # mother, father
 UNKNOWN = -1
@@ -130,10 +130,19 @@ def _in_proportion(mix: dict[str, float]) -> Iterator[str]:
         yield name
 
 
+def _children_by_population(settings: Simulation) -> list[np.ndarray]:
+    """Numbers for the samples other than the parents in trios, split equally."""
+    if not settings.trios:
+        return np.array_split(np.arange(settings.samples), len(settings.pedigrees))
+    couples = settings.samples // (len(PARENTS) + settings.siblings)
+    sibships = np.arange(couples * settings.siblings).reshape(couples, -1)
+    return [part.ravel() for part in np.array_split(sibships, len(settings.pedigrees))]
+
+
 def build_pedigree(settings: Simulation, rng: np.random.Generator) -> Pedigree:
     builder, rows = _PedigreeBuilder(rng), []
-    children = settings.samples // len(TRIO) if settings.trios else settings.samples
-    populations = np.array_split(np.arange(children), len(settings.pedigrees))
+    populations = _children_by_population(settings)
+    sons = settings.cases_from_locus + 1 if settings.x_linked else 0  # enough for the cases and a healthy one
     for population, (mix, members) in enumerate(zip(settings.mixes, populations, strict=True)):
         if settings.closed_size:
             builder.close_population(settings.closed_size, settings.closed_generations)
@@ -145,8 +154,8 @@ def build_pedigree(settings: Simulation, rng: np.random.Generator) -> Pedigree:
             if settings.trios:
                 for parent in reversed(couple):
                     rows.append((parent, "outbred", population, family, 0.0, False))
-            for _ in sibship:
-                child = builder.child(couple, rng.random() < settings.male_share)
+            for number in sibship:
+                child = builder.child(couple, rng.random() < settings.male_share or number < sons)
                 rows.append((child, mating, population, family, f, True))
     by_sample = map(np.array, zip(*rows, strict=True))
     return Pedigree(np.array(builder.parents).ravel(), np.array(builder.male), *by_sample)

@@ -1,6 +1,7 @@
 """The samples of a cohort, and all that is settled about them before any chromosome is inherited."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.people.anomalies import Anomaly
 from hbdseg.simulate.people.locus import Disease
 from hbdseg.simulate.people.pedigree import Pedigree
-from hbdseg.simulate.settings import TRIO, Simulation
+from hbdseg.simulate.settings import PARENTS, Simulation
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,24 @@ class SimulatedPeople:
     anomalies: list[Anomaly]
     depths: np.ndarray  # by sample: the mean
 
-    @property
+    @cached_property
     def names(self) -> np.ndarray:
-        if self.settings.trios:
-            return np.array([f"{trio}_{role}" for trio in self.trio_names for role in TRIO])
-        return np.array(numbered("S", self.settings.samples))
+        if not self.settings.trios:
+            return np.array(numbered("S", self.settings.samples))
+        roles = [*PARENTS, *(numbered("child", self.settings.siblings) if self.settings.siblings > 1 else ["child"])]
+        families = numbered("T", self.settings.samples // len(roles))
+        return np.array([f"{family}_{role}" for family in families for role in roles])
 
-    @property
-    def trio_names(self) -> list[str]:
-        return numbered("T", self.settings.samples // len(TRIO))
+    @cached_property
+    def families(self) -> np.ndarray:
+        """In trios, the part of each name that the family shares."""
+        return np.char.partition(self.names, "_")[:, 0]
+
+    def parent_names(self, role: str) -> np.ndarray:
+        """Each sample's father or mother, or None if they are no sample."""
+        named = np.char.add(self.families, f"_{role}").astype(object)
+        named[~(self.pedigree.is_child & self.settings.trios)] = None
+        return named
 
     def anomalies_on(self, chromosome: Chromosome) -> list[Anomaly]:
         return [anomaly for anomaly in self.anomalies if anomaly.chromosome is chromosome]
