@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 from hbdseg.errors import DataError, HbdsegError, UsageError
 
 if TYPE_CHECKING:
+    from hbdseg.analysis.disomy.trios import find_disomy
     from hbdseg.analysis.mapping.regions import map_regions
     from hbdseg.pipeline.run import fit
     from hbdseg.results.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "HbdsegError", "Result", "UsageError", "fit", "load", "map_regions"]
+__all__ = ["DataError", "HbdsegError", "Result", "UsageError", "find_disomy", "fit", "load", "map_regions"]
 
 # Imported on first use, so that `hbdseg --help` loads neither numpy nor numba.
 _HOMES = {
+    "find_disomy": "analysis.disomy.trios",
     "map_regions": "analysis.mapping.regions",
     "fit": "pipeline.run",
     "Result": "results.result",

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import hbdseg
+from hbdseg.analysis.disomy.files import DisomyResult
 from hbdseg.analysis.mapping.options import MapOptions
 from hbdseg.analysis.mapping.regions import MappingResult
 from hbdseg.results.result import Posteriors
@@ -18,7 +19,7 @@ from hbdseg.simulate import SCENARIOS
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/api.md").read_text()
-RETURNED = {"Posteriors": Posteriors, "MappingResult": MappingResult}
+RETURNED = {"Posteriors": Posteriors, "MappingResult": MappingResult, "DisomyResult": DisomyResult}
 KEYWORDS = {hbdseg.fit: Settings, hbdseg.map_regions: MapOptions}  # the dataclass that takes a function's **keywords
 # Members that other modules need, and users do not.
 INTERNAL = {"Posteriors.read", "Simulation.cases_from_locus", "Simulation.mixes", "Solution.before_any_pass"}

@@ -21,6 +21,7 @@ COMMANDS = {
     "report": "write a result as one HTML page",
     "plot": "write a result's figures and their numbers",
     "map": "look for regions that are HBD in affected samples, or in many samples",
+    "disomy": "look in trios for stretches with both copies from one parent",
     "workflow": "run a cohort through Snakemake",
     "simulate": "make a cohort whose HBD segments are known",
     "compare": "compare the four optimisers on your data",

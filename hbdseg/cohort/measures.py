@@ -11,7 +11,7 @@ _SITES_TO_JUDGE_BY = 50_000
 _HARDLY_ANY = 0.03  # not 0, since a caller writes the odd 0/0 even among variants alone
 _PROBES = 20_000
 _FEW_VALUES = 20  # all that ten samples can give
-_LEAST_COVERAGE = 0.7  # of the ALT alleles of the sample with most; ancestry alone gives 0.8
+LEAST_COVERAGE = 0.7  # of the ALT alleles of the sample with most; ancestry alone gives 0.8
 
 
 class Listing(Enum):
@@ -91,7 +91,7 @@ def covers_the_sites(alt_alleles: np.ndarray, measures: Measures) -> np.ndarray:
 
     An exome among genomes was not, so its missing calls are not hom-ref. HBD does not change the number of ALT alleles.
     """
-    return alt_alleles >= _LEAST_COVERAGE * measures.most_alt_alleles
+    return alt_alleles >= LEAST_COVERAGE * measures.most_alt_alleles
 
 
 def why_tag_is_unfit(tag: TagMeasures, named_by_user: bool, few_samples: bool) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 from hbdseg.arguments import StrPath, as_path, as_paths, known_keywords
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import UsageError
+from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.pipeline.decide import decide
 from hbdseg.pipeline.fit import fit_batches
@@ -61,9 +62,17 @@ def fit_to_folder(
 
 
 def scan_and_decide(paths: Sequence[StrPath], settings: Settings, scratch: Path) -> Plan:
+    return plan_sources(paths, open_sources(paths), settings, scratch)
+
+
+def open_sources(paths: Sequence[StrPath]) -> list[Source]:
     if not paths:
         raise UsageError("give at least one file of genotypes")
-    sources = [open_genotypes(os.fspath(path)) for path in paths]
+    return [open_genotypes(os.fspath(path)) for path in paths]
+
+
+def plan_sources(paths: Sequence[StrPath], sources: list[Source], settings: Settings, scratch: Path) -> Plan:
+    """The first two stages, for files that are open already: a pipe can be opened only once."""
     side, scans = SideFiles.read(sources, settings), []
     with progress(f"Reading {sources[0].name if len(sources) == 1 else f'{len(sources):,} files'}") as report:
         for index, (path, source) in enumerate(zip(paths, sources, strict=True)):

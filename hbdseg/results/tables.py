@@ -18,8 +18,8 @@ _FLOAT = "%.9g"
 _ROWS_AT_ONCE = 20_000
 # A spreadsheet runs text that starts like a formula, unless an apostrophe precedes it.
 _FORMULA_START = "'*[=+@\"-]"
-_NAMES = ("chrom", "sample")  # never missing, so a sample may be called NA
-_TEXT = (*_NAMES, "strand", "flags", "sex", "population", "phenotype", "note")
+_NAMES = ("chrom", "sample", "parent")  # never missing, so a sample may be called NA
+_TEXT = (*_NAMES, "strand", "flags", "sex", "population", "phenotype", "note", "father", "mother")
 
 
 def _cells(column: np.ndarray) -> tuple[str, list[Any]]:

@@ -14,10 +14,16 @@ from hbdseg.arguments import Table
 from hbdseg.errors import DataError
 from hbdseg.tables.delimited import HEAD_LINES, MISSING_CELLS, column_key, find_column, parse_decimal
 from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex
-from hbdseg.tables.sheet_layout import PHENOTYPE_HEADINGS, POPULATION_HEADINGS, SEX_HEADINGS, find_table
+from hbdseg.tables.sheet_layout import (
+    PARENT_HEADINGS,
+    PHENOTYPE_HEADINGS,
+    POPULATION_HEADINGS,
+    SEX_HEADINGS,
+    find_table,
+)
 from hbdseg.tables.text import read_lines
 
-_FAMILY_HEADINGS = ("fid", "familyid", "family")
+FAMILY_HEADINGS = ("fid", "familyid", "family")
 _FAM_COLUMNS = ["fid", "sample", "father", "mother", "sex", "phenotype"]
 _CLUSTER_SUFFIXES = (".clst", ".clust", ".cluster", ".cluster2", ".within")
 
@@ -73,7 +79,7 @@ def read_sample_sheet(path: Table, samples: Sequence[str], *, allow_unknown: boo
     """
     index = SampleIndex(samples)
     table = _read_table(path, index)
-    names, families = table.columns[_sample_column(table, index)], table.column(_FAMILY_HEADINGS)
+    names, families = table.columns[_sample_column(table, index)], table.column(FAMILY_HEADINGS)
     row_of = [-1] * len(samples)
     unknown = []
     as_written = list(map(index.find_as_written, names))
@@ -184,7 +190,8 @@ def _sample_column(table: _SheetCells, index: SampleIndex) -> int:
     """The column headed as the samples', or else the one that names most of them."""
     keys = [column_key(heading) for heading in table.headings]
     headed = [keys.index(name) for name in SAMPLE_HEADINGS if name in keys]
-    return max(headed or range(len(keys)), key=lambda column: _count_known(table.columns[column], index))
+    others = [column for column, key in enumerate(keys) if key not in PARENT_HEADINGS]
+    return max(headed or others or [0], key=lambda column: _count_known(table.columns[column], index))
 
 
 def _count_known(cells: list[str], index: SampleIndex) -> int:

@@ -11,6 +11,9 @@ from hbdseg.tables.sample_names import SAMPLE_HEADINGS, SampleIndex
 SEX_HEADINGS = ("sex", "gender")
 POPULATION_HEADINGS = ("population", "pop", "breed", "cluster", "clst")
 PHENOTYPE_HEADINGS = ("phenotype", "pheno", "pheno1", "affected", "affection", "affectionstatus", "affectedstatus")
+FATHER_HEADINGS = ("father", "fatherid", "paternalid", "paternal", "pat", "dad", "sire", "sireid")
+MOTHER_HEADINGS = ("mother", "motherid", "maternalid", "maternal", "mat", "mom", "mum", "dam", "damid")
+PARENT_HEADINGS = (*FATHER_HEADINGS, *MOTHER_HEADINGS)
 _HEADINGS = {*SAMPLE_HEADINGS, *SEX_HEADINGS, *POPULATION_HEADINGS, *PHENOTYPE_HEADINGS}
 _JUDGED_LINES = 40
 
@@ -55,22 +58,28 @@ def _header_and_rows(rows: list[SheetRow], index: SampleIndex) -> tuple[list[str
         return row.cells[0].startswith("#") and index.find(row.cells[0]) is None
 
     def is_data(row: SheetRow) -> bool:
-        return _names_sample(row.cells, index) and _count_headings(row.cells) < 2 and not is_comment(row)
+        return _names_sample(row.cells, index) and _count_headings(row.cells, index) < 2 and not is_comment(row)
 
     def is_title(row: SheetRow) -> bool:
         return len(row.cells) == 1 < width or row.cells[0].startswith("sep=")
 
     width = next((len(row.cells) for row in rows if is_data(row)), 0)
     above = takewhile(lambda row: not is_data(row), rows)
-    if headers := [row for row in above if _count_headings(row.cells) and not is_title(row)]:
-        header = max(headers, key=lambda row: (_count_headings(row.cells), row.line))
+    if headers := [row for row in above if _count_headings(row.cells, index) and not is_title(row)]:
+        header = max(headers, key=lambda row: (_count_headings(row.cells, index), row.line))
         return header.cells, [row for row in rows if row.line > header.line and not is_comment(row)]
     return [], list(dropwhile(is_title, (row for row in rows if not is_comment(row))))
 
 
-def _count_headings(cells: list[str]) -> int:
-    known = _HEADINGS.intersection(map(column_key, cells))
-    return 0 if known == {"affected"} else len(known)  # alone, that word is a phenotype
+def _count_headings(cells: list[str], index: SampleIndex) -> int:
+    keys = set(map(column_key, cells))
+    known = keys & _HEADINGS
+    if known == {"affected"}:  # alone, that word is a phenotype
+        return 0
+    # Samples are often called father and mother, so those words need another sign of being headings.
+    if known or (keys & {"child", "proband"} and not _names_sample(cells, index)):
+        known |= keys.intersection(PARENT_HEADINGS)
+    return len(known)
 
 
 def _names_sample(cells: list[str], index: SampleIndex) -> bool:

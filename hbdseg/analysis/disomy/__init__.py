@@ -1,0 +1,1 @@
+"""Uniparental disomy in trios. docs/disomy.md has the method."""

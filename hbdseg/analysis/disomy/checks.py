@@ -1,0 +1,111 @@
+"""Whether a trio's whole genome agrees with the pedigree, and how short a disomy its markers could show."""
+
+from enum import Enum
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from hbdseg.analysis.disomy.evidence import TrioEvidence
+from hbdseg.analysis.disomy.inheritance import PATTERNS, WITHOUT, excludes
+from hbdseg.analysis.disomy.trio_calls import CHILD, FATHER, MOTHER, TrioCalls
+from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF
+
+ROLES = ("child", "father", "mother")
+_SAME_HETS = 0.8  # of the markers at which either is heterozygous; relatives have half at most
+# Exclusions, as a share of those that a stranger would have. Dirty exomes reach 0.1, and an uncle has 0.5.
+_TOO_MANY_EXCLUSIONS, _LIKE_A_STRANGER = 0.35, 0.75
+_UNSHARED, _UNSHARED_CONTIGS = 0.05, 3  # a sibling shares nothing with the child in a quarter of the genome
+_TELLING_WINDOWS = 3  # about as many must contradict the other parent, for a disomy to be sure
+
+
+class Status(Enum):
+    """The values are those in trios.tsv."""
+
+    FITS = "fits"
+    SWAPPED = "swapped parents"
+    TOO_FEW_MARKERS = "too few markers"
+    WRONG_FATHER = "wrong father"
+    WRONG_MOTHER = "wrong mother"
+    WRONG_PARENTS = "wrong parents"
+    DUPLICATE = "duplicate"
+    INCOMPLETE = "incomplete"
+
+
+class Contradiction(NamedTuple):
+    status: Status
+    note: str
+
+
+def contradiction(
+    names: list[str], calls: TrioCalls, evidence: TrioEvidence, inherited: np.ndarray
+) -> Contradiction | None:
+    """Why these cannot be a child and its parents, if so. `inherited` is the posterior, (windows, inheritances)."""
+    for one, other in combinations(range(3), 2):
+        hets = PATTERNS[[one, other]] == HET
+        if _genome_share(evidence.counts @ hets.all(axis=0), evidence.counts @ hets.any(axis=0)) > _SAME_HETS:
+            pair = " and ".join(f"the {ROLES[person]} {names[person]}" for person in (one, other))
+            return Contradiction(Status.DUPLICATE, f"The calls of {pair} are those of one person, or identical twins.")
+
+    contig = calls.contig[evidence.first_marker[:-1]]
+    wrong = {}
+    for parent in (FATHER, MOTHER):
+        share = _exclusion_share(evidence, parent)
+        unshared = inherited[:, WITHOUT[parent]].sum(axis=1) > 0.5
+        in_long_stretches = unshared.mean() > _UNSHARED and len(set(contig[unshared])) >= min(
+            _UNSHARED_CONTIGS, len(evidence.counts)
+        )
+        if share > _TOO_MANY_EXCLUSIONS or in_long_stretches:
+            wrong[parent] = _not_a_parent(names, parent, max(share, unshared.mean()))
+    if len(wrong) == 2:
+        return Contradiction(Status.WRONG_PARENTS, " ".join(wrong.values()))
+    for parent, note in wrong.items():
+        return Contradiction(Status.WRONG_FATHER if parent == FATHER else Status.WRONG_MOTHER, note)
+    return None
+
+
+def _not_a_parent(names: list[str], parent: int, share: float) -> str:
+    if share > _LIKE_A_STRANGER:
+        extent = "throughout the genome, as a stranger's would"
+    else:
+        extent = f"in about {share:.0%} of the genome, as another relative's would"
+    return f"{names[parent]} is not the {ROLES[parent]} of {names[CHILD]}: its calls contradict the child's {extent}."
+
+
+def _genome_share(part: np.ndarray, whole: np.ndarray) -> float:
+    """One count over another, each given by contig, without the contig that has most: that may be a disomy."""
+    top = part.argmax()
+    return float((part.sum() - part[top]) / (whole.sum() - whole[top] + 1))
+
+
+def _exclusion_share(evidence: TrioEvidence, parent: int) -> float:
+    """A parent's exclusions, over those of a stranger.
+
+    A stranger has every kind of exclusion, whereas calls that one file lacks give only some, so the rarest kind counts.
+    """
+    strangers = np.outer(evidence.counts.sum(axis=1), evidence.chances[WITHOUT[parent][0], 0])
+    other = PATTERNS[FATHER + MOTHER - parent]
+    kinds = [excludes(parent) & (PATTERNS[CHILD] == genotype) & (other == HET) for genotype in (HOM_REF, HOM_ALT)]
+    return min(
+        (_genome_share(evidence.counts @ kind, strangers @ kind) for kind in kinds if (strangers @ kind).any()),
+        default=0.0,
+    )
+
+
+def resolution_bp(calls: TrioCalls, first_marker: np.ndarray) -> float:
+    """The length of heterodisomy that would show in half of the genome; NaN if not even whole contigs would.
+
+    Only markers at which the parents are homozygous for different alleles can show it.
+    """
+    telling = np.abs(calls.genotypes[FATHER] - calls.genotypes[MOTHER]) == 2
+    markers = first_marker[:-1][np.logical_or.reduceat(telling, first_marker[:-1])]
+    bounds = np.flatnonzero(np.diff(calls.contig, prepend=-1, append=-1))
+    lengths = calls.position[bounds[1:] - 1] - calls.position[bounds[:-1]]
+    # With the contigs laid end to end, each base lies in the gap before some telling window.
+    along = calls.position + np.repeat(lengths.cumsum() - calls.position[bounds[1:] - 1], np.diff(bounds))
+    edges = np.append(0, along[markers])
+    gaps = np.diff(edges)[: max(len(markers) - _TELLING_WINDOWS + 1, 0)]
+    needed = edges[_TELLING_WINDOWS:] - edges[:-_TELLING_WINDOWS] - gaps / 2
+    order = np.argsort(needed)
+    enough = needed[order][gaps[order].cumsum() >= lengths.sum() / 2]
+    return float(enough[0]) if len(enough) and enough[0] <= lengths.max() else np.nan

@@ -1,0 +1,75 @@
+"""What a trio's calls say of each hidden state in each window, allowing for the errors that its own calls show."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from hbdseg.analysis.disomy.inheritance import (
+    BIPARENTAL,
+    PATTERNS,
+    listed_patterns,
+    mendelian,
+    mixture_weights,
+    pattern_chances,
+)
+from hbdseg.analysis.disomy.trio_calls import CODE_LIKELIHOODS, TrioCalls
+
+WINDOW_BP = 250_000
+# The chance that a window's calls say nothing true, as in a paralog or a small deletion. It bounds their evidence.
+_MISLEADING_WINDOW = 0.002
+_LIKE_ANY_CHILD = 0.05  # the share of the markers that look ordinary in any state, as false heterozygotes make them
+_USUAL_ERRORS, _USUAL_MARKERS = 0.2, 500  # of each kind, in so many markers: what is assumed before any is seen
+
+
+@dataclass(frozen=True)
+class TrioEvidence:
+    first_marker: np.ndarray  # (windows + 1,); windows without markers are left out
+    likelihoods: np.ndarray  # (windows, inheritances, sharings), each window's up to a factor
+    counts: np.ndarray  # (contigs with markers, patterns): how many markers have each pattern
+    chances: np.ndarray  # (inheritances, sharings, patterns), if no call is wrong
+
+
+def weigh_calls(calls: TrioCalls) -> TrioEvidence:
+    listed = listed_patterns(calls.own_variants)
+    first_marker = np.flatnonzero(np.diff(calls.contig << 32 | calls.position // WINDOW_BP, prepend=-1, append=-1))
+    contigs = [slice(*ends) for ends in pairwise(np.flatnonzero(np.diff(calls.contig, prepend=-1, append=-1)))]
+    kinds = [_Kinds.of(calls.codes[:, markers], listed) for markers in contigs]
+    counts = _count_patterns(kinds)
+    chances = pattern_chances(counts.sum(axis=0), listed)
+    ordinary = (1 - _LIKE_ANY_CHILD) * chances + _LIKE_ANY_CHILD * chances[BIPARENTAL, 0]
+
+    logs = []
+    for markers, own, elsewhere in zip(contigs, kinds, counts.sum(axis=0) - counts, strict=True):
+        # Errors are counted on the other contigs, so that a disomy cannot pass for them.
+        errors = (elsewhere + _USUAL_ERRORS) / (elsewhere.sum() + _USUAL_MARKERS) * (listed & ~mendelian())
+        by_kind = np.log(own.likelihoods @ (ordinary + errors).reshape(-1, len(errors)).T)
+        firsts = first_marker[slice(*np.searchsorted(first_marker, [markers.start, markers.stop]))] - markers.start
+        logs.append(np.add.reduceat(by_kind[own.of_marker], firsts))
+    by_window = np.concatenate(logs)
+    likelihoods = np.exp(by_window - by_window.max(axis=1, keepdims=True)) + _MISLEADING_WINDOW
+    return TrioEvidence(first_marker, likelihoods.reshape(-1, *chances.shape[:2]), counts, chances)
+
+
+class _Kinds(NamedTuple):
+    """The distinct triples of calls among some markers. Most calls are sure, so there are few."""
+
+    likelihoods: np.ndarray  # (kinds, patterns)
+    counts: np.ndarray
+    of_marker: np.ndarray
+
+    @classmethod
+    def of(cls, codes: np.ndarray, listed: np.ndarray) -> "_Kinds":
+        shape = (len(CODE_LIKELIHOODS),) * 3
+        triples = np.ravel_multi_index(tuple(codes), shape)
+        distinct, of_marker, counts = np.unique(triples, return_inverse=True, return_counts=True)
+        people = zip(np.unravel_index(distinct, shape), PATTERNS, strict=True)
+        likelihoods = np.prod([CODE_LIKELIHOODS[code][:, genotype] for code, genotype in people], axis=0)
+        return cls(likelihoods * listed, counts, of_marker)
+
+
+def _count_patterns(kinds: list[_Kinds]) -> np.ndarray:
+    """(contigs, patterns). A marker with an uncertain call is shared among the patterns that it could have."""
+    shares = mixture_weights(np.vstack([own.likelihoods for own in kinds]), np.hstack([own.counts for own in kinds]))
+    return np.array([shares * ((own.counts / (own.likelihoods @ shares)) @ own.likelihoods) for own in kinds])

@@ -1,0 +1,94 @@
+"""The hidden states of a trio, and the chance of each pattern of three genotypes in each.
+
+A state says which two haplotypes the child has, and which haplotype its parents share, if any. The second part lets
+related parents explain a child that is homozygous, or just like one parent, with no disomy.
+"""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from hbdseg.analysis.disomy.trio_calls import CHILD, FATHER, MOTHER
+
+# Haplotypes: each parent's first is the one that the child has if it has only one. Two more are strangers'.
+_FATHERS, _MOTHERS, _STRANGERS = (0, 1), (2, 3), (4, 5)
+INHERITANCES = {
+    "biparental": (_FATHERS[0], _MOTHERS[0]),
+    "paternal iso": (_FATHERS[0], _FATHERS[0]),
+    "paternal hetero": _FATHERS,
+    "maternal iso": (_MOTHERS[0], _MOTHERS[0]),
+    "maternal hetero": _MOTHERS,
+    "other father": (_STRANGERS[0], _MOTHERS[0]),
+    "other mother": (_FATHERS[0], _STRANGERS[0]),
+    "other parents": _STRANGERS,
+}
+BIPARENTAL, PATERNAL_ISO, PATERNAL_HETERO, MATERNAL_ISO, MATERNAL_HETERO, OTHER_FATHER, OTHER_MOTHER, OTHER_PARENTS = (
+    range(len(INHERITANCES))
+)
+DISOMIES = {FATHER: [PATERNAL_ISO, PATERNAL_HETERO], MOTHER: [MATERNAL_ISO, MATERNAL_HETERO]}
+WITHOUT = {FATHER: [OTHER_FATHER, OTHER_PARENTS], MOTHER: [OTHER_MOTHER, OTHER_PARENTS]}
+OTHER_PARENT = {FATHER: MOTHER, MOTHER: FATHER}
+SHARINGS = (None, *product(_FATHERS, _MOTHERS))
+
+PATTERNS = np.array(list(product(range(3), repeat=3))).T  # (3, 27): each person's genotype
+_FREQUENCIES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])  # a mixture of these stands for any spectrum
+_EM_ROUNDS = 100
+
+
+def pattern_numbers(genotypes: np.ndarray) -> np.ndarray:
+    """The columns of PATTERNS that these genotypes, (3, markers), are."""
+    return np.ravel_multi_index(tuple(genotypes), (3, 3, 3))
+
+
+def excludes(parent: int) -> np.ndarray:
+    """The patterns in which the child and this parent are homozygous for different alleles."""
+    return np.abs(PATTERNS[CHILD] - PATTERNS[parent]) == 2
+
+
+@cache
+def _chances_by_frequency() -> np.ndarray:
+    """(inheritances, sharings, frequencies, patterns), summed over the alleles that six haplotypes can have."""
+    alleles = np.array(list(product(range(2), repeat=6))).T
+    alts, frequency = alleles.sum(axis=0), _FREQUENCIES[:, None]
+    chance = frequency**alts * (1 - frequency) ** (len(alleles) - alts)
+    table = np.zeros((len(INHERITANCES), len(SHARINGS), len(_FREQUENCIES), PATTERNS.shape[1]))
+    for (inheritance, childs), (sharing, shared) in product(enumerate(INHERITANCES.values()), enumerate(SHARINGS)):
+        copied = alleles.copy()
+        if shared:
+            copied[shared[0]] = copied[shared[1]]
+        genotypes = np.array([copied[list(pair)].sum(axis=0) for pair in (childs, _FATHERS, _MOTHERS)])
+        table[inheritance, sharing] = chance @ np.eye(PATTERNS.shape[1])[pattern_numbers(genotypes)]
+    return table
+
+
+def mendelian() -> np.ndarray:
+    """The patterns that a child of both parents can give."""
+    return _chances_by_frequency()[BIPARENTAL, 0, 0] > 0
+
+
+def listed_patterns(own_variants: np.ndarray) -> np.ndarray:
+    """The patterns that `TrioCalls` can hold, if these people have calls only where they carry ALT."""
+    alt_alleles = PATTERNS.sum(axis=0)
+    return (alt_alleles > 0) & (alt_alleles < 6) & (PATTERNS[own_variants] > 0).all(axis=0)
+
+
+def pattern_chances(counts: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """(inheritances, sharings, patterns): the chances of the `listed` patterns, if no call is wrong.
+
+    The spectrum of allele frequencies is the one that best explains the trio's `counts` of Mendelian patterns.
+    """
+    table, possible = _chances_by_frequency() * listed, listed & mendelian()
+    ordinary = table[BIPARENTAL, 0][:, possible]
+    chance_listed = ordinary.sum(axis=1)
+    weights = mixture_weights(ordinary.T / chance_listed, counts[possible] + 1) / chance_listed
+    chances = np.einsum("isfp,f->isp", table, weights)
+    return chances / chances.sum(axis=2, keepdims=True)
+
+
+def mixture_weights(likelihoods: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The shares of a mixture's parts, by EM, from outcomes with these `counts` and likelihoods (outcomes, parts)."""
+    weights = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
+    for _ in range(_EM_ROUNDS):
+        weights *= (counts / (likelihoods @ weights)) @ likelihoods / counts.sum()
+    return weights
