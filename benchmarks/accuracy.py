@@ -22,7 +22,11 @@ from hbdseg.simulate import SCENARIOS, Simulation
 from hbdseg.simulate.genome import BUILD, SCAFFOLD_CM_PER_BP
 from hbdseg.simulate.scoring import Score, score
 
-ROWS = [name for name in SCENARIOS if name not in ("case-control", "stratified")]
+ROWS = [
+    name
+    for name, settings in SCENARIOS.items()
+    if name not in ("case-control", "stratified") and not (settings.trios or settings.real_genes or settings.panel_size)
+]
 MINIMUM_MB = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5)
 FEW_SAMPLES = 10  # a smaller cohort gets three times the seeds
 BCFTOOLS_SETTINGS = ("", "-m map/{CHROM}.txt -M 100", "-G15")

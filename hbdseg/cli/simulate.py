@@ -85,6 +85,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--deletions", type=float, metavar="X", help="share of the children that lack one copy of a stretch")
     add("--deletion-mb", type=float, metavar="X", help="deletions are 1 to 4 times this long")
 
+    add = parser.add_argument_group("reference panel").add_argument
+    add("--panel-size", type=int, metavar="N", help="also write panel.vcf.gz, with the phased haplotypes of N others")
+    add("--panel-fst", type=float, metavar="X", help="how far its allele frequencies differ from the samples'")
+
     add = parser.add_argument_group("faults of the whole file").add_argument
     add("--paralogs", type=float, metavar="X", help="share of sites that are heterozygous in most samples")
     add("--bare-calls", action=switch, help="with --depth, write GT alone")
@@ -97,7 +101,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--faulty-share", type=float, metavar="X", help="share of the samples that these faults hit (default: 0.2)")
     add("--noise", type=float, metavar="X", help="share of their calls that are made heterozygous")
     add("--contamination", type=float, metavar="X", help="with --depth, share of their reads from another sample")
-    add("--pseudo-haploid", action=switch, help="write one random allele of each call twice")
+    add("--damage", type=float, metavar="X", help="with --depth, share of their reads of C or G that show T or A")
+    add("--pseudo-haploid", action=switch, help="write one random allele or read of each call twice")
     add("--private-variants", type=float, metavar="X", help="they are another taxon: share of variants not shared")
     add("--fixed-differences", type=float, metavar="X", help="share of sites at which the two taxa are fixed apart")
     add("--captured", type=float, metavar="X", help="share of the genome that is sequenced in them")

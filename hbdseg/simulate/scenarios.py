@@ -16,6 +16,15 @@ _CAPTURED_EXOME = replace(
 _ANNOTATED_FAMILY = replace(
     _CAPTURED_EXOME, samples=5, siblings=5, chromosomes=(*AUTOSOMES, "X"), annotation="vep", cases=3
 )
+_ANCIENT = Simulation(
+    samples=32,
+    pedigrees=("1C,AV,2C,outbred",),
+    snps=1_200_000,
+    error=0.0,
+    missing=0.0,
+    faulty_share=1.0,
+    panel_size=250,
+)
 SCENARIOS = {
     "array": Simulation(),
     "array-noisy": Simulation(samples=100, error=0.02, missing=0.05),
@@ -40,6 +49,8 @@ SCENARIOS = {
     "stratified": replace(
         _CASE_CONTROL, pedigrees=("outbred:3,2C", "outbred,1C:3"), prevalence=(1.0, 3.0), locus_share=0.0
     ),
+    "ancient": replace(_ANCIENT, depth=0.5, pseudo_haploid=True, bare_calls=True),
+    "ancient-reads": replace(_ANCIENT, depth=0.2, read_fields=("AD",)),
     "trios-array": _TRIOS,
     "trios-exome": replace(
         _TRIOS, assay="exome", real_genes=True, clusters=0.5, depth=40.0, uneven_depth=0.6, read_fields=("AD", "DP")

@@ -51,8 +51,19 @@ LIMITS = {
     "disomy_mb": (0.1, 250),
     "deletions": (0, 1),
     "deletion_mb": (0.1, 250),
+    "damage": (0, 1),
+    "panel_size": (0, 5_000),
+    "panel_fst": (0, 0.3),
 }
-SAMPLE_FAULTS = ("noise", "contamination", "pseudo_haploid", "private_variants", "fixed_differences", "captured")
+SAMPLE_FAULTS = (
+    "noise",
+    "damage",
+    "contamination",
+    "pseudo_haploid",
+    "private_variants",
+    "fixed_differences",
+    "captured",
+)
 _FIRST_OPTIONAL = "male_share"  # from this field on, simulation.json leaves out those at their defaults
 
 
@@ -112,6 +123,9 @@ class Simulation:
     annotation: str = "none"
     x_linked: bool = False
     diploid_males: bool = False
+    damage: float = 0.0  # like the faults above, it hits the faulty samples
+    panel_size: int = 0
+    panel_fst: float = 0.0
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -126,6 +140,8 @@ class Simulation:
         self._check_trios()
         self._check_anomalies()
         self._check_annotation()
+        _require(self.assay == "array" or not self.panel_size, "--panel-size needs --assay array")
+        _require(self.panel_size > 0 or not self.panel_fst, "--panel-fst needs --panel-size")
 
     def _check_annotation(self) -> None:
         _require(self.annotation in ANNOTATIONS, f"--annotation must be one of {', '.join(ANNOTATIONS)}")
@@ -164,7 +180,7 @@ class Simulation:
         )
 
     def _check_reads(self) -> None:
-        for name in ("caller_fields", "highest_depth", "bare_calls", "contamination", "uneven_depth"):
+        for name in ("caller_fields", "highest_depth", "bare_calls", "contamination", "uneven_depth", "damage"):
             _require(self.depth > 0 or not getattr(self, name), f"--{name.replace('_', '-')} needs --depth")
         _require_some_of("--read-fields", self.read_fields, READ_FIELDS)
         _require(not (self.bare_calls and self.caller_fields), "give --bare-calls or --caller-fields, not both")

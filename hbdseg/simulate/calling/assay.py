@@ -46,15 +46,15 @@ def _random_indices(count: int, share: float, rng: np.random.Generator) -> np.nd
     return rng.choice(count, rng.binomial(count, share), replace=False, shuffle=False)
 
 
-def draw_reads(calls: np.ndarray, depth: np.ndarray, foreign: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Read counts, coded as REF * (MAX_READS + 1) + ALT. `depth` is each call's mean; a missing call has none.
-
-    The share `foreign` of a sample's reads come from the sample that is half the cohort further on.
-    """
-    reads = np.minimum(rng.poisson(depth, calls.shape), MAX_READS) * (calls != MISSING)
-    alt_chance = np.append(ALT_READ, 0)[calls]
-    if foreign.any():
-        source = np.roll(np.arange(len(foreign)), -(len(foreign) // 2))
-        alt_chance += foreign * (alt_chance[:, source] - alt_chance) * (calls[:, source] != MISSING)
+def draw_reads(
+    calls: np.ndarray, depth: np.ndarray, alt_chance: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The reads of REF and of ALT. `depth` is each call's mean, but a missing call has none."""
+    reads = np.minimum(rng.poisson(depth), MAX_READS) * (calls != MISSING)
     alt = rng.binomial(reads, alt_chance)
-    return (reads - alt) * (MAX_READS + 1) + alt
+    return reads - alt, alt
+
+
+def read_codes(ref: np.ndarray, alt: np.ndarray) -> np.ndarray:
+    """One number for each pair of read counts."""
+    return ref * (MAX_READS + 1) + alt

@@ -44,27 +44,31 @@ class ChromosomeCaller:
             coverage_rng,
         )
 
-    def blocks(self, threads: int) -> Iterator[tuple[bytes, int]]:
-        """Yield compressed blocks of records, each with its number of records.
+    def blocks(self, threads: int) -> Iterator[tuple[bytes, np.ndarray]]:
+        """Yield compressed blocks of records, each with its records' REF and ALT.
 
         Each block has its own random stream, so the number of threads changes nothing.
         """
         jobs = ((sites, self.rng.spawn(1)[0]) for sites in block_slices(len(self.bp), self.settings.samples))
         return ordered_map(lambda job: self._block(*job), jobs, threads)
 
-    def _block(self, sites: slice, rng: np.random.Generator) -> tuple[bytes, int]:
+    def _block(self, sites: slice, rng: np.random.Generator) -> tuple[bytes, np.ndarray]:
         settings = self.settings
         indel = assay.draw_indels(sites.stop - sites.start, settings, rng)
         codes = self._untidy_calls(sites, indel, rng)
         if (locus := self.inherited.locus) is not None and sites.start <= locus < sites.stop:
             codes[locus - sites.start], indel[locus - sites.start] = self._planted_calls(locus), False
+        # Damage depends on the alleles. Otherwise they are drawn last, for the sites that are listed.
+        alleles = assay.draw_alleles(indel, rng) if settings.damage else None
         if settings.depth:
-            codes = assay.draw_reads(codes, self.coverage.expected(sites, rng), faults.foreign_reads(settings), rng)
+            depth, alt_chance = self.coverage.expected(sites, rng), faults.alt_chances(codes, alleles, settings)
+            ref, alt = assay.draw_reads(codes, depth, alt_chance, rng)
+            faults.keep_one_read(ref, alt, settings, rng)
+            codes = assay.read_codes(ref, alt)
         cells, listed = vcf.sample_cells(codes, self.haploid, settings)
-        if not listed.any():
-            return bgzf(b""), 0
-        alleles = assay.draw_alleles(indel[listed], rng)
-        return bgzf(self._records(sites.start + np.flatnonzero(listed), alleles, cells, rng)), len(alleles)
+        alleles = assay.draw_alleles(indel[listed], rng) if alleles is None else alleles[listed]
+        text = self._records(sites.start + np.flatnonzero(listed), alleles, cells, rng) if listed.any() else b""
+        return bgzf(text), alleles
 
     def _records(self, sites: np.ndarray, alleles: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> bytes:
         settings, chromosome, ancestral = self.settings, self.inherited.chromosome, self.inherited.ancestral

@@ -5,13 +5,15 @@ A fault draws random numbers only if it is asked for, so that it leaves every ot
 
 import numpy as np
 
-from hbdseg.simulate.calling.assay import MISSING
+from hbdseg.simulate.calling.assay import ALT_READ, MISSING
 from hbdseg.simulate.genome import Chromosome
 from hbdseg.simulate.settings import SAMPLE_FAULTS, Simulation, unused_settings
 
 _PARALOG_HETS = (0.6, 0.95)  # the range of the share of samples that a collapsed site makes heterozygous
 _FIXED_FOR_ALT = 0.1  # the chance that a taxon has ALT at a site that varies only in the other
 _TARGET_BP = 2_000
+# In old DNA, C decays to T, which on the other strand reads as G to A.
+_DECAYS_TO_ALT, _DECAYS_TO_REF = (b"C\tT", b"G\tA"), (b"T\tC", b"A\tG")
 
 
 def faulty(settings: Simulation) -> np.ndarray:
@@ -61,12 +63,35 @@ def lose_calls(
 ) -> None:
     """Take from the faulty samples one allele of each call, or the calls outside their targets, in place."""
     theirs = calls[:, : _faulty_count(settings)]
-    if settings.pseudo_haploid:
+    if settings.pseudo_haploid and not settings.depth:  # with reads, `keep_one_read` does it
         hets = theirs == 1
         theirs[hets] = 2 * rng.integers(2, size=hets.sum())
     theirs[~capture[bp // _TARGET_BP]] = MISSING
 
 
-def foreign_reads(settings: Simulation) -> np.ndarray:
-    """The share of each sample's reads that come from another sample."""
-    return settings.contamination * faulty(settings)
+def alt_chances(calls: np.ndarray, alleles: np.ndarray | None, settings: Simulation) -> np.ndarray:
+    """The chance that a read of each call shows ALT. Only damage needs the sites' `alleles`.
+
+    Foreign reads come from the sample that is half the cohort further on, and are not damaged.
+    """
+    clean = np.append(ALT_READ, 0)[calls]
+    chances = clean.copy()
+    if alleles is not None:
+        theirs = chances[:, : _faulty_count(settings)]
+        to_alt, to_ref = np.isin(alleles, _DECAYS_TO_ALT), np.isin(alleles, _DECAYS_TO_REF)
+        theirs[to_alt] += settings.damage * (1 - theirs[to_alt])
+        theirs[to_ref] *= 1 - settings.damage
+    if settings.contamination:
+        source = np.roll(np.arange(settings.samples), -(settings.samples // 2))
+        foreign = settings.contamination * faulty(settings)
+        chances += foreign * (clean[:, source] - chances) * (calls[:, source] != MISSING)
+    return chances
+
+
+def keep_one_read(ref: np.ndarray, alt: np.ndarray, settings: Simulation, rng: np.random.Generator) -> None:
+    """Leave each call of the pseudo-haploid samples one of its reads, at random and in place."""
+    if settings.pseudo_haploid:
+        ref, alt = ref[:, : _faulty_count(settings)], alt[:, : _faulty_count(settings)]
+        reads = ref + alt
+        alt[:] = rng.random(reads.shape) * reads < alt
+        ref[:] = (reads > 0) - alt

@@ -3,7 +3,7 @@
 Text is built as numpy byte strings, whose NUL padding is removed from a whole block of records at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -38,15 +38,20 @@ _STATISTICS = {
 _STATISTIC_VALUES = 1_000
 
 
-def header(genome: list[Chromosome], names: np.ndarray, settings: Simulation) -> bytes:
+def calls_header(genome: list[Chromosome], names: Iterable[str], settings: Simulation) -> bytes:
+    info = annotation.header_lines(settings)
+    if settings.caller_fields:
+        info = info + [f'##INFO=<ID={name},Number=1,Type=Float,Description="Random filler">' for name in _STATISTICS]
+    return header(genome, names, format_keys(settings), info)
+
+
+def header(genome: list[Chromosome], names: Iterable[str], keys: tuple[str, ...], info: Sequence[str] = ()) -> bytes:
     lines = ["##fileformat=VCFv4.2", "##source=hbdseg simulate"]
     for chromosome in genome:
         contigs = zip(chromosome.contigs, np.diff(chromosome.edges), strict=True)
         lines += [f"##contig=<ID={name},length={length}>" for name, length in contigs]
-    lines += annotation.header_lines(settings)
-    if settings.caller_fields:
-        lines += [f'##INFO=<ID={name},Number=1,Type=Float,Description="Random filler">' for name in _STATISTICS]
-    for key in format_keys(settings):
+    lines += info
+    for key in keys:
         lines.append('##FORMAT=<ID={},Number={},Type={},Description="{}">'.format(key, *_FORMATS[key]))
     lines.append("\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *names]))
     return "".join(f"{line}\n" for line in lines).encode()

@@ -53,7 +53,7 @@ def build_haplotypes(
     bp = bp[np.diff(bp, prepend=-1) > 0]
     alleles = np.zeros((pools.max() + 1, len(bp)), np.uint8)
     for row, mosaic in mosaics.items():
-        copy_stretches(alleles, row, np.append(np.searchsorted(bp, mosaic.starts), len(bp)), mosaic.sources)
+        copy_mosaic(alleles, row, bp, mosaic.starts, mosaic.sources)
         alleles[row, np.searchsorted(bp, mosaic.mutations)] = 1
     if settings.assay == "array":
         chosen = _common_sites(alleles.mean(axis=0), snps, rng)
@@ -61,14 +61,19 @@ def build_haplotypes(
     return AncestralHaplotypes(bp, chromosome.to_cm(bp), alleles, pools)
 
 
-def _pools(populations: int, fst: float) -> np.ndarray:
-    """The rows of each population, as (populations, HAPLOTYPES).
+def copy_mosaic(alleles: np.ndarray, row: int, bp: np.ndarray, starts: np.ndarray, sources: np.ndarray) -> None:
+    """Fill a row of `alleles`, copying each of the rows `sources` from its position in `starts` to the next."""
+    copy_stretches(alleles, row, np.append(np.searchsorted(bp, starts), len(bp)), sources)
 
-    Populations share their first rows and then drift apart, like Polya urns filled from the same few balls. The fewer
-    they share, the higher their Fst.
-    """
-    shared = round((HAPLOTYPES - fst * HAPLOTYPES) / (1 + fst * HAPLOTYPES))
-    rows = np.arange(HAPLOTYPES)
+
+def shared_rows(fst: float) -> int:
+    """Populations share their first rows and then drift apart, like Polya urns filled from the same few balls."""
+    return round((HAPLOTYPES - fst * HAPLOTYPES) / (1 + fst * HAPLOTYPES))
+
+
+def _pools(populations: int, fst: float) -> np.ndarray:
+    """The rows of each population, as (populations, HAPLOTYPES)."""
+    shared, rows = shared_rows(fst), np.arange(HAPLOTYPES)
     return rows + (rows >= shared) * (HAPLOTYPES - shared) * np.arange(populations)[:, None]
 
 
@@ -79,6 +84,17 @@ def _ages(others: int) -> np.ndarray:
     return np.interp(-np.log(_AGE_QUANTILES) / others, drift, generations)
 
 
+def draw_stretches(chromosome: Chromosome, others: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The start in bp and the age of each stretch that a new haplotype copies from one of `others`."""
+    quantiles = _ages(others)
+    count = int(1.1 * chromosome.cm * 2 * quantiles.mean() / 100) + 20  # the last stretch runs to the end
+    ages = rng.choice(quantiles, count, p=quantiles / quantiles.sum())  # old stretches are shorter, so there are more
+    cm = np.append(0, np.cumsum(rng.exponential(100 / (2 * ages[:-1]))))
+    starts = chromosome.to_bp(cm)
+    starts[0] = chromosome.start
+    return starts, ages
+
+
 def _mosaic(
     chromosome: Chromosome, targets: np.ndarray, earlier: np.ndarray, rate: float, rng: np.random.Generator
 ) -> _Mosaic:
@@ -86,19 +102,14 @@ def _mosaic(
 
     Mutations fall only inside `targets`, at `rate` per base pair and generation.
     """
-    quantiles = _ages(len(earlier))
-    count = int(1.1 * chromosome.cm * 2 * quantiles.mean() / 100) + 20  # the last stretch runs to the end
-    ages = rng.choice(quantiles, count, p=quantiles / quantiles.sum())  # old stretches are shorter, so there are more
-    cm = np.append(0, np.cumsum(rng.exponential(100 / (2 * ages[:-1]))))
-    starts = chromosome.to_bp(cm)
-    starts[0] = chromosome.start
+    starts, ages = draw_stretches(chromosome, len(earlier), rng)
     # Mutations fall on the targets laid end to end, in proportion to age.
     covered = np.append(0, np.cumsum(np.diff(targets)))
     edges = np.append(np.interp(starts, targets.ravel(), covered.repeat(2)[1:-1]), covered[-1])
     expected = np.append(0, np.cumsum(2 * rate * ages * np.diff(edges)))
     hits = np.interp(np.sort(rng.uniform(0, expected[-1], rng.poisson(expected[-1]))), expected, edges).astype(np.int64)
     target = np.searchsorted(covered[:-1], hits, "right") - 1
-    return _Mosaic(starts, rng.choice(earlier, count), targets[target, 0] + hits - covered[target])
+    return _Mosaic(starts, rng.choice(earlier, len(starts)), targets[target, 0] + hits - covered[target])
 
 
 def _common_sites(frequency: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
