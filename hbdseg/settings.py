@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from hbdseg.arguments import Table, convert_fields
+from hbdseg.arguments import StrPath, Table, convert_fields
 from hbdseg.errors import UsageError
 
 CHOICES = {
@@ -43,6 +43,7 @@ class Settings:
     filters: Sequence[str] | None = None
     min_depth: int = 0
     frequencies: Path | None = None
+    haplotypes: Sequence[StrPath] | None = None
     af_tag: str | None = None
     build: str | None = None
     genetic_map: str | Path | None = None

@@ -75,7 +75,10 @@ Evidence = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 class Encoded:
     """The chosen records of a block as calls of shape (batches, records, ...), with what the codes leave out."""
 
-    def __init__(self, block: Block, rows: np.ndarray, alleles: Alleles, min_depth: int) -> None:
+    def __init__(
+        self, block: Block, rows: np.ndarray, alleles: Alleles, min_depth: int, keep_haploid: bool = False
+    ) -> None:
+        """A haploid call is held as NO_CALL or, with `keep_haploid`, as the homozygote of its allele."""
         samples = block.genotypes.shape[1]
         shape = (-(-samples // LANES), len(rows))
         phred, reads, second_reads, depth = (
@@ -88,12 +91,13 @@ class Encoded:
         )
         self.calls = Calls(np.empty(shape, np.uint32), likelihoods, depths, code_reads(block, rows))
         self.two_alts = np.zeros(len(rows), np.int32)  # calls such as 1/2, which hold one more ALT than their code says
-        self.haploid = np.zeros((len(block.contigs), samples), np.int32)  # such calls are held as NO_CALL
+        self.haploid = np.zeros((len(block.contigs), samples), np.int32)
         self.without_reads, self.shallow = _encode(
             block.genotypes.reshape(len(block.position), -1).view(np.uint16),
             (phred, reads, second_reads, depth),
             (rows, block.contig, alleles.real_alts, alleles.star),
             min_depth,
+            keep_haploid,
             *self.calls[:3],
             self.two_alts,
             self.haploid,
@@ -188,6 +192,7 @@ def _encode(
     evidence: Evidence,
     records: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     min_depth: int,
+    keep_haploid: bool,
     genotypes: np.ndarray,
     likelihoods: np.ndarray,
     depths: np.ndarray,
@@ -221,6 +226,8 @@ def _encode(
                 haploid[contig[row], sample] += 1
             if is_haploid or (star[row] and (first == star[row] or second == star[row])):
                 codes[sample], uncertain[sample] = NO_CALL, 0
+            if is_haploid and keep_haploid and not (star[row] and first == star[row]):
+                codes[sample] = HOM_ALT if first else HOM_REF
         if depths.shape[1]:
             for sample in range(unsigned(samples)):
                 total = _depth_of(evidence, first_call + sample)

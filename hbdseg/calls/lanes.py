@@ -1,6 +1,7 @@
 """A numba value that holds one float for each of LANES samples, so that kernels use vector instructions for certain.
 
-Lanes never mix, which makes a sample's result independent of its neighbours, to the last bit.
+Lanes mix only in `add_up`, which makes a sample's result independent of its neighbours, to the last bit.
+They have double precision, or single precision if they come from `load_singles`.
 """
 
 import operator
@@ -19,41 +20,49 @@ from hbdseg.compiled import intrinsic, kernel
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _FUSE = ("contract",)  # allows fused multiply-add
 _BITS = ir.VectorType(ir.IntType(64), LANES)
+_PLACES = ir.VectorType(ir.IntType(32), LANES)
 
 
 class _LanesType(types.Type):
-    pass
+    def __init__(self, number: Any, machine_number: Any) -> None:
+        super().__init__(f"Lanes({number})")
+        self.number, self.vector = number, ir.VectorType(machine_number, LANES)
 
 
-_lanes = _LanesType("Lanes")
+_lanes, _singles = _LanesType(types.float64, ir.DoubleType()), _LanesType(types.float32, ir.FloatType())
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, front_type: Any) -> None:
-        super().__init__(manager, front_type, _FLOATS)
+        super().__init__(manager, front_type, front_type.vector)
 
 
-def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+def _outcome(*kinds: Any) -> Any:
+    """The type of what is computed from these. Lanes of the two precisions cannot meet."""
+    lanes = {kind for kind in kinds if isinstance(kind, _LanesType)}
+    return lanes.pop() if len(lanes) == 1 else None
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any, lanes: Any = _lanes) -> Any:
     """Lanes as they are, or a number in every lane."""
-    if kind == _lanes:
+    if isinstance(kind, _LanesType):
         return value
-    number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(_FLOATS(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    number = context.cast(builder, value, kind, lanes.number)
+    first = builder.insert_element(lanes.vector(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _PLACES(None))
 
 
 def _elementwise(build: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return build(
-            builder, *(_widen(context, builder, *pair) for pair in zip(arguments, signature.args, strict=True))
-        )
+        pairs = zip(arguments, signature.args, strict=True)
+        return build(builder, *(_widen(context, builder, *pair, signature.return_type) for pair in pairs))
 
     return generate
 
 
 def _define(operation: Any, build: Callable[..., Any]) -> None:
-    type_callable(operation)(lambda _: lambda left, right: _lanes if _lanes in (left, right) else None)
+    type_callable(operation)(lambda _: lambda left, right: _outcome(left, right))
     for kinds in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):
         lower_builtin(operation, *kinds)(_elementwise(build))
 
@@ -88,6 +97,16 @@ def load(_: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
+def load_singles(_: Any, array: Any, row: Any) -> Any:
+    """The same from float32, which it stays: twice as many lanes then fit in a register."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row(context, builder, array, *arguments), align=1)
+
+    return (_singles(array, types.intp), generate) if array.layout == "C" and array.dtype == types.float32 else None
+
+
+@intrinsic
 def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target = _row(context, builder, array, *arguments[:2])
@@ -111,6 +130,25 @@ def registers(_: Any, like: Any) -> Any:
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
     return _lanes(number), _elementwise(lambda builder, value: value)
+
+
+@intrinsic
+def spread_single(_: Any, number: Any) -> Any:
+    return _singles(number), _elementwise(lambda builder, value: value)
+
+
+@intrinsic
+def add_up(_: Any, value: Any) -> Any:
+    """The sum of the lanes, added by halves, and so in the same order on every processor."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (sums,), half = arguments, LANES // 2
+        while half:
+            partners = _PLACES([lane ^ half for lane in range(LANES)])
+            sums, half = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners)), half // 2
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return value.number(value), generate
 
 
 @intrinsic
@@ -154,13 +192,14 @@ def mantissa(_: Any, value: Any) -> Any:
 @intrinsic
 def where_bit(_: Any, bits: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes whose bit is set in the low LANES bits of the integer `bits`."""
+    lanes = _outcome(then, otherwise) or _lanes
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         mask = builder.bitcast(builder.trunc(arguments[0], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
-        yes, no = _widen(context, builder, arguments[1], then), _widen(context, builder, arguments[2], otherwise)
-        return builder.select(mask, yes, no)
+        yes = _widen(context, builder, arguments[1], then, lanes)
+        return builder.select(mask, yes, _widen(context, builder, arguments[2], otherwise, lanes))
 
-    return _lanes(bits, then, otherwise), generate
+    return lanes(bits, then, otherwise), generate
 
 
 @intrinsic

@@ -42,6 +42,11 @@ def genotype_at(word: int, lane: int) -> int:
     return ((word >> lane) & 1) | ((word >> (LANES + lane - 1)) & 2)
 
 
+def genotypes_of(words: np.ndarray, lane: int) -> np.ndarray:
+    """One sample's genotypes, from words of `Calls.genotypes`."""
+    return ((words >> lane) & 1) | ((words >> (LANES + lane - 1)) & 2)
+
+
 def unpack(words: np.ndarray) -> np.ndarray:
     """int8 (sites, LANES): the genotypes in words of `Calls.genotypes`."""
     bits = np.unpackbits(words.astype("<u4")[:, None].view(np.uint8), axis=1, bitorder="little").view(np.int8)

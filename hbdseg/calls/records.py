@@ -10,6 +10,7 @@ from hbdseg.calls.posteriors import with_calls_from_posteriors
 from hbdseg.errors import DataError
 from hbdseg.genotypes.alleles import NO_ALT, STRUCTURAL, describe_alleles
 from hbdseg.genotypes.block import Block, Source
+from hbdseg.settings import Settings
 
 SAMPLES_FOR_FREQUENCIES = 20
 LAST_POSITION = 2**32 - 1
@@ -27,13 +28,15 @@ class UsableRecords(NamedTuple):
     skipped: dict[str, int]  # the other records, by reason
 
 
-def read_records(source: Source, min_depth: int, block: Block) -> UsableRecords:
+def read_records(source: Source, settings: Settings, block: Block) -> UsableRecords:
     if (too_far := block.position > LAST_POSITION).any():
         raise record_error(source, block, too_far.argmax(), f"positions end at {LAST_POSITION:,}; split the contig")
     alleles = describe_alleles(block.allele_text, block.allele_end)
     block = with_calls_from_posteriors(block, alleles.star)
     no_alt = alleles.kind == NO_ALT
-    if len(source.samples) < SAMPLES_FOR_FREQUENCIES and no_alt.any():
+    if settings.haplotypes and len(source.samples) < SAMPLES_FOR_FREQUENCIES:
+        no_alt[:] = False  # the panel may know an ALT
+    elif len(source.samples) < SAMPLES_FOR_FREQUENCIES and no_alt.any():
         no_alt &= ~_array_probes(block, no_alt)
     reasons = {
         NO_ALT_REASON: no_alt,
@@ -48,7 +51,7 @@ def read_records(source: Source, min_depth: int, block: Block) -> UsableRecords:
             usable &= ~records
 
     rows = np.flatnonzero(usable)
-    encoded = Encoded(block, rows, alleles, min_depth)
+    encoded = Encoded(block, rows, alleles, settings.min_depth, keep_haploid=bool(settings.haplotypes))
     counts = count_alleles(encoded.calls, np.ones(len(source.samples), bool))
     given = {
         "contig": block.contig,

@@ -6,6 +6,7 @@ import numpy as np
 
 from hbdseg.calls.packed import Calls, merge_repeats
 from hbdseg.calls.store import ScannedFile
+from hbdseg.tables.frequency_matching import SiteKeys
 
 
 @dataclass
@@ -36,6 +37,18 @@ class Sites:
     def pick(self, stored: np.ndarray) -> np.ndarray:
         """The markers' rows of an array that has one for every stored row."""
         return stored if self.rows is None or not len(stored) else stored.take(self.rows, axis=0)
+
+    def keys(self, contigs: list[str]) -> SiteKeys:
+        """The markers, as they are matched with another file's."""
+        contig = np.repeat(np.arange(len(contigs), dtype=np.int32), np.diff(self.first_site))
+        ref, alt = (self.pick(self.stored(name)) for name in ("ref", "alt"))
+        return SiteKeys(contigs, contig, self.position.astype(np.int64), ref, alt)
+
+    def numbers_among(self, earlier: "Sites") -> np.ndarray:
+        """Each marker's number among the sites that it was selected from."""
+        rows = np.arange(sum(scan.sites for scan in self.scans))
+        rows[earlier.pick(rows.copy())] = np.arange(len(earlier.position))
+        return self.pick(rows)
 
     def summed_over_lines(self, stored: np.ndarray) -> np.ndarray:
         """Each marker's value, plus those of the further lines that give its other ALT alleles."""

@@ -28,6 +28,8 @@ def add_scan_options(group: Any) -> None:
     """The settings that act while genotypes are read."""
     _add(group, "af_tag", "the INFO tag that holds population frequencies, in the genotypes or in --frequencies", "TAG")
     _add(group, "min_depth", "treat calls from fewer reads as missing", "N", int)
+    panel = "a phased reference panel, as VCF or BCF, for pseudo-haploid calls and depths under about 1"
+    group.add_argument("--haplotypes", nargs="+", action="extend", metavar="FILE", help=panel)
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:

@@ -72,6 +72,8 @@ def _config(arguments: argparse.Namespace) -> dict[str, Any]:
         if (value := getattr(arguments, name)) is not None and not value > 0:
             raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value:g}")
     fit = settings.changed() | {name: str(Path(path).absolute()) for name, path in side_files(settings).items()}
+    if settings.haplotypes:
+        fit["haplotypes"] = [str(Path(path).absolute()) for path in settings.haplotypes]
     paths = list_genotypes(arguments.genotypes, arguments.genotypes_file)
     out = arguments.out or default_folder(paths[0])
     # The workflow checks these again, but by then a slip of the keyboard would have left a work folder.

@@ -10,6 +10,8 @@ from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, BatchCalls, Cohort
 from hbdseg.cohort.frequencies.shares import ClassShares
 from hbdseg.cohort.levels.examination import CLEAN_RATIO, Examination
 from hbdseg.cohort.levels.verdict import Signs, Verdict, read_signs
+from hbdseg.cohort.panel.haplotypes import ABSENT
+from hbdseg.cohort.panel.need import ENOUGH_HETS_SHOWN, PSEUDO_HAPLOID_NOTE
 from hbdseg.cohort.sex.copies import has_two_copies, het_share, settle_sex, x_stretches
 
 _LEAST_HOM_ALT = 0.02  # for each het, among a sample's own variants
@@ -30,6 +32,10 @@ class SampleBatch:
     error_level: np.ndarray  # likewise, of the hets inside HBD over those outside, if that is unusually high; else 0
     het_level: np.ndarray  # the share of hets among its calls outside HBD
     information: np.ndarray  # how much of what its true HBD would tell about f its calls tell, from 0 to 1
+    copied: np.ndarray  # bool: its evidence comes from the panel
+    pseudo_haploid: np.ndarray  # bool: it is copied, and has no hets at all
+    hidden_hets: np.ndarray  # the share of its hets that show as homozygous calls, beyond what likelihoods allow for
+    copy_error: np.ndarray  # the share of its alleles that differ from those it copies; NaN until that is fitted
     f_is: np.ndarray
     called: np.ndarray  # autosomal calls
     hets: np.ndarray  # among them
@@ -49,19 +55,30 @@ def load_batch(
 ) -> SampleBatch:
     exam = Examination(cohort, cohort.read(number, depths=True))
     verdicts = [read_signs(signs, cohort.peers, epsilon) for signs in exam.signs]
-    batch = _first_guesses(exam, verdicts)
+    copied = _needs_panel(exam)
+    batch = _first_guesses(exam, verdicts, copied)
     calls, autosomal = batch.read.calls, cohort.autosomal_sites
+    if cohort.panel and (only_copied := copied & [verdict is not Verdict.ORDINARY for verdict in verdicts]).any():
+        blank(calls, cohort.panel.sites.row == ABSENT, only_copied)
+        batch.called = (
+            count_genotypes(calls.genotypes, np.array([0, autosomal]))[0].sum(axis=0).astype(int)[: len(copied)]
+        )
     has_x = autosomal < len(calls.genotypes)
     x_counts = count_genotypes(calls.genotypes, autosomal + x_stretches(cohort.sites.position[autosomal:]))
     for lane, verdict in enumerate(verdicts):
-        unusable = _why_unusable(exam, lane, verdict)
-        if reason := _why_too_little(cohort, batch.called[lane]) or unusable:
+        unusable = None if copied[lane] else _why_unusable(exam, lane, verdict)
+        if reason := _why_too_little(cohort, batch.called[lane], batch.read.members[lane]) or unusable:
             batch.decline(lane, reason)
+        if batch.pseudo_haploid[lane]:
+            batch.notes[lane].append(PSEUDO_HAPLOID_NOTE)
         if (foreign := batch.read.contamination[lane]) > 0:
             batch.notes[lane].append(f"about {foreign:.0%} of its reads are another sample's")
         sex = listed_sex[batch.samples[lane]]
         if has_x:
-            sex, conflict = settle_sex(sex, _has_two_copies(exam, lane, verdict, x_counts[..., lane]), sex_with_two)
+            two_copies = (
+                None if batch.pseudo_haploid[lane] else _has_two_copies(exam, lane, verdict, x_counts[..., lane])
+            )
+            sex, conflict = settle_sex(sex, two_copies, sex_with_two)
             batch.notes[lane] += [conflict] if conflict else []
             enough = cohort.sex_contigs_suffice and x_counts[..., lane].sum() >= LEAST_MARKERS
             batch.decode_x[lane] = sex == sex_with_two and enough and not unusable
@@ -71,16 +88,25 @@ def load_batch(
     return batch
 
 
-def _first_guesses(exam: Examination, verdicts: list[Verdict]) -> SampleBatch:
+def _needs_panel(exam: Examination) -> np.ndarray:
+    """A sample's own variants cannot be copied, since the sites where it has REF are not known."""
+    count = len(exam.signs)
+    shown = exam.shares.hets_called[:count] * [signs.high for signs in exam.signs]
+    few = (shown < ENOUGH_HETS_SHOWN) | (exam.totals[HET, :count] == 0)
+    return few & ~exam.batch.own_variants[:count] & (exam.cohort.panel is not None)
+
+
+def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarray) -> SampleBatch:
     """The batch as its examination suggests, with every sample still to be fitted."""
     cohort, count = exam.cohort, len(verdicts)
-    inbred = np.array([verdict is Verdict.INBRED for verdict in verdicts])
+    inbred = np.array([verdict is Verdict.INBRED for verdict in verdicts]) & ~copied
     low_share = np.array([signs.low_share for signs in exam.signs])
     low_ratio = np.array([split.ratio * (split.gain > 0 and split.ratio > CLEAN_RATIO) for split in exam.splits])
     het_level = np.where(inbred, exam.expected[:count], [split.high for split in exam.splits])
     totals = exam.totals
     if not cohort.autosomes_suffice:
         (totals,) = count_genotypes(exam.genotypes, np.array([0, cohort.autosomal_sites]))
+    pseudo_haploid = copied & (totals[HET, :count] == 0)
     return SampleBatch(
         samples=cohort.first_sample + exam.batch.members,
         read=exam.batch,
@@ -88,10 +114,14 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict]) -> SampleBatch:
         signs=exam.signs,
         inbred_line=inbred,
         hbd_share=np.where(inbred, _LINE_HBD_SHARE, low_share),
-        error_level=np.where(inbred & (low_share <= 0.5), [signs.level for signs in exam.signs], low_ratio),
+        error_level=np.where(inbred & (low_share <= 0.5), [signs.level for signs in exam.signs], low_ratio * ~copied),
         het_level=het_level,
         information=np.array([cohort.bins.information(hets) for hets in exam.bin_calls[:count] * het_level[:, None]]),
-        f_is=(1 - exam.batch.hets_over_expected / exam.shares.hets_called)[:count],
+        copied=copied,
+        pseudo_haploid=pseudo_haploid,
+        hidden_hets=np.where(pseudo_haploid, 1, [max(1 - signs.high, 0) for signs in exam.signs]),
+        copy_error=np.full(count, np.nan),
+        f_is=np.where(pseudo_haploid, np.nan, (1 - exam.batch.hets_over_expected / exam.shares.hets_called)[:count]),
         called=totals.sum(axis=0).astype(int)[:count],
         hets=totals[HET, :count],
         fittable=np.ones(count, bool),
@@ -101,9 +131,11 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict]) -> SampleBatch:
     )
 
 
-def _why_too_little(cohort: Cohort, called: int) -> str | None:
+def _why_too_little(cohort: Cohort, called: int, member: int) -> str | None:
     if not cohort.autosomal_sites:
         return "f cannot be fitted without autosomes"
+    if not cohort.panel and cohort.haploid_on_autosomes[member] > max(called, LEAST_MARKERS):
+        return "its calls are haploid; if they are pseudo-haploid, give a phased panel as --haplotypes"
     if not cohort.autosomes_suffice or called < LEAST_MARKERS:
         return f"too little data: f needs {LEAST_MARKERS} calls over {LEAST_CM:g} cM of autosomes"
     return None

@@ -14,6 +14,7 @@ from hbdseg.cohort.levels.bins import Bins
 from hbdseg.cohort.levels.linkage import Twins
 from hbdseg.cohort.levels.verdict import Peers
 from hbdseg.cohort.measures import Listing, Measures, covers_the_sites
+from hbdseg.cohort.panel.haplotypes import Panel
 from hbdseg.cohort.relatedness import Relatedness
 
 LEAST_CM, LEAST_MARKERS = 5.0, 50  # with less, nothing can be said
@@ -47,11 +48,13 @@ class Cohort:
     listing: Listing
     frequencies: Frequencies
     frequencies_given: bool
+    panel: Panel | None
     relatedness: Relatedness
     twins: Twins
     paralogs: np.ndarray  # markers that are set aside
     peers: Peers
     haploid_on_x: np.ndarray  # each sample's count of such calls
+    haploid_on_autosomes: np.ndarray
     typical_depth: np.ndarray | None  # at each site, the sum of the first batch's depth codes
 
     @property

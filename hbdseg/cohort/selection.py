@@ -13,7 +13,7 @@ from hbdseg.cohort.account import Account
 from hbdseg.cohort.grouping import refuse_overlapping_files
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import some
+from hbdseg.genome.contigs import Role, some
 from hbdseg.genome.regions import Regions
 from hbdseg.genotypes.alleles import INDEL, NO_ALT, SNP
 from hbdseg.settings import Settings
@@ -110,6 +110,15 @@ def select_kinds(sites: Sites, account: Account) -> Sites:
         account.choose("indels", "used", "they outnumber the SNPs")
         return sites
     return keep(sites, kind != INDEL, "indel", account)
+
+
+def fit_to_panel(sites: Sites, in_panel: np.ndarray, roles: list[Role], account: Account) -> Sites:
+    """Leave out the autosomes that a panel lacks, and the sites that vary neither in it nor in the cohort."""
+    contig = np.repeat(np.arange(len(roles)), np.diff(sites.first_site))
+    lacking = (np.bincount(contig, in_panel, len(roles)) == 0) & (np.array(roles) == "autosome")
+    varying = in_panel | (sites.pick(sites.stored("kind")) != NO_ALT)
+    sites = keep(sites, ~lacking[contig], "on a contig that the panel lacks", account)
+    return keep(sites, varying[~lacking[contig]], NO_ALT_REASON, account)
 
 
 def apply_regions(sites: Sites, contigs: list[str], regions: Regions, inside: bool, account: Account) -> Sites:

@@ -29,7 +29,8 @@ class SideFiles:
     def read(cls, files: Sequence[HasSamples], settings: Settings) -> "SideFiles":
         firsts = [group[0] for group in group_by_samples(files)]
         samples = [sample for file in firsts for sample in file.samples]
-        for path in (settings.frequencies, None if settings.genetic_map == "uniform" else settings.genetic_map):
+        genetic_map = None if settings.genetic_map == "uniform" else settings.genetic_map
+        for path in (settings.frequencies, genetic_map, *(settings.haplotypes or ())):
             if path is not None and not Path(path).exists():
                 raise DataError(f"{path}: no such file; check the path")
         names = settings.samples if settings.samples_file is None else read_sample_names(settings.samples_file)

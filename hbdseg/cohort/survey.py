@@ -16,6 +16,8 @@ from hbdseg.cohort.levels.linkage import candidate_twins, find_twins
 from hbdseg.cohort.levels.paralogs import find_paralogs, tally_sites
 from hbdseg.cohort.levels.verdict import LEAST_PEERS, Peers, Verdict, read_signs, summarise_peers
 from hbdseg.cohort.measures import Listing, Measures, covers_the_sites, how_listed, measure, probe_sites
+from hbdseg.cohort.panel.haplotypes import Panel
+from hbdseg.cohort.panel.need import lends_frequencies
 from hbdseg.cohort.relatedness import Relatedness, measure_relatedness
 from hbdseg.genome.contigs import canonical
 from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
@@ -33,6 +35,7 @@ def survey_cohort(
     contigs: list[str],
     autosomes: int,
     populations: list[str | None] | None,
+    panel: Panel | None,
     state_frequencies: bool,
     settings: Settings,
     account: Account,
@@ -55,7 +58,8 @@ def survey_cohort(
     if sites.has_likelihoods:
         account.choose("uncertain calls", "weighed by their likelihoods", "PL, GL, AD or DP leaves them in doubt")
 
-    given = given_frequencies(sites, contigs, counts, settings, account)
+    lender = panel if panel and lends_frequencies(panel, probes, at_probes, len(sites.samples)) else None
+    given = given_frequencies(sites, contigs, counts, lender, settings, account)
     frequencies = choose_frequencies(sites, counts, given, listing, populations, bins, state_frequencies, account)
     varying = (frequencies.classes[:, probes, 0] != FIXED).any(axis=0)
     cohort = Cohort(
@@ -69,11 +73,13 @@ def survey_cohort(
         listing=listing,
         frequencies=frequencies,
         frequencies_given=given is not None,
+        panel=panel,
         relatedness=measure_relatedness(at_probes[varying]),
         twins=find_twins(candidates, at_candidates.reshape(2, -1, len(members)), members),
         paralogs=np.zeros(0, np.int64),
         peers=Peers(),
         haploid_on_x=_haploid_calls(sites, contigs[autosomes:]),
+        haploid_on_autosomes=_haploid_calls(sites, contigs[:autosomes]),
         typical_depth=_typical_depth(sites),
     )
     if given and listing is Listing.ANY_SITE and not cohort.relatedness.diversity:

@@ -62,16 +62,21 @@ def scan_stage(paths: Sequence[str], folder: Path, settings: Settings, part: tup
 def decide_stage(scan_folders: Sequence[Path], folder: Path, settings: Settings) -> None:
     scans = list(_restore_scans(scan_folders))
     for one in scans:
-        if (one.settings.af_tag, one.settings.min_depth) != (settings.af_tag, settings.min_depth):
+        if _scan_settings(one.settings) != _scan_settings(settings):
             raise UsageError(
-                f"{one.folder}: was scanned with another --af-tag or --min-depth; give both stages the same"
+                f"{one.folder}: was scanned with another --af-tag, --min-depth or --haplotypes; "
+                "give both stages the same"
             )
     _refuse_missing_parts(scans)
     with _stage_output(folder, "decide", input_files([], settings)) as staging:
-        plan = decide(scans, SideFiles.read(scans, settings), settings)
+        plan = decide(scans, SideFiles.read(scans, settings), settings, staging)
         for one in scans:
             one.folder = Path(os.path.relpath(one.folder.resolve(), folder.resolve()))
         _save(plan, staging, "decide")
+
+
+def _scan_settings(settings: Settings) -> tuple[object, ...]:
+    return settings.af_tag, settings.min_depth, bool(settings.haplotypes)
 
 
 def _restore_scans(folders: Sequence[Path]) -> Iterator[ScannedFile]:
@@ -99,6 +104,8 @@ def fit_stage(plan_folder: Path, folder: Path, threads: int | None, part: tuple[
     for cohort in plan.cohorts:
         for one in cohort.sites.scans:
             one.folder = plan_folder / one.folder
+        if cohort.panel:
+            cohort.panel.haplotypes.file = plan_folder / cohort.panel.haplotypes.file.name
     batches, (index, parts) = plan.batches(), part
     share = batches[len(batches) * index // parts : len(batches) * (index + 1) // parts]
     with _stage_output(folder, "fit") as staging, progress("Fitting") as report:

@@ -15,7 +15,7 @@ def decline_contradicted(batch: SampleBatch, f_realised: np.ndarray, segments: d
     """`segments` are the batch's autosomal ones."""
     lane, count = segments["sample"] - batch.samples[0], len(batch.samples)
     hets, calls = (np.bincount(lane, segments[name], count) for name in ("hets", "markers"))
-    for one in np.flatnonzero(batch.fittable).tolist():
+    for one in np.flatnonzero(batch.fittable & ~batch.copied).tolist():
         hets_if_outbred = calls[one] * batch.het_level[one]
         if note := contradiction(batch.signs[one], f_realised[one], batch.hbd_share[one], hets[one], hets_if_outbred):
             batch.decline(one, note + _REMEDY)

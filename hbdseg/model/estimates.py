@@ -18,7 +18,7 @@ def sample_estimates(
     run_bp = np.bincount(runs["sample"] - fit.data.batch.samples[0], runs["end"] - runs["start"], fit.data.samples)
     return {
         **_inbreeding(fit),
-        "epsilon": fit.reported_epsilon,
+        "epsilon": np.where(fit.data.batch.copied, fit.data.batch.copy_error, fit.reported_epsilon),
         "f_realised": np.array([(row[: len(weights)] * weights).sum(dtype=float) for row in posteriors]),
         "f_roh": run_bp / max(layout.autosomal_bp, 1),
         **model.sample_columns(fit.decoded, fit.layers, weights),
@@ -40,6 +40,8 @@ def sample_table(fit: Fit, estimates: dict[str, np.ndarray]) -> dict[str, np.nda
         "converged": fit.solution.converged & batch.fittable,
         "fitted": batch.fittable,
         "inbred_line": batch.inbred_line & batch.fittable,
+        "copied": batch.copied,
+        "pseudo_haploid": batch.pseudo_haploid,
         "decoded_x": batch.decode_x,
         "sex": np.array(batch.sex, object),
         "note": np.array(["; ".join(notes) or "." for notes in batch.notes], object),

@@ -30,6 +30,7 @@ class Markers(NamedTuple):
     shares: np.ndarray  # as in `ClassShares`
     ratios: np.ndarray
     frequencies: np.ndarray  # float32 (populations, sites or 0): where there is one, it is taken at its word
+    copied: np.ndarray = np.zeros((0, 0), np.float32)  # (samples or 0, sites): r from a panel, where it is not NaN
 
 
 @helper
@@ -48,12 +49,19 @@ def _site_model(markers: Markers, site: int, lane: int) -> tuple[float, float, f
 
 
 @helper
+def is_copied(markers: Markers, site: int, lane: int) -> bool:
+    return len(markers.copied) > 0 and not np.isnan(markers.copied[lane, site])
+
+
+@helper
 def _code_at(markers: Markers, site: int, lane: int) -> int:
     return markers.likelihoods[site, lane] if len(markers.likelihoods) else 0
 
 
 @helper
 def ratio_at(markers: Markers, site: int, lane: int) -> float:
+    if is_copied(markers, site, lane):
+        return np.float64(markers.copied[lane, site])
     ref, alt, as_ref, as_het, as_alt = _site_model(markers, site, lane)
     # Products with 0 or 1 stand in for branches, which a processor cannot predict here.
     genotype = genotype_at(markers.genotypes[site], lane)
@@ -69,7 +77,8 @@ def ratio_at(markers: Markers, site: int, lane: int) -> float:
 @kernel
 def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: np.ndarray, out: np.ndarray) -> None:
     """Fill `out`, float32 (steps, LANES), with the product of (1 - epsilon) r + epsilon between the site `bounds`."""
-    population, lane_by_lane = markers.population[0], len(markers.likelihoods) + markers.frequencies.shape[1] > 0
+    population = markers.population[0]
+    lane_by_lane = len(markers.likelihoods) + markers.frequencies.shape[1] + len(markers.copied) > 0
     for lane in range(samples):
         lane_by_lane |= markers.population[lane] != population
     classes, each, error = markers.classes[population], np.ones(LANES), load(epsilon, 0)

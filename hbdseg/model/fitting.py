@@ -8,6 +8,7 @@ import numpy as np
 from hbdseg.calls.packed import LANES
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import Cohort
+from hbdseg.model.copying.ratios import copied_ratios
 from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, outbred_loglik, step_evidence
 from hbdseg.model.kernel import ARTEFACT
 from hbdseg.model.layout import Layout
@@ -25,7 +26,7 @@ class BatchData:
     layout: Layout
 
     @classmethod
-    def of(cls, batch: SampleBatch, cohort: Cohort, layout: Layout) -> "BatchData":
+    def of(cls, batch: SampleBatch, cohort: Cohort, layout: Layout, threads: int = 1) -> "BatchData":
         read = batch.read
         markers = Markers(
             genotypes=read.calls.genotypes,
@@ -36,6 +37,7 @@ class BatchData:
             shares=batch.shares.shares,
             ratios=batch.shares.ratios,
             frequencies=cohort.frequencies.stated,
+            copied=copied_ratios(batch, cohort, layout.markers.place, threads),
         )
         return cls(batch, markers, layout)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from hbdseg.calls.sites import Sites
 from hbdseg.calls.store import ScannedFile
@@ -11,6 +12,8 @@ from hbdseg.cohort.grouping import group_by_samples, name_contigs, refuse_unrela
 from hbdseg.cohort.keeping import record_keeping
 from hbdseg.cohort.maps import choose_build, choose_maps, find_spans, refuse_overlong
 from hbdseg.cohort.pacing import pace_by_linkage
+from hbdseg.cohort.panel.haplotypes import ABSENT
+from hbdseg.cohort.panel.reading import read_panel
 from hbdseg.cohort.sex.roles import analysed_contigs, assign_roles, sex_with_two_copies
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.cohort.survey import survey_cohort
@@ -23,7 +26,8 @@ from hbdseg.pipeline.plan import Plan
 from hbdseg.settings import Settings
 
 
-def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings) -> Plan:
+def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings, folder: Path) -> Plan:
+    """What is too large for the plan itself is written into `folder`."""
     started, account, model = time.perf_counter(), Account(), choose_model(settings)
     for scan in scans:
         account.skipped.update(scan.skipped)
@@ -32,6 +36,13 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings) ->
 
     groups = [selection.select_markers(sites, contigs, side, settings, account) for sites in groups]
     roles = assign_roles(groups, contigs, human, side.sheet, settings, account)
+    matched, panels = groups, []
+    if settings.haplotypes:
+        panels = read_panel(groups, contigs, build, settings, folder, account)
+        groups = [
+            selection.fit_to_panel(sites, panel.sites.row != ABSENT, roles, account)
+            for sites, panel in zip(groups, panels, strict=True)
+        ]
     autosomes, sex_contigs = analysed_contigs(groups, roles, account)
     order = [*autosomes, *sex_contigs]
     contigs = [contigs[contig] for contig in order]
@@ -46,10 +57,13 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings) ->
     layouts = [lay_out(sites, len(autosomes), grid, pacing, model.windowed) for sites in groups]
 
     cohorts, first_sample = [], 0
-    for sites, layout in zip(groups, layouts, strict=True):
+    for number, (sites, layout) in enumerate(zip(groups, layouts, strict=True)):
+        panel = panels[number].at(sites.numbers_among(matched[number])) if panels else None
         populations = side.sheet.population and side.sheet.population[first_sample:][: len(sites.samples)]
         genome = layout.markers.place, contigs, len(autosomes)
-        cohorts.append(survey_cohort(sites, first_sample, *genome, populations, not model.windowed, settings, account))
+        cohorts.append(
+            survey_cohort(sites, first_sample, *genome, populations, panel, not model.windowed, settings, account)
+        )
         first_sample += len(sites.samples)
     if sex_contigs and None in side.sheet.sex:
         account.choose(

@@ -51,8 +51,10 @@ def fit_batches(
     progress: Callable[[float], None] | None = None,
 ) -> FittedBatches:
     started, part = time.perf_counter(), FittedBatches(folder)
+    threads = threads or available_cpus()
+    spare = max(threads // max(len(batches), 1), 1)  # for each batch, where there are fewer batches than threads
     with (folder / "indices").open("wb") as indices, (folder / "data").open("wb") as data:
-        for result in ordered_map(partial(_fit_batch, plan), batches, threads or available_cpus()):
+        for result in ordered_map(partial(_fit_batch, plan, spare), batches, threads):
             part.samples.append(result.samples)
             part.segments.append(result.segments)
             part.runs.append(result.runs)
@@ -65,9 +67,9 @@ def fit_batches(
     return part
 
 
-def _fit_batch(plan: Plan, job: BatchJob) -> _BatchResult:
+def _fit_batch(plan: Plan, threads: int, job: BatchJob) -> _BatchResult:
     (cohort, layout, _), settings, batch = job, plan.settings, plan.load(job)
-    data = BatchData.of(batch, cohort, layout)
+    data = BatchData.of(batch, cohort, layout, threads)
     fit = fit_model(plan.model, data, settings.epsilon, settings.optimizer)
     lanes = np.flatnonzero(plan.wanted[batch.samples])
     segments = segment_table(fit, cohort, plan.grid, lanes, float(settings.min_posterior))

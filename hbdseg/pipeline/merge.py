@@ -43,7 +43,8 @@ def check_output_folder(folder: Path, genotypes: Sequence[StrPath], settings: Se
 
 def input_files(genotypes: Sequence[StrPath], settings: Settings) -> list[StrPath]:
     """The genotypes, and every setting that could name a file."""
-    return [*genotypes, *(value for value in settings.changed().values() if isinstance(value, str | os.PathLike))]
+    named = (value for value in settings.changed().values() if isinstance(value, str | os.PathLike))
+    return [*genotypes, *named, *(settings.haplotypes or ())]
 
 
 def plan_genotypes(plan: Plan) -> list[str]:

@@ -52,4 +52,6 @@ class Plan:
         return jobs
 
     def load(self, job: BatchJob) -> SampleBatch:
-        return load_batch(job.cohort, job.number, self.sheet.sex, self.sex_with_two, self.settings.epsilon)
+        batch = load_batch(job.cohort, job.number, self.sheet.sex, self.sex_with_two, self.settings.epsilon)
+        batch.copied &= self.wanted[batch.samples]  # unlike fitting, copying takes its time for each sample
+        return batch

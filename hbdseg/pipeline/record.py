@@ -23,6 +23,7 @@ def run_record(
 ) -> dict[str, Any]:
     scans = [scan for cohort in plan.cohorts for scan in cohort.sites.scans]
     used = sum(len(cohort.sites.position) - len(cohort.paralogs) for cohort in plan.cohorts)
+    haploid = sum(calls.sum() for scan in scans for calls in scan.haploid.values())
     skipped = +plan.account.skipped
     grid, autosomal = plan.grid, plan.grid.contig < plan.autosomes
     seconds = {
@@ -39,13 +40,15 @@ def run_record(
         "choices": plan.account.choices,
         "records": {"read": used + skipped.total(), "used": used, "skipped": dict(skipped.most_common())},
         "calls": {
-            "haploid": int(sum(calls.sum() for scan in scans for calls in scan.haploid.values())),
+            "haploid": 0 if plan.settings.haplotypes else int(haploid),
             "without_reads": sum(scan.calls_without_reads for scan in scans),
             "under_min_depth": sum(scan.shallow_calls for scan in scans),
         },
         "samples": {
             "fitted": int(fits["fitted"].sum()),
             "inbred_lines": int(fits["inbred_line"].sum()),
+            "copied_from_panel": int((fits["copied"] & fits["fitted"]).sum()),
+            "pseudo_haploid": int(fits["pseudo_haploid"].sum()),
             "declined": int((~fits["fitted"]).sum()),
         },
         "analysed": {
@@ -66,6 +69,10 @@ def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
     for reason, count in run["calls"].items():
         if count:
             log.info("Calls treated as missing: %s %s", f"{count:,}", _CALLS_LEFT_OUT[reason])
+    if copied := run["samples"]["copied_from_panel"]:
+        log.info(
+            "The panel gave the evidence for %s of the samples, which show few heterozygotes or none", f"{copied:,}"
+        )
     fitted = np.isfinite(samples["f"])
     notes = np.where(fitted & ~samples["converged"], "the fit did not converge", samples["note"])
     for note in dict.fromkeys(notes[notes != "."]):

@@ -83,4 +83,4 @@ def plan_sources(paths: Sequence[StrPath], sources: list[Source], settings: Sett
                 report((done + share) / len(sources))
 
             scans.append(scan(os.fspath(path), source, folder, settings, progress=report_file))
-    return decide(scans, side, settings)
+    return decide(scans, side, settings, scratch)

@@ -33,7 +33,7 @@ def scan(
     )
     writer = ScanWriter(result)
     reading = Reading(tag, settings.threads or available_cpus(), part, progress)
-    for records in source.map_blocks(partial(read_records, source, settings.min_depth), reading):
+    for records in source.map_blocks(partial(read_records, source, settings), reading):
         columns, haploid = records.columns, records.encoded.haploid
         columns["contig"] = _renumber(columns["contig"], records.contigs, result.contigs)
         columns["filter"] = _renumber(columns["filter"], records.filters, result.filters)

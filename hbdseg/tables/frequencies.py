@@ -7,7 +7,7 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some
-from hbdseg.tables.frequency_matching import NOWHERE, OUTCOMES, SiteKeys, SiteMatcher
+from hbdseg.tables.frequency_matching import NOWHERE, SiteKeys, SiteMatcher
 from hbdseg.tables.frequency_tables import FrequencyTable
 from hbdseg.tables.frequency_vcf import bcf_rows, vcf_rows
 from hbdseg.tables.text import refuse_pipe, sniff_file
@@ -15,9 +15,6 @@ from hbdseg.tables.text import refuse_pipe, sniff_file
 __all__ = ["SiteKeys", "read_frequencies"]
 
 _LEAST_MATCHED_SHARE = 0.05
-# gnomAD has a variant at so many positions that on the wrong build some alleles agree by chance, but most do not.
-_MOST_OTHER_ALLELES_SHARE = 0.4
-_TELLING_SITES = 20
 
 
 def read_frequencies(
@@ -45,10 +42,8 @@ def read_frequencies(
         any_frequency |= bool(np.isfinite(rows.frequency).any())
         matcher.add(rows)
 
-    totals = np.bincount(matcher.outcome, minlength=len(OUTCOMES)).tolist()
-    counts = dict(zip(OUTCOMES[::-1], totals[::-1], strict=True))
-    usable, others = counts["matched"] + counts["swapped"], counts["other alleles"]
-    conflicting = others > _MOST_OTHER_ALLELES_SHARE * (usable + others) and (others >= _TELLING_SITES or not usable)
+    counts, conflicting = matcher.counts(), matcher.alleles_conflict()
+    usable = counts["matched"] + counts["swapped"]
     if conflicting or usable < _LEAST_MATCHED_SHARE * len(sites.position):
         cause = _likely_cause(matcher, sites, table, tag, any_frequency, conflicting)
         raise DataError(f"{path}: has a frequency for only {usable:,} of {len(sites.position):,} markers; {cause}")

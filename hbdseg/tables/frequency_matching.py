@@ -13,6 +13,9 @@ NOWHERE = -1
 
 _OTHER_ALLELES, _SWAPPED, _MATCHED = 1, 2, 3
 _POSITION_BITS = 36
+# gnomAD has a variant at so many positions that on the wrong build some alleles agree by chance, but most do not.
+_MOST_OTHER_ALLELES_SHARE = 0.4
+_TELLING_SITES = 20
 _UNKNOWN = (0, allele_hash("N"))  # no ALT, or the allele that a homozygote on an array does not show
 
 
@@ -24,6 +27,11 @@ class SiteKeys(NamedTuple):
     position: np.ndarray  # int64, 1-based
     ref: np.ndarray  # uint32, from `describe_alleles`
     alt: np.ndarray  # uint32
+
+    @classmethod
+    def of_all(cls, parts: Sequence["SiteKeys"]) -> "SiteKeys":
+        """Sites that share their list of contigs, laid end to end."""
+        return cls(parts[0].contigs, *map(np.concatenate, zip(*(part[1:] for part in parts), strict=True)))
 
 
 class FrequencyRows(NamedTuple):
@@ -59,6 +67,8 @@ class SiteMatcher:
     def __init__(self, sites: SiteKeys) -> None:
         self.frequency = np.full(len(sites.position), np.nan, np.float32)
         self.outcome = np.zeros(len(sites.position), np.uint8)  # index into OUTCOMES
+        self.row = np.full(len(sites.position), NOWHERE)  # that gave the frequency, among all the rows added
+        self.rows_added = 0
         self.contigs_seen: dict[str, int] = {}  # the file's contigs, with our number for each or NOWHERE
         self._sites = sites
         self._numbers = {canonical(name): number for number, name in enumerate(sites.contigs)}
@@ -103,16 +113,31 @@ class SiteMatcher:
                 # Backwards, so that the first of repeated rows wins wherever the file's chunks end.
                 better = np.flatnonzero(fits & (self.outcome[site] < outcome))[::-1]
                 self.outcome[site[better]], self.frequency[site[better]] = outcome, values[better]
-            self._add_by_one_allele(site, FrequencyRows(*(column[row] for column in rows)))
+                self.row[site[better]] = self.rows_added + row[better]
+            self._add_by_one_allele(site, FrequencyRows(*(column[row] for column in rows)), self.rows_added + row)
             slot += 1
+        self.rows_added += len(rows.place)
 
-    def _add_by_one_allele(self, site: np.ndarray, rows: FrequencyRows) -> None:
+    def counts(self) -> dict[str, int]:
+        """The number of sites with each outcome, the best first."""
+        totals = np.bincount(self.outcome, minlength=len(OUTCOMES)).tolist()
+        return dict(zip(OUTCOMES[::-1], totals[::-1], strict=True))
+
+    def alleles_conflict(self) -> bool:
+        """Whether the alleles differ so often, where the positions agree, that the file cannot be for these sites."""
+        usable, others = np.count_nonzero(self.row != NOWHERE), self.counts()["other alleles"]
+        return bool(others > _MOST_OTHER_ALLELES_SHARE * (usable + others) and (others >= _TELLING_SITES or not usable))
+
+    def _add_by_one_allele(self, site: np.ndarray, rows: FrequencyRows, numbers: np.ndarray) -> None:
         """Match each row to its site, if that names only one allele. Of several ALTs, the commonest is the other."""
         our_ref, our_alt = self._sites.ref[site], self._sites.alt[site]
         shows_ref = np.isin(our_alt, _UNKNOWN)
         shown = np.where(shows_ref, our_ref, our_alt)
         fits = (shows_ref ^ np.isin(our_ref, _UNKNOWN)) & rows.swappable & ((shown == rows.ref) | (shown == rows.alt))
         of_shown = np.where(shown == rows.alt, rows.frequency, 1 - rows.frequency)
-        np.fmax.at(self.frequency, site[fits & shows_ref], 1 - of_shown[fits & shows_ref])
-        np.fmin.at(self.frequency, site[fits & ~shows_ref], of_shown[fits & ~shows_ref])
+        of_alt = np.where(shows_ref, 1 - of_shown, of_shown).astype(np.float32)
+        np.fmax.at(self.frequency, site[fits & shows_ref], of_alt[fits & shows_ref])
+        np.fmin.at(self.frequency, site[fits & ~shows_ref], of_alt[fits & ~shows_ref])
         self.outcome[site[fits]] = _MATCHED
+        commonest = fits & (self.frequency[site] == of_alt)
+        self.row[site[commonest]] = numbers[commonest]

@@ -9,6 +9,7 @@ from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LIKELIHOODS, NO_CALL
 from hbdseg.calls.records import read_records
 from hbdseg.genotypes.block import Reading
 from hbdseg.genotypes.opening import open_genotypes
+from hbdseg.settings import Settings
 
 
 @pytest.fixture
@@ -18,7 +19,9 @@ def encode(tmp_path):
         record = "\t".join(["1", "100", ".", "A", alt, ".", ".", ".", keys, *cells])
         path.write_text(header([f"s{number}" for number in range(len(cells))]) + record + "\n")
         source = open_genotypes(path)
-        (records,) = source.map_blocks(lambda block: read_records(source, min_depth, block), Reading())
+        (records,) = source.map_blocks(
+            lambda block: read_records(source, Settings(min_depth=min_depth), block), Reading()
+        )
         return records
 
     return encode

@@ -103,8 +103,8 @@ def as_options(settings):
     for name, value in settings.items():
         if isinstance(value, bool):
             options += [option(name)] * value
-        elif name == "vcf":
-            options += [f"--vcf={path}" for path in listed(value)]
+        elif name in ("vcf", "haplotypes"):
+            options += [f"--{name}={path}" for path in listed(value)]
         else:
             items = value if isinstance(value, (list, tuple)) else [value]
             options.append(f"{option(name)}={','.join(map(str, items))}")
@@ -119,7 +119,9 @@ try:
             CONFIG["fit"][name] = float(CONFIG["fit"][name])
     SETTINGS = Settings(sample_sheet=CONFIG.get("sample_sheet"), **CONFIG["fit"])
     MAPPING = MapOptions(**CONFIG["map"])
-    MAP_INPUTS = list(filter(None, [MAPPING.genes, *listed(MAPPING.vcf or ())]))
+    MAP_INPUTS = list(
+        filter(None, [MAPPING.genes, MAPPING.gene_list, *listed(MAPPING.vcf or ())])
+    )
     OUT = Path(CONFIG["out"])
     WORK = Path(CONFIG.get("work") or default_work(OUT))
     if {"{", "}"} & set(str(WORK)):
@@ -127,7 +129,8 @@ try:
             f"{WORK}: Snakemake takes braces for wildcards; set work to a path without them"
         )
     JOBS = plan_jobs()
-    SIDE_FILES = files_in(side_files(SETTINGS).values())
+    PANEL_FILES = list(SETTINGS.haplotypes or ())
+    SIDE_FILES = files_in([*side_files(SETTINGS).values(), *PANEL_FILES])
     MAP_FILES = files_in(MAP_INPUTS)
     SIDE_PRINT, MAP_PRINT = fingerprint(SIDE_FILES), fingerprint(MAP_FILES)
 except HbdsegError as error:
@@ -148,7 +151,9 @@ SCANS = [WORK / "scans" / name for name in JOBS.scans]
 FITS = [WORK / "fits" / f"{part + 1}of{JOBS.fits}" for part in range(JOBS.fits)]
 FIT_OPTIONS = as_options(SETTINGS.changed())
 SCAN_OPTIONS = [
-    word for word in FIT_OPTIONS if word.startswith(("--af-tag=", "--min-depth="))
+    word
+    for word in FIT_OPTIONS
+    if word.startswith(("--af-tag=", "--min-depth=", "--haplotypes="))
 ]
 MAP_OPTIONS = as_options(
     tidied({"sample_sheet": SETTINGS.sample_sheet, **CONFIG["map"]})

@@ -11,6 +11,8 @@ def scan_threads(wildcards):
 
 
 def fit_threads():
+    if PANEL_FILES:  # then even one sample's contigs are shared out
+        return CONFIG["threads"]
     return min(CONFIG["threads"], math.ceil(JOBS.batches / JOBS.fits))
 
 
@@ -38,19 +40,23 @@ def decide_needs(wildcards, threads):
 
 
 def fit_needs(wildcards, threads):
-    plan_mb = megabytes(PLAN.glob("*"))
+    plan_mb = megabytes([PLAN / "decide.pickle"])
+    panel_mb = megabytes([PLAN / "haplotypes"])
     million_sites = plan_mb / 16 / JOBS.cohorts
     per_site = 150 if choose_model(SETTINGS).windowed else 500
-    memory = 600 + 3 * plan_mb + threads * (250 + per_site * million_sites)
+    per_site += 250 * bool(panel_mb)
+    memory = 600 + 3 * plan_mb + panel_mb + threads * (250 + per_site * million_sites)
+    copying = JOBS.fitted / JOBS.fits * (panel_mb + 50 * million_sites) / 5000
     slower = 1 if (SETTINGS.model, SETTINGS.optimizer) == ("default", "qnem") else 20
+    fitting = slower * JOBS.batches / JOBS.fits * (1 + million_sites) / 60
     return (
         memory,
-        10 + slower * JOBS.batches / JOBS.fits * (1 + million_sites) / 60 / threads,
+        10 + (fitting + copying * bool(panel_mb)) / threads,
     )
 
 
 def merge_needs(wildcards, threads):
-    plan_mb = megabytes(PLAN.glob("*"))
+    plan_mb = megabytes([PLAN / "decide.pickle"])
     return 600 + 3 * plan_mb + JOBS.fitted / 25, 10 + JOBS.fitted / 2000
 
 

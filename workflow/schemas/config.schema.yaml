@@ -24,6 +24,7 @@ properties:
       filters: *names
       min_depth: { type: integer }
       frequencies: { type: string }
+      haplotypes: { type: [string, array], items: { type: string } }
       af_tag: { type: string }
       build: { enum: [GRCh37, GRCh38, none] }
       genetic_map: { type: string }
@@ -56,4 +57,5 @@ properties:
       permutations: { type: integer }
       seed: { type: integer }
       genes: { type: string }
+      gene_list: { type: string }
       vcf: { type: [string, array], items: { type: string } }

@@ -1,4 +1,4 @@
-"""Allele frequencies from outside the cohort: a file of them, or an INFO tag."""
+"""Allele frequencies from outside the cohort: a file of them, an INFO tag, or a panel."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from hbdseg.calls.records import SAMPLES_FOR_FREQUENCIES
 from hbdseg.calls.sites import Sites
 from hbdseg.cohort.account import Account
 from hbdseg.cohort.measures import measure_tag, why_tag_is_unfit
+from hbdseg.cohort.panel.haplotypes import Panel
 from hbdseg.errors import DataError
 from hbdseg.settings import Settings
 from hbdseg.threads import available_cpus
@@ -21,14 +22,16 @@ class GivenFrequencies(NamedTuple):
 
 
 def given_frequencies(
-    sites: Sites, contigs: list[str], counts: np.ndarray, settings: Settings, account: Account
+    sites: Sites, contigs: list[str], counts: np.ndarray, panel: Panel | None, settings: Settings, account: Account
 ) -> GivenFrequencies | None:
     """`counts` holds the cohort's ALT alleles and all its alleles, with which a tag is compared."""
-    found = (
-        _from_tag(sites, counts, settings, account)
-        if settings.frequencies is None
-        else _from_file(sites, contigs, settings)
-    )
+    found: tuple[np.ndarray, str, str] | None
+    if settings.frequencies is not None:
+        found = _from_file(sites, contigs, settings)
+    elif panel and settings.af_tag is None:
+        found = panel.sites.frequency, "the panel's", "--haplotypes"
+    else:
+        found = _from_tag(sites, counts, settings, account)
     if found is None:
         return None
     frequency, source, why = found
@@ -59,12 +62,9 @@ def _from_tag(
 
 
 def _from_file(sites: Sites, contigs: list[str], settings: Settings) -> tuple[np.ndarray, str, str]:
-    from hbdseg.tables.frequencies import SiteKeys, read_frequencies
+    from hbdseg.tables.frequencies import read_frequencies
 
-    contig = np.repeat(np.arange(len(contigs), dtype=np.int32), np.diff(sites.first_site))
-    ref, alt = (sites.pick(sites.stored(name)) for name in ("ref", "alt"))
-    keys = SiteKeys(contigs, contig, sites.position.astype(np.int64), ref, alt)
-    threads = settings.threads or available_cpus()
+    keys, threads = sites.keys(contigs), settings.threads or available_cpus()
     sources = [Path(path) for path in dict.fromkeys(scan.path for scan in sites.scans)]
     frequency, counts = read_frequencies(Path(str(settings.frequencies)), keys, settings.af_tag, sources, threads)
     return (

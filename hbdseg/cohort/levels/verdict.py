@@ -51,8 +51,8 @@ class Verdict(Enum):
     ORDINARY = "its higher level of heterozygosity is that outside HBD"
     INBRED = "it is an inbred line, and most of its heterozygotes are errors"
     NO_HETS = (
-        "no heterozygous calls, so pseudo-haploid or fully inbred; give --epsilon 0.001 for an inbred line; "
-        "otherwise it takes calls from several reads, or a tool with a haplotype panel"
+        "no heterozygous calls, so pseudo-haploid or fully inbred; give a phased panel as --haplotypes, "
+        "or --epsilon 0.001 for an inbred line"
     )
     FEW_HETS = (
         "few heterozygous calls throughout: give --epsilon {level:.2f} if it is an inbred line with errors, "

@@ -11,7 +11,7 @@ import numpy as np
 from hbdseg.calls.packed import NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
 from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
-from hbdseg.model.evidence import Markers, ratio_at
+from hbdseg.model.evidence import Markers, is_copied, ratio_at
 from hbdseg.model.layout import MarkerPlaces
 
 _SHORT_SHARE, _SHORT_RATE = 0.2, 30.0  # homozygous stretches outside HBD, at the scale of markers: share, rate per cM
@@ -49,11 +49,12 @@ def _evidence(markers: Markers, site: int, fit: SampleFit) -> float:
 def _weigh_outside(markers: Markers, places: MarkerPlaces, fit: SampleFit, sites: np.ndarray, out: np.ndarray) -> None:
     """For an end after each call but the last: the log of its room, times the odds of the calls beyond it."""
     short, ordinary, scale = 1.0, 1.0, 0.0
+    share = 0.0 if is_copied(markers, sites[0], fit.lane) else _SHORT_SHARE  # a panel's r allows for them already
     for k in range(len(sites) - 1, 0, -1):
         ordinary /= _evidence(markers, sites[k], fit)
         bp = _bp_between(places, sites[k], sites[k - 1])
         cm = abs(places.place[sites[k]] - places.place[sites[k - 1]]) * WINDOW_CM + bp * 1e-8
-        either, stay = _SHORT_SHARE * short + (1 - _SHORT_SHARE) * ordinary, np.exp(-_SHORT_RATE * cm)
+        either, stay = share * short + (1 - share) * ordinary, np.exp(-_SHORT_RATE * cm)
         scale += np.log(either)
         out[k - 1] = scale + np.log(cm)
         short, ordinary = 1 + stay * (short / either - 1), 1 + stay * (ordinary / either - 1)
