@@ -29,6 +29,7 @@ __all__ = [
 
 LENGTH_EDGES_CM = (1, 2, 4, 8, 16, 32)
 LENGTH_CLASSES = ("0-1", "1-2", "2-4", "4-8", "8-16", "16-32", "32+")
+LONG_CM = (4, 8, 12, 20)  # papers on ancient DNA count the segments over each of these lengths
 
 
 def _membership(result: Result, names: list[str] | None = None) -> tuple[list[str], csr_array]:
@@ -67,12 +68,25 @@ def length_class(cm: pd.Series) -> np.ndarray:
     return np.searchsorted(LENGTH_EDGES_CM, cm, side="right")
 
 
-def _length_totals(result: Result) -> Columns:
+def length_totals(result: Result) -> Columns:
     """The number, Mb, cM and share of the map of the autosomal segments, each as (samples, length classes)."""
     segments = result.segments
     measures = {"segments": 1, "hbd_mb": (segments["end"] - segments["start"]) / 1e6, "hbd_cm": segments["cm"]}
     totals = totals_by_class(result, segments, length_class(segments["cm"]), len(LENGTH_CLASSES), measures)
     return totals | {"share": _ratio(totals["hbd_cm"], np.array(result.run["analysed"]["cm"]))}
+
+
+def _long_segment_totals(result: Result) -> pd.DataFrame:
+    """Each sample's summed cM and number of autosomal segments over each of LONG_CM. NaN without an estimate."""
+    cm = result.segments["cm"].to_numpy(float)
+    exceeded = np.searchsorted(LONG_CM, cm)  # how many of the lengths each segment is over
+    totals = totals_by_class(result, result.segments, exceeded, len(LONG_CM) + 1, {"hbd_cm": cm, "segments": 1})
+    columns = {
+        f"{measure}_over_{length}cm": total[:, index + 1 :].sum(axis=1)
+        for index, length in enumerate(LONG_CM)
+        for measure, total in totals.items()
+    }
+    return pd.DataFrame(columns).where(result.samples["f"].notna(), axis=0)
 
 
 def _long_table(names: list[str], heading: str, levels: list[str], columns: Columns) -> pd.DataFrame:
@@ -83,13 +97,12 @@ def _long_table(names: list[str], heading: str, levels: list[str], columns: Colu
 
 
 def by_sample(result: Result) -> pd.DataFrame:
-    """Each sample's estimates, and the share of its autosomal map in segments of each length class."""
+    """Each sample's estimates, the share of its autosomal map in each length class, and totals of long segments."""
     samples = result.samples
     table = pd.DataFrame({"sample": samples["sample"], "population": populations(result)})
-    shares = pd.DataFrame(_length_totals(result)["share"], columns=[f"share_{name}cm" for name in LENGTH_CLASSES])
-    return pd.concat(
-        [table, samples[["f", "f_low", "f_high", "a", "f_realised"]], shares[samples["f"].notna()]], axis=1
-    )
+    shares = pd.DataFrame(length_totals(result)["share"], columns=[f"share_{name}cm" for name in LENGTH_CLASSES])
+    estimates = samples[["f", "f_low", "f_high", "a", "f_realised"]]
+    return pd.concat([table, estimates, shares[samples["f"].notna()], _long_segment_totals(result)], axis=1)
 
 
 def by_population(result: Result) -> pd.DataFrame:
@@ -100,14 +113,15 @@ def by_population(result: Result) -> pd.DataFrame:
         "samples": members.sum(axis=1).astype(int),
         "fitted": _analysed_counts(result, members, np.array([True]))[:, 0],
     }
-    means = _means(result, members, samples[measures].to_numpy(float))
-    return pd.DataFrame({"population": names} | counts | dict(zip(measures, means.T, strict=True)))
+    values = pd.concat([samples[measures], _long_segment_totals(result)], axis=1)
+    means = _means(result, members, values.to_numpy(float))
+    return pd.DataFrame({"population": names} | counts | dict(zip(values.columns, means.T, strict=True)))
 
 
 def by_length(result: Result) -> pd.DataFrame:
     """The mean sample's autosomal segments in each population and length class."""
     names, members = _membership(result)
-    means = {name: _means(result, members, totals) for name, totals in _length_totals(result).items()}
+    means = {name: _means(result, members, totals) for name, totals in length_totals(result).items()}
     counts = {"samples": _analysed_counts(result, members, np.array([True]))}
     # A spreadsheet would read 1-2 as a date.
     return _long_table(names, "length", [f"{name} cM" for name in LENGTH_CLASSES], counts | means)

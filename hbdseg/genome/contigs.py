@@ -80,6 +80,12 @@ def counterparts(contigs: Iterable[str], others: Iterable[str]) -> dict[str, str
     return {contig: same[key] for contig, key in keys.items() if key in same}
 
 
+def in_words(name: str) -> str:
+    """A contig in a sentence: "chromosome 16" for 16 and for chr16, while scaffold_7 speaks for itself."""
+    bare = re.sub(r"^chr(?=.)", "", name, flags=re.IGNORECASE)
+    return f"chromosome {bare}" if len(bare) <= 2 else name
+
+
 def some(names: Iterable[str], shown: int = 3) -> str:
     """The first few names, for a message."""
     listed = list(names)

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hbdseg.analysis.mapping.permutation import minus_log10_p
-from hbdseg.report.style import BLUE, MUTED, ORANGE, WIDTH, GenomeAxis, house_style, literal, new_figure
+from hbdseg.report.genome_axis import GenomeAxis
+from hbdseg.report.style import BLUE, MUTED, ORANGE, WIDTH, house_style, labels, literal, new_figure
 from hbdseg.results.tables import read_table
 
 _MOST_PANELS = 6
@@ -34,8 +35,8 @@ def manhattan(folder: Path) -> Figure:
 
 
 def _families(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame) -> tuple[Figure, GenomeAxis]:
-    figure, genome = new_figure(WIDTH, 3.4), GenomeAxis(table)
-    scores, sharing = figure.subplots(2, height_ratios=(2, 1))
+    figure, genome = new_figure(WIDTH, 3.7), GenomeAxis(table)
+    scores, sharing = figure.subplots(2, height_ratios=(3, 2))
     _statistic(scores, genome, table, regions, "hflod")
     scores.set(ylabel="HFLOD", title=f"Homozygosity mapping: {_counts(summary, 'affected', 'unaffected')}")
     _steps(sharing, genome, table, table["affected_hbd"].where(table["affected"] > 0), BLUE)
@@ -77,11 +78,13 @@ def _islands(summary: dict[str, Any], table: pd.DataFrame, regions: pd.DataFrame
     names = list(table.groupby("population", sort=False)["p_genome"].min().sort_values(kind="stable").index)
     names = names[:_MOST_PANELS]
     figure, genome = new_figure(WIDTH, 1.4 + 1.2 * len(names)), GenomeAxis(table)
-    for axes, name in zip(figure.subplots(len(names), squeeze=False)[:, 0], names, strict=True):
+    for axes, name, label in zip(
+        figure.subplots(len(names), squeeze=False)[:, 0], names, labels(names, 40), strict=True
+    ):
         own = table[table["population"] == name]
         level = float(minus_log10_p(thresholds[name]))
         _statistic(axes, genome, own, regions[regions["population"] == name], "minus_log10_p", level)
-        axes.set(ylabel=_P_LABEL, title=f"HBD islands: {literal(name)} (n = {own['samples'].max():,})")
+        axes.set(ylabel=_P_LABEL, title=f"HBD islands: {label} (n = {own['samples'].max():,})")
     if len(names) < len(thresholds):
         figure.suptitle(f"{len(names)} of {len(thresholds):,} populations: those with the strongest peaks")
     return figure, genome

@@ -1,4 +1,4 @@
-"""The stretches of contigs that `--contigs` asks to have drawn."""
+"""The stretches of contigs that `--contigs` and `--zoom` ask to have drawn."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,12 @@ import pandas as pd
 
 from hbdseg.arguments import as_regions
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import some
+from hbdseg.genome.contigs import counterparts, some
 from hbdseg.results.folder import file_name
 from hbdseg.results.result import Result
 from hbdseg.tables.regions import parse_regions
+
+_LEAST_MARGIN_BP = 500_000
 
 
 class Place(NamedTuple):
@@ -19,6 +21,14 @@ class Place(NamedTuple):
     start: int
     end: int
     whole: bool  # whether it is all of the contig that was analysed
+
+    def __str__(self) -> str:
+        return f"{self.contig}:{self.start + 1:,}-{self.end:,}"
+
+    def part(self, start: int, end: int) -> "Place":
+        """What this place has of another stretch."""
+        start, end = max(start, self.start), min(end, self.end)
+        return Place(self.contig, start, end, self.whole and (start, end) == (self.start, self.end))
 
     @property
     def file_name(self) -> str:
@@ -32,22 +42,38 @@ def whole_contigs(result: Result) -> dict[str, Place]:
     return {name: Place(name, int(start), int(end), True) for name, start, end in extents.itertuples(name=None)}
 
 
-def find_places(result: Result, contigs: object) -> list[Place]:
+def find_places(result: Result, contigs: object, keyword: str = "contigs") -> list[Place]:
     """The places that a user named as `--regions` takes them, each cut down to what was analysed."""
-    regions, known = parse_regions(as_regions("contigs", contigs)), whole_contigs(result)
-    if unmatched := regions.unmatched(known):
+    regions, known = parse_regions(as_regions(keyword, contigs)), whole_contigs(result)
+    windows = result.posteriors.windows
+    # X may be typed as 23, and 23 as X.
+    aliases = counterparts(known, regions.unmatched(known))
+    aliases = {name: aliases[name] for name in windows["chrom"][~windows["autosomal"]].unique() if name in aliases}
+    if unmatched := regions.unmatched([*known, *aliases.values()]):
         raise DataError(f"no contig {unmatched[0]!r} was analysed; the result has {some(known)}")
     places = []
     for name, contig in known.items():
-        for first, last in regions.intervals(name).tolist():
-            start, end = max(first, contig.start), min(last, contig.end)
-            if start >= end:
+        for first, last in regions.intervals(aliases.get(name, name)).tolist():
+            place = contig.part(first, last)
+            if place.start >= place.end:
                 raise DataError(
                     f"nothing was analysed in the region that starts at {name}:{first + 1:,}; "
-                    f"choose one within {name}:{contig.start + 1:,}-{contig.end:,}"
+                    f"choose one within {contig}"
                 )
-            places.append(Place(name, start, end, (start, end) == (contig.start, contig.end)))
+            places.append(place)
     return places
+
+
+def with_margins(result: Result, contig: str, start: int, end: int) -> Place:
+    """A stretch with enough on either side to see what is usual there."""
+    margin, whole = max((end - start) // 4, _LEAST_MARGIN_BP), whole_contigs(result)[contig]
+    return whole.part(start - margin, end + margin)
+
+
+def zoomed(result: Result, intervals: pd.DataFrame, place: Place) -> Place:
+    """A place widened to the whole of the intervals that reach into it, and given margins."""
+    touched = intervals.loc[within(place, intervals).index]
+    return with_margins(result, place.contig, min([place.start, *touched["start"]]), max([place.end, *touched["end"]]))
 
 
 def contig_with_most_hbd(result: Result) -> list[Place]:

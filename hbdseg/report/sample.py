@@ -1,6 +1,6 @@
-"""The two views of one sample, as drawings: plain geometry, which `paint` here and page.js both turn into a picture.
+"""What the figures and the page draw of each sample, and the frame in which they lay out its chromosomes.
 
-A drawing is the same for every sample. Its tracks say where a contig lies and which of the sample's layers fills it.
+That frame is plain geometry, the same for every sample, which karyogram.py and the page's script both fill in.
 Across, places are shares of the width between the margins; down, they are CSS pixels.
 """
 
@@ -9,36 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from hbdseg.analysis.intervals import sample_rows
 from hbdseg.analysis.second_look import HINTS
 from hbdseg.analysis.summaries import LENGTH_CLASSES, length_class
-from hbdseg.report.style import (
-    LENGTH_COLOURS,
-    MUTED,
-    ORANGE,
-    RULE,
-    RUN,
-    WIDTH,
-    fill_boxes,
-    house_style,
-    literal,
-    new_figure,
-    shorten,
-)
+from hbdseg.analysis.unreported import unreported_stretches
+from hbdseg.genome.contigs import in_words
+from hbdseg.report.style import LENGTH_COLOURS, MUTED, ORANGE, RULE, RUN, short_names, shorten
 from hbdseg.results.result import Result
 
-ANALYSED, POSTERIOR = "#e3e7eb", "#7fb0d3"
+ANALYSED, POSTERIOR, UNREPORTED = "#e3e7eb", "#7fb0d3", "#c7b3e0"
 SEGMENT_COLOURS = (*LENGTH_COLOURS, ORANGE)
 KEY = (*zip((f"{name} cM" for name in LENGTH_CLASSES), LENGTH_COLOURS, strict=True), ("UPD or deletion?", ORANGE))
+HINTED = len(LENGTH_COLOURS)  # the `colour` of a segment with a hint among its flags
 FONT_PX, RIGHT_PX = 11, 16
 LEAST_PX = 0.7  # the width of a segment that would otherwise vanish
 
-_PX_PER_INCH = 96
 _OWN_ROWS = 60  # with more contigs than this, the small ones share rows
 _SHARED_ROWS = 30
 _STRIP = ("analysed", "runs", "segments")
@@ -77,7 +64,7 @@ class Line(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    """The frame of a view, which is the same for every sample. `SampleViews.paint` and page.js both fill it in."""
+    """The frame of a view, which is the same for every sample."""
 
     margin: int  # on the left, in pixels
     height: float
@@ -87,7 +74,7 @@ class Drawing(NamedTuple):
 
 
 class SampleViews:
-    """Draws any one sample of a result: its segments over the genome, or its posterior along a contig."""
+    """A result, arranged so that any one sample is quick to draw. Contigs go by number, and samples by row."""
 
     def __init__(self, result: Result) -> None:
         self.result = result
@@ -107,13 +94,15 @@ class SampleViews:
         hinted = segments["flags"].isin(
             [flags for flags in segments["flags"].unique() if HINTS.keys() & flags.split(",")]
         )
-        colours = np.where(hinted, len(LENGTH_COLOURS), length_class(segments["cm"]))
+        colours = np.where(hinted, HINTED, length_class(segments["cm"]))
         self.segments, self.first_segment = self._by_sample(segments.assign(colour=colours))
         no_runs = segments[["chrom", "start", "end", "sample"]].iloc[:0]
         self.runs, self.first_run = self._by_sample(no_runs if result.runs is None else result.runs)
-        self.key = KEY if result.runs is None else (*KEY, ("Run, not HBD", RUN))
+        self.key = KEY if result.runs is None else (*KEY, ("Run of homozygosity", RUN))
         # (samples, 2): whether the sex contigs, and the autosomes, were analysed
         self.analysed = np.column_stack([result.posteriors.sex_contigs_decoded, result.samples["f"].notna()])
+        cohort = result.posteriors.cohort
+        self.cohort = np.arange(len(result.samples)) if cohort is None else cohort  # see `gaps`
 
     def _by_sample(self, intervals: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
         """Intervals in order of their sample's `row` and their `contig`, and where each sample's begin."""
@@ -127,6 +116,43 @@ class SampleViews:
 
     def segments_of(self, row: int) -> pd.DataFrame:
         return self.segments.iloc[self.first_segment[row] : self.first_segment[row + 1]]
+
+    @cached_property
+    def unreported(self) -> pd.DataFrame:
+        """Where each `row` is likely to be HBD, yet has no segment."""
+        return self._numbered(unreported_stretches(self.result))
+
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        """The stretches without markers of each `cohort`.
+
+        Old folders do not record them. But a stretch that is likely to be HBD lacks any segment only if it has no
+        calls, or if --min-cm hid it. So there each sample is a cohort, with the gaps that this proves.
+        """
+        if (recorded := self.result.posteriors.gaps) is not None:
+            return self._numbered(recorded)
+        proven = self.unreported["alone"] & (not self.result.run["settings"].get("min_cm"))
+        return self.unreported[proven].rename(columns={"row": "cohort"})
+
+    def _numbered(self, intervals: pd.DataFrame) -> pd.DataFrame:
+        return intervals.assign(contig=self.contigs.get_indexer(pd.Index(intervals["chrom"])))
+
+    def unreported_of(self, row: int) -> pd.DataFrame:
+        return self.unreported.iloc[slice(*self.unreported["row"].searchsorted([row, row + 1]))]
+
+    def gaps_of(self, row: int) -> pd.DataFrame:
+        cohort = self.cohort[row]
+        return self.gaps.iloc[slice(*self.gaps["cohort"].searchsorted([cohort, cohort + 1]))]
+
+    def calls_of(self, row: int) -> pd.DataFrame | None:
+        """The sample's rows of `Result.calls`, with `contig` numbers, or None if it has none."""
+        calls, name = self.result.calls, self.result.samples["sample"].iloc[row]
+        if calls is None or (own := calls[calls["sample"] == name]).empty:
+            return None
+        return own.assign(contig=own["chrom"].cat.set_categories(self.contigs).cat.codes)
+
+    def was_analysed(self, row: int, contig: str) -> bool:
+        return self.analysed[row, int(self.autosomal[self.contigs.get_loc(contig)])]
 
     def posterior_of(self, row: int) -> np.ndarray:
         matrix = self.result.posteriors.matrix
@@ -160,6 +186,7 @@ class SampleViews:
             room -= lengths[contig]
         pitch = 26 if len(rows) <= 8 else 18 if len(rows) <= 32 else 14
         tracks, lines, labels = [], [], []
+        names = short_names((self.contigs[contigs[0]] for contigs in rows), 16)
         for number, contigs in enumerate(rows):
             top, height = 4 + number * pitch, round(0.68 * pitch)
             edges = (np.cumsum([0, *lengths[contigs]]) / row_bp).round(5).tolist()
@@ -168,7 +195,7 @@ class SampleViews:
                 width = round(right - left - gap, 6)
                 tracks.append(ContigTrack(contig, _STRIP, 0, int(lengths[contig]), left, width, top, height))
             lines.append(Line(0, top + height / 2, edges[-1], top + height / 2, RULE))
-            name = shorten(self.contigs[contigs[0]], 16) + f" +{len(contigs) - 1}" * (len(contigs) > 1)
+            name = names[number] + f" +{len(contigs) - 1}" * (len(contigs) > 1)
             labels.append(Label(0, top + height / 2, name, "right"))
         margin = 14 + round(0.62 * FONT_PX * max(len(label.text) for label in labels))
         title = "Position" if alone.all() else f"{len(lengths):,} contigs, end to end"
@@ -186,79 +213,7 @@ class SampleViews:
         lines = [Line(0, y, 1, y, RULE) for y in (top, top + height / 2)]
         levels = ((10, "Segments"), (top, "1"), (top + height / 2, "P(HBD) 0.5"), (top + height, "0"))
         drawing = Drawing(74, top + height, tracks, lines, [Label(0, y, text, "right") for y, text in levels])
-        return _with_scale(drawing, start, end, f"Position on {'chromosome ' * (len(name) <= 2)}{name}")
-
-    def paint(self, drawing: Drawing, row: int) -> Figure:
-        """The drawing, filled with the layers of the sample in this row."""
-        width = WIDTH * _PX_PER_INCH - drawing.margin - RIGHT_PX
-        above, below = 26, 26
-        figure = new_figure(WIDTH, (above + drawing.height + below) / _PX_PER_INCH)
-        figure.set_layout_engine("none")
-        with house_style():
-            axes = figure.add_axes(
-                (0, 0, 1, 1), xlim=(-drawing.margin, width + RIGHT_PX), ylim=(drawing.height + below, -above)
-            )
-            axes.set_axis_off()
-            ends = [[(line.x0 * width, line.y0), (line.x1 * width, line.y1)] for line in drawing.lines]
-            axes.add_collection(
-                LineCollection(ends, colors=[line.colour for line in drawing.lines], linewidths=0.6, zorder=0)
-            )
-            layers = self._boxes(drawing, row, width)
-            for colour, boxes in layers.items():
-                fill_boxes(axes, np.concatenate(boxes), colour)
-            for x, y, text, align in drawing.labels:
-                place = x * width - 6 * (align == "right"), y
-                axes.text(*place, literal(text, 80), ha=align, va="center_baseline", size=FONT_PX * 72 / _PX_PER_INCH)
-            title = literal(self.result.samples["sample"].iloc[row], 60) + " (not analysed)" * (not layers)
-            axes.text(0, -8, title, size=9, weight="bold")
-            names, colours = zip(*self.key, strict=True)
-            look = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 0.9, "fontsize": 7}
-            figure.legend(
-                [Patch(color=colour) for colour in colours], names, loc="lower center", ncols=len(names), **look
-            )
-        return figure
-
-    def _boxes(self, drawing: Drawing, row: int, width: float) -> dict[str, list[np.ndarray]]:
-        """The rectangles to fill for one sample. For each colour, rows of left, top, right and bottom in pixels."""
-        segments, posterior = self.segments_of(row), self.posterior_of(row)
-        contig, start, end, shade = (segments[name].to_numpy(int) for name in ("contig", "start", "end", "colour"))
-        run_contig, run_start, run_end = (self.runs_of(row)[name].to_numpy(int) for name in ("contig", "start", "end"))
-        # Colours are painted in this order, so that no run covers a segment.
-        boxes: dict[str, list[np.ndarray]] = {ANALYSED: [], RUN: []}
-
-        def fill(
-            track: ContigTrack,
-            colour: str,
-            start: np.ndarray,
-            end: np.ndarray,
-            level: np.ndarray | float = 1,
-            least: float = 0,
-        ) -> None:
-            left, right = (
-                width * (track.left + track.width * np.clip((bp - track.start) / (track.end - track.start), 0, 1))
-                for bp in (start, end)
-            )
-            bottom = track.top + track.height
-            sides = left, bottom - level * track.height, np.maximum(right, left + least), bottom
-            shown = np.atleast_1d((right > left) & (level > 0))
-            boxes.setdefault(colour, []).append(np.column_stack(np.broadcast_arrays(*sides))[shown])
-
-        for track in drawing.tracks:
-            if not self.analysed[row, int(self.autosomal[track.contig])]:
-                continue
-            if "analysed" in track.layers:
-                spans = slice(*np.searchsorted(self.spans["contig"], [track.contig, track.contig + 1]))
-                fill(track, ANALYSED, self.spans["start"][spans], self.spans["end"][spans])
-            if "runs" in track.layers:
-                runs = slice(*np.searchsorted(run_contig, [track.contig, track.contig + 1]))
-                fill(track, RUN, run_start[runs], run_end[runs], least=LEAST_PX)
-            if "segments" in track.layers:
-                for segment in range(*np.searchsorted(contig, [track.contig, track.contig + 1])):
-                    fill(track, SEGMENT_COLOURS[shade[segment]], start[segment], end[segment], least=LEAST_PX)
-            if "posterior" in track.layers:
-                windows = slice(*self.first_window[track.contig : track.contig + 2])
-                fill(track, POSTERIOR, self.window_start[windows], self.window_end[windows], posterior[windows])
-        return {colour: found for colour, found in boxes.items() if found}
+        return _with_scale(drawing, start, end, f"Position on {in_words(name)}")
 
 
 def _with_scale(drawing: Drawing, start: float, end: float, title: str) -> Drawing:

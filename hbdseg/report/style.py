@@ -1,27 +1,28 @@
-"""What all figures share: fonts and colours, saving, and an axis along the genome."""
+"""What all figures share: fonts and colours, users' names as labels, and saving."""
 
 import logging
-import math
 import warnings
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
 import numpy as np
-import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import AutoMinorLocator, FuncFormatter, MaxNLocator
 from matplotlib.typing import ColorType
-from numpy.typing import ArrayLike
+
+from hbdseg.genome.contigs import in_words
 
 log = logging.getLogger(__name__)
 
 WIDTH = 7.2  # inches: two columns of a journal
+SMALL_PRINT = 7  # points; no text is smaller, so that all can be read on paper and on a phone
 INK, MUTED, RULE, BAND = "#1f2933", "#5f6b76", "#d5dae0", "#f1f3f5"
 BLUE, ORANGE = "#1b5e8c", "#d55e00"
 RUN, RUN_DARK = "#f2c063", "#b8690a"  # runs of homozygosity, as areas and as dots
@@ -40,6 +41,7 @@ _HOUSE: Any = {
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
     "axes.axisbelow": True,
+    "hatch.linewidth": 0.5,
     "grid.color": RULE,
     "grid.linewidth": 0.4,
     "legend.frameon": False,
@@ -87,14 +89,26 @@ def save(figure: Figure, path: Path | IO[bytes], kind: str | None = None) -> Non
 def footnote(figure: Figure, sentences: Sequence[str]) -> None:
     """Small print under a figure, if there is any. It is part of the figure, so it stays with it in a paper."""
     if sentences:
-        figure.supxlabel(" ".join(sentences), x=0.99, ha="right", size=6.5, color=MUTED)
+        figure.supxlabel(" ".join(sentences), x=0.99, ha="right", size=SMALL_PRINT, color=MUTED, wrap=True)
 
 
-def fill_boxes(axes: Axes, boxes: np.ndarray, colour: ColorType) -> None:
+def percent() -> FuncFormatter:
+    return FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
+
+
+def mb_axis(axes: Axes, contig: str, build: str | None = None) -> None:
+    """Make x an axis of Mb along one contig."""
+    axes.set_xlabel(f"{position_title(contig)} ({'Mb' if build is None else f'Mb, {build}'})")
+    axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter("{x:.9g}")
+    axes.xaxis.set_minor_locator(AutoMinorLocator())
+
+
+def fill_boxes(axes: Axes, boxes: np.ndarray, colour: ColorType) -> Artist:
     """Fill rectangles, given as rows of left, top, right and bottom. As one path, thousands stay quick and small."""
     corners = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
     outline = Outline.make_compound_path_from_polys(corners)
-    axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, snap=False, in_layout=False))
+    return axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, snap=False, in_layout=False))
 
 
 def shorten(text: str, most: int) -> str:
@@ -103,87 +117,48 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
+def short_names(names: Iterable[str], most: int) -> list[str]:
+    """Shorten names to about `most` characters. Names that differ stay different."""
+    names = list(names)
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[shorten(name, most)].append(name)
+    short = {}
+    for text, group in alike.items():
+        for name in group:
+            short[name] = text if len(group) == 1 else _around(name, _shared_letters(group), most)
+    # Names can differ in more places than there is room to show.
+    sharing, seen = Counter(short.values()), Counter[str]()
+    for name, text in short.items():
+        if sharing[text] > 1:
+            seen[text] += 1
+            short[name] = f"{text} #{seen[text]}"
+    return [short[name] for name in names]
+
+
+def _shared_letters(names: list[str]) -> int:
+    """How many letters all the names have in common at their start."""
+    differing = (place for place, letters in enumerate(zip(*names, strict=False)) if len(set(letters)) > 1)
+    return next(differing, min(map(len, names)))
+
+
+def _around(name: str, place: int, most: int) -> str:
+    """A name's first letters, and those from a little before `place` on."""
+    head = most // 3
+    first = max(place - 3, head)
+    last = first + most - head - 2
+    return shorten(name[:head] + "…" * (first > head) + name[first:last] + "…" * (last < len(name)), most)
+
+
+def labels(names: Iterable[str], most: int = 18) -> list[str]:
+    """Users' names as labels that can be told apart."""
+    return [literal(name, len(name)) for name in short_names(names, most)]
+
+
+def position_title(contig: str) -> str:
+    return f"Position on {in_words(literal(contig))}"
+
+
 def literal(text: str, most: int = 28) -> str:
     """A user's text as a label, which matplotlib will not read as a formula."""
     return shorten(text, most).replace("$", r"\$")
-
-
-class GenomeAxis:
-    """The contigs of `windows` (chrom, start, end) end to end, in Mb."""
-
-    _LETTERS = 105  # that fit side by side along the axis
-    _LINES = 60  # likewise, of upright text
-    _TICKS = 80  # of Mb, at most; every other one has a number
-
-    def __init__(self, windows: pd.DataFrame) -> None:
-        contigs = windows.groupby("chrom", sort=False).agg(start=("start", "min"), end=("end", "max"))
-        if len(contigs) == 1:
-            contigs["start"] = 0  # so that the axis can show its own positions
-        self.names = contigs.index
-        self.edges = np.append(0, np.cumsum(contigs["end"] - contigs["start"])) / 1e6
-        self._shares = np.diff(self.edges) / self.edges[-1]
-        self._offsets = self.edges[:-1] - contigs["start"].to_numpy() / 1e6
-
-    def x(self, chrom: Any, bp: ArrayLike) -> np.ndarray:
-        """Where positions fall, for one contig's name or a name each; NaN on an unknown contig."""
-        contig = self.names.get_indexer(pd.Index([chrom] if isinstance(chrom, str) else chrom))
-        offsets = np.where(contig < 0, np.nan, self._offsets[contig])
-        return offsets.reshape(np.shape(chrom)) + np.asarray(bp) / 1e6
-
-    def decorate(self, axes: Axes) -> None:
-        """Shade every other contig. Name those with room for it, over ticks of Mb; if most are too small, count Mb."""
-        self.shade(axes)
-        shares = self._shares
-        large = np.flatnonzero(shares > 0.008)
-        if len(shares) == 1:
-            axes.set_xlabel(f"Position on {literal(self.names[0])} (Mb)")
-        elif shares[large].sum() < 0.7:
-            axes.set_xlabel(f"{len(shares):,} contigs, end to end (Mb)")
-        else:
-            self._name_contigs(axes, large)
-            self._tick_mb(axes, large)
-            contig = "Chromosome" if len(shares) <= 60 else f"Contig ({len(shares):,} in all)"
-            axes.set_xlabel(f"{contig}, and position on it (Mb)")
-
-    def shade(self, axes: Axes) -> None:
-        """Span the genome, and shade every other contig that is wide enough to see."""
-        axes.set_xlim(0, self.edges[-1])
-        contigs = np.flatnonzero(self._shares > 0.003)[1::2]
-        sides = zip(self.edges[contigs], self.edges[contigs + 1], strict=True)
-        bands = [[(left, 0), (right, 0), (right, 1), (left, 1)] for left, right in sides]
-        shading = PolyCollection(bands, facecolors=BAND, linewidths=0, zorder=-1, transform=axes.get_xaxis_transform())
-        axes.add_collection(shading, autolim=False)
-
-    def _name_contigs(self, axes: Axes, contigs: np.ndarray) -> None:
-        """Put each name under its contig's middle, unless it would touch the name before."""
-        total, lefts, rights = self.edges[-1], self.edges[contigs], self.edges[contigs + 1]
-        names = [name.removeprefix("chr") or name for name in self.names[contigs]]
-        longest = max(map(len, names))
-        upright = longest > 3 and longest + 1 > np.median(rights - lefts) / total * self._LETTERS
-        ticks, labels, free = [], [], -np.inf
-        for middle, name in zip((lefts + rights) / 2, names, strict=True):
-            half = total / 2 * (1 / self._LINES if upright else (len(name) + 0.3) / self._LETTERS)
-            if middle - half >= free:
-                ticks.append(middle)
-                labels.append(literal(name, 18))
-                free = middle + half
-        axes.set_xticks(ticks, labels, rotation=90 * upright)
-        axes.tick_params(axis="x", length=0, labelsize=7, pad=11)  # below the numbers of Mb
-
-    def _tick_mb(self, axes: Axes, contigs: np.ndarray) -> None:
-        """Minor ticks at round positions on each contig, counted from its own start."""
-        step = MaxNLocator(self._TICKS, steps=[1, 2.5, 5, 10]).tick_values(0, self.edges[-1])[1]
-        ticks, labels, free = [], [], -np.inf
-        for contig in contigs:
-            offset = self._offsets[contig]
-            first, stop = (self.edges[contig : contig + 2] - offset) / step
-            for count in range(int(first) + 1, math.ceil(stop)):
-                place = offset + count * step
-                numbered = count % 2 == 0 and place >= free
-                ticks.append(place)
-                labels.append(f"{count * step:g}" if numbered else "")
-                if numbered:
-                    free = place + 1.9 * step
-        axes.xaxis.remove_overlapping_locs = False  # or a tick under a contig's name would go
-        axes.set_xticks(ticks, labels, minor=True)
-        axes.tick_params(axis="x", which="minor", length=2, width=0.5, pad=1, labelsize=5, colors=MUTED)

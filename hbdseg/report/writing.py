@@ -1,24 +1,29 @@
 """Writing the page and the figures, whole or not at all."""
 
 import logging
+import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from hbdseg.analysis import runs, summaries
+from hbdseg.analysis.annotation import annotation_of
 from hbdseg.analysis.length_classes import DEFAULT_CLASSES, LengthClasses, checked_bounds
 from hbdseg.analysis.populations import with_populations
 from hbdseg.arguments import StrPath, Table, as_names, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
 from hbdseg.report import FORMATS
+from hbdseg.report.by_place import Requests, default_rows, sample_figures
+from hbdseg.report.closeup.family import read_shared_regions, relatives_at
 from hbdseg.report.cohort import charts
 from hbdseg.report.mapped import read_mapping
 from hbdseg.report.page import page
-from hbdseg.report.places import Place, contig_with_most_hbd, find_places, whole_contigs
+from hbdseg.report.places import Place, contig_with_most_hbd
 from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
@@ -26,7 +31,6 @@ from hbdseg.results.folder import check_destination, file_name, publishing
 from hbdseg.results.result import Result, load
 from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
-from hbdseg.settings import SMALL_COHORT
 from hbdseg.tables.sample_names import select_samples
 
 log = logging.getLogger(__name__)
@@ -83,14 +87,18 @@ def write_plots(
     formats: str | Iterable[str] = "png",
     samples: str | Iterable[str | int] | None = None,
     contigs: StrPath | Iterable[str | int] | None = None,
+    zoom: StrPath | Iterable[str | int] | None = None,
+    genes: StrPath | pd.DataFrame | None = None,
+    gene_list: StrPath | pd.DataFrame | None = None,
     sample_sheet: StrPath | pd.DataFrame | None = None,
     length_classes: LengthClasses = DEFAULT_CLASSES,
 ) -> Path:
     """Write the report's figures and their numbers to `plots/` in the result's folder, or to the folder `out`.
 
-    `contigs` are contigs or regions. Along each, all samples are drawn by position, and so is the posterior of each
-    of `samples` (by default all of a small cohort). `length_classes` are as for `write_report`. A list may be one
-    text with commas.
+    `contigs` are contigs or regions. Along each, all samples are drawn by position, and so are the posterior and
+    calls of each of `samples` (by default all of a small cohort). `zoom` draws those around each sample's segment at
+    some positions or regions or, if it is "segments", around all its segments. `genes` and `gene_list` are as for
+    `map_regions`, and `length_classes` as for `write_report`. A list may be one text with commas.
     """
     bounds = checked_bounds(length_classes)
     kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in as_names("formats", formats)))
@@ -99,26 +107,30 @@ def write_plots(
     result, sheet = _open(result, sample_sheet)
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
-    if samples is None:
-        rows = list(range(len(names))) if len(names) <= SMALL_COHORT else []
-    else:
-        rows = list(select_samples(_as_list("samples", samples, names), names))
-    places = [] if contigs is None else find_places(result, contigs)
-    mapping = read_mapping(result)
+    rows = (
+        default_rows(result) if samples is None else select_samples(_as_list("samples", samples, names), names).tolist()
+    )
+    requests, annotation = Requests.read(result, contigs, zoom, rows), annotation_of(result, genes, gene_list)
+    shared_regions, mapping = read_shared_regions(result), read_mapping(result)
     check_destination(folder, set())
     _warn_of_lost_classes(result, bounds)
     if unfitted := result.samples["f"].isna().sum():
         log.warning("No estimate for %s of the samples; second_look.tsv says why", f"{unfitted:,}")
 
-    with _publishing(result, folder, sheet) as staging:
+    with _publishing(result, folder, (sheet, genes, gene_list, contigs, zoom)) as staging:
         for name, table in _tables(result, bounds).items():
             _write_numbers(table, staging / f"{name}.tsv")
-        for chart in [*charts(result, bounds), *([mapping.chart] if mapping else [])]:
+        for chart in chain(charts(result, bounds), [mapping.chart] if mapping else []):
             _save_as(kinds, chart.figure, staging, chart.name)
-        for place in places or (contig_with_most_hbd(result) if len(names) > 1 else []):
-            _write_positions(result, place, kinds, staging)
+        for region in shared_regions:
+            _save_as(kinds, relatives_at(views, region, annotation), staging, f"region{region.rank}")
+        for place in requests.exact or (contig_with_most_hbd(result) if len(names) > 1 else []):
+            _write_positions(views, place, kinds, staging)
         for row in rows:
-            _write_sample(views, row, places, kinds, staging / "samples" / file_name(names[row]))
+            own_folder = staging / "samples" / file_name(names[row])
+            own_folder.mkdir(parents=True)
+            for name, figure in sample_figures(views, row, requests, annotation):
+                _save_as(kinds, figure, own_folder, name)
     return folder
 
 
@@ -169,23 +181,14 @@ def _save_as(kinds: list[str], figure: Figure, folder: Path, name: str) -> None:
         save(figure, folder / f"{name}.{kind}")
 
 
-def _write_positions(result: Result, place: Place, kinds: list[str], folder: Path) -> None:
+def _write_positions(views: SampleViews, place: Place, kinds: list[str], folder: Path) -> None:
     """The figure of samples by position, and the table of its rows."""
-    rows, name = rows_at(result, place), f"positions_{place.file_name}"
+    rows, name = rows_at(views.result, place), f"positions_{place.file_name}"
     if rows.empty:
         log.warning("No sample was analysed on %s, so there is no figure of the samples there", place.contig)
         return
     _write_numbers(rows, folder / f"{name}.tsv")
-    _save_as(kinds, samples_by_position(result, place, rows), folder, name)
-
-
-def _write_sample(views: SampleViews, row: int, places: list[Place], kinds: list[str], folder: Path) -> None:
-    """One sample's segments, and its posterior at each place or else along the contig of its longest segment."""
-    folder.mkdir(parents=True)
-    _save_as(kinds, views.paint(views.genome, row), folder, "segments")
-    for place in places or [whole_contigs(views.result)[views.contigs[views.first_contig[row]]]]:
-        drawing = views.contig(list(views.contigs).index(place.contig), (place.start, place.end))
-        _save_as(kinds, views.paint(drawing, row), folder, f"posterior_{place.file_name}")
+    _save_as(kinds, samples_by_position(views, place, rows), folder, name)
 
 
 def _as_list(name: str, items: object, known: Sequence[str]) -> list[str]:
@@ -223,11 +226,12 @@ def _path_within_result(result: Result, path: Path) -> Path | None:
 
 
 @contextmanager
-def _publishing(result: Result, folder: Path, sheet: Table | None = None) -> Iterator[Path]:
+def _publishing(result: Result, folder: Path, inputs: Iterable[object] = ()) -> Iterator[Path]:
     """Publish files to `folder`. Inside the result's folder they join its ledger, so the next fit clears them away."""
     inside = _path_within_result(result, folder)
     check_destination(folder, set())
     target = result.folder if result.folder and inside else folder
-    with publishing(target, inputs=[sheet] if isinstance(sheet, Path) else [], origin=result.origin) as staging:
+    paths = [given for given in inputs if isinstance(given, str | os.PathLike)]
+    with publishing(target, inputs=paths, origin=result.origin) as staging:
         (staging / (inside or "")).mkdir(parents=True, exist_ok=True)
         yield staging / (inside or "")

@@ -113,3 +113,9 @@ def scaffold_folder(make_folder):
     contigs = {f"scaffold_{number}": 1 + (number % 500 == 0) * 5 for number in range(5000)}
     segments = [("ann", "scaffold_4000", 1, 5), ("bob", "scaffold_4999", 0, 1)]
     return make_folder({"ann": {}, "bob": {}}, segments, contigs)
+
+
+@pytest.fixture
+def as_cohort(monkeypatch):
+    """Let a handful of samples get the figures of a cohort."""
+    monkeypatch.setattr("hbdseg.report.cohort.parts.SMALL_COHORT", 1)

@@ -65,7 +65,7 @@ def test_a_cohort_can_be_sorted_searched_and_explored_by_keyboard(visit, make_fo
     expect(page.locator("#reach")).to_contain_text("about 25 generations")
     expect(page.locator("#run")).to_contain_text("Skipped: indel234")
     expect(page.locator("#second-look tbody tr")).to_have_text(["deetoo little data"])
-    assert page.locator("figure img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 6
+    assert page.locator("figure img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 3
     expect(listed(page)).to_have_text(["ann", "bob", "cy", "dee"])
     page.get_by_role("button", name="Realised f").press("Enter")
     page.keyboard.press("Enter")
@@ -100,7 +100,7 @@ def test_segments_and_posteriors_lie_where_the_axis_says_in_any_window(visit, ma
 
 def test_runs_are_drawn_listed_and_counted_by_class(visit, runs_folder):
     page = visit(runs_folder, length_classes=[1, 5])
-    expect(page.locator("figure").first).to_have_id("inbreeding_by_population")
+    expect(page.locator("figure").first).to_have_id("segments_by_sample")
     expect(fact(page, "F(ROH)")).to_have_text("0.3400")
     assert extent_mb(page, "along", RUN) == [19, 72]
     expect(page.locator("#runs tbody button").first).to_have_text("1:19,000,001-61,000,000")

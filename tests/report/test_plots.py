@@ -2,25 +2,22 @@ import itertools
 import subprocess
 import sys
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_hex
+from drawn import boxes, colours_at, font_sizes, texts
 
 import hbdseg
 from hbdseg.cli import main
 from hbdseg.report import write_plots, write_report
 from hbdseg.report.cohort import charts
-from hbdseg.report.sample import ANALYSED, KEY, POSTERIOR, SampleViews
-from hbdseg.report.style import GenomeAxis, new_figure
+from hbdseg.report.genome_axis import GenomeAxis
+from hbdseg.report.karyogram import karyogram
+from hbdseg.report.places import find_places
+from hbdseg.report.sample import ANALYSED, KEY, SampleViews
+from hbdseg.report.style import BLUE, new_figure, position_title, short_names
 from hbdseg.results.tables import read_table
-
-
-def texts(path):
-    return {element.text for element in ElementTree.parse(path).findall(".//{*}text")}
 
 
 def overlapping(labels):
@@ -28,7 +25,7 @@ def overlapping(labels):
     return sum(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
 
 
-def test_plot_writes_every_format_and_the_numbers(make_folder):
+def test_plot_writes_every_format_and_the_numbers(make_folder, as_cohort):
     folder, settings = make_folder(), dict(matplotlib.rcParams.copy())
     assert main(["plot", str(folder), "--format", "PNG,svg,pdf", "--samples", "ann", "--contigs", "chrX"]) == 0
     figures = ["inbreeding", "f_against_a", "hbd_by_length", "hbd_along_genome", "hbd_by_chromosome"]
@@ -38,27 +35,77 @@ def test_plot_writes_every_format_and_the_numbers(make_folder):
     table = read_table(folder / "plots/hbd_by_population.tsv")
     assert table[["population", "fitted", "hbd_mb"]].to_numpy().tolist()[1:] == [["hill", 2, 24], ["vale", 1, 0]]
     assert dict(matplotlib.rcParams.copy()) == settings
+    assert min(size for path in folder.rglob("*.svg") for size in font_sizes(path)) >= 7
 
 
 def test_a_sample_is_painted_where_its_axis_says(make_folder):
-    views = SampleViews(hbdseg.load(make_folder()))
+    (axes,) = karyogram(SampleViews(hbdseg.load(make_folder())), 0).axes
+    at = {text.get_text(): text.get_position() for text in axes.texts}
 
-    def colours(drawing, label, places):
-        figure = views.paint(drawing, 0)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        pixels, (axes,) = np.asarray(canvas.buffer_rgba())[::-1] / 255, figure.axes
-        at = {text.get_text(): axes.transData.transform(text.get_position()) for text in axes.texts}
+    def colours(contig, places):
         per_mb = (at["40"][0] - at["20"][0]) / 20
-        return [to_hex(pixels[int(at[label][1]) + 3, int(at["20"][0] + (mb - 20) * per_mb)]) for mb in places]
+        return colours_at(axes, [(at["20"][0] + (mb - 20) * per_mb, at[contig][1] - 3) for mb in places])
 
-    long, medium, white = dict(KEY)["32+ cM"], dict(KEY)["8-16 cM"], "#ffffff"
-    assert colours(views.genome, "1", [19, 21, 59, 61]) == [ANALYSED, long, long, ANALYSED]
-    assert colours(views.genome, "2", [9, 11, 49, 51]) == [ANALYSED, medium, ANALYSED, white]
-    assert colours(views.contig(0), "P(HBD) 0.5", [19, 21, 59, 61]) == [white, POSTERIOR, POSTERIOR, white]
+    long, medium = dict(KEY)["32+ cM"], dict(KEY)["8-16 cM"]
+    assert colours("1", [19, 21, 59, 61]) == [ANALYSED, long, long, ANALYSED]
+    assert colours("2", [9, 11, 49, 51]) == [ANALYSED, medium, ANALYSED, "#ffffff"]
 
 
-def test_names_stay_text_in_figures_paths_and_tables(awkward_folder):
+def test_a_few_samples_get_no_means_or_scatters(make_folder, runs_folder):
+    figures = {chart.name: chart.figure for chart in charts(hbdseg.load(runs_folder))}
+    assert list(figures) == ["segments_by_sample", "inbreeding", "runs_by_length", "hbd_by_length"]
+    assert [label.get_text() for label in figures["hbd_by_length"].axes[0].get_yticklabels()] == ["cy", "bob", "ann"]
+    # Contig 2 starts 100 Mb along the axis, and X 150. ann is in the top row.
+    segments = boxes(figures["segments_by_sample"].axes[0], BLUE)
+    assert sorted(segments) == pytest.approx(np.array([(20, 60, 2), (50, 53, 1), (110, 115, 2), (150, 160, 2)]))
+    alone = make_folder({"ann": {}}, [("ann", "1", 0, 9)], runs=[("ann", "1", 0, 9)])
+    assert [chart.name for chart in charts(hbdseg.load(alone))] == ["runs_by_length"]
+
+
+@pytest.mark.parametrize("count", [3, 12])
+def test_the_ages_of_all_samples_are_on_one_scale(make_folder, count):
+    result = hbdseg.load(make_folder({f"s{n}": {"f_realised": n / 50} for n in range(count)}, []))
+    young = np.arange(count) / 50
+    result = replace(result, classes=result.samples[["sample"]].assign(g2=young, g64=0.1))
+    figures = {chart.name: chart.figure for chart in charts(result)}
+    (axes,) = figures["ages_by_sample" if count > 10 else "hbd_by_age"].axes
+    along = int(count > 10)  # a cohort has columns, and a few samples have bars
+    ends = [patch.get_path().vertices.reshape(-1, 5, 2)[..., along].max(axis=1) for patch in axes.patches]
+    assert np.array(ends) == pytest.approx(np.array([young, young + 0.1]))
+
+
+def test_long_names_stay_distinct(make_folder):
+    names = [f"Cohort_2024_batch_7_{middle}_sorted_markdup.bam{end}" for middle in ("a1", "a2") for end in ("", ".2")]
+    names += ["x" * 30 + first + "y" * 30 + second + "z" * 30 for first in "ab" for second in "ab"]
+    short = short_names([*names, "ann", "ann"], 18)
+    assert len(set(short)) == 9 and short[-2:] == ["ann", "ann"] and max(map(len, short)) <= 21
+    assert "a1" in short[0] and "a2" in short[2]
+    result = hbdseg.load(make_folder({name: {} for name in names}, [(name, "1", 0, 9) for name in names]))
+    for chart in charts(result):
+        axes = chart.figure.axes[0]
+        ticks = axes.get_xticklabels() if chart.name == "inbreeding" else axes.get_yticklabels()
+        assert len({label.get_text() for label in ticks}) == len(names), chart.name
+
+
+@pytest.mark.parametrize(
+    ("contigs", "typed", "found"), [({"1": 9, "X": 9}, "23", "X"), ({"chr1": 9}, "NC_000001.10", "chr1")]
+)
+def test_contigs_are_found_however_they_are_spelled(make_folder, contigs, typed, found):
+    result = hbdseg.load(make_folder({"ann": {}}, [], contigs))
+    assert find_places(result, f"{typed}:1-2000") == [(found, 0, 2000, False)]
+
+
+def test_an_autosome_called_23_is_not_x(make_folder):
+    with pytest.raises(hbdseg.DataError, match="no contig 'X'"):
+        find_places(hbdseg.load(make_folder({"ann": {}}, [], {"1": 9, "23": 9})), "X")
+
+
+def test_a_contig_is_called_a_chromosome_once():
+    titles = [position_title(name).removeprefix("Position on ") for name in ("16", "chr16", "ChrX", "scaffold_7")]
+    assert titles == ["chromosome 16", "chromosome 16", "chromosome X", "scaffold_7"]
+
+
+def test_names_stay_text_in_figures_paths_and_tables(awkward_folder, as_cohort):
     plots = write_plots(awkward_folder, formats="svg", samples=[r"$\bad{$", "../up"])
     assert {"<b>x</b>", r"$\bad{$", "<i>$p^$</i>", "_start"} <= texts(plots / "inbreeding.svg")
     assert "$c_$<u>" in texts(plots / "hbd_along_genome.svg") & texts(plots / "hbd_by_chromosome.svg")
@@ -71,12 +118,12 @@ def test_names_stay_text_in_figures_paths_and_tables(awkward_folder):
         assert "\n'=1+1\t" in (plots / f"{table}.tsv").read_text()
 
 
-def test_thousands_of_scaffolds_stay_legible(scaffold_folder):
+def test_thousands_of_scaffolds_stay_legible(scaffold_folder, as_cohort):
     result = hbdseg.load(scaffold_folder)
     views = SampleViews(result)
     assert sorted(track.contig for track in views.genome.tracks) == list(range(5000))
     assert all(track.left + track.width <= 1 for track in views.genome.tracks)
-    figure = views.paint(views.genome, 0)
+    figure = karyogram(views, 0)
     figure.draw_without_rendering()
     assert figure.get_figheight() < 8 and not overlapping(figure.axes[0].texts)
     figures = {chart.name: chart.figure for chart in charts(result)}
@@ -137,6 +184,9 @@ def test_a_sheet_supplies_populations_and_what_it_misses_is_counted(make_folder,
         (["plot", "out", "--contigs", "1:9-5"], 2, "ends before it starts"),
         (["plot", "out", "--contigs", "1:10M-20M"], 2, "whole numbers of base pairs"),
         (["plot", "out", "--contigs", "2:60,000,000-"], 1, "choose one within 2:1-50,000,000"),
+        (["plot", "out", "--zoom", "7:100"], 1, "no contig '7'"),
+        (["plot", "out", "--zoom", "segments", "--samples", ""], 2, "name some with --samples"),
+        (["plot", "out", "--gene-list", "notes.txt"], 2, "needs --genes"),
         (["plot", "out", "--length-classes", "4,2"], 2, "rising lengths in Mb"),
         (["plot", "out", "--length-classes", "1,nan"], 2, "rising lengths in Mb"),
         (["plot", "out", "--length-classes", ""], 2, "rising lengths in Mb"),
@@ -171,7 +221,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(
 def test_the_next_fit_clears_away_what_described_the_last(make_folder):
     folder = make_folder(segments=[])
     written = [write_report(folder), write_report(folder, folder / "pages/other.html")]
-    written.append(write_plots(folder, folder / "plots", formats="svg", samples=[]) / "inbreeding.svg")
+    written.append(write_plots(folder, folder / "plots", formats="svg", samples=[]) / "hbd_by_sample.tsv")
     assert all(path.exists() for path in written)
     make_folder()
     assert not any(path.exists() for path in written)

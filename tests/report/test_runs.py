@@ -4,25 +4,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib.colors import to_hex
+from drawn import boxes, panel
 
 import hbdseg
 from hbdseg.analysis import summaries
+from hbdseg.analysis.annotation import annotation_of
 from hbdseg.cli import main
 from hbdseg.report import write_plots, write_report
+from hbdseg.report.closeup.one_sample import sample_at
 from hbdseg.report.cohort import charts
 from hbdseg.report.places import find_places
 from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import POSTERIOR, SampleViews
 from hbdseg.report.style import BLUE, RUN
 from hbdseg.results.tables import read_table
-
-
-def boxes(axes, colour):
-    """The left, right and vertical middle of each rectangle of a colour."""
-    (patch,) = [patch for patch in axes.patches if to_hex(patch.get_facecolor()) == colour]
-    corners = patch.get_path().vertices.reshape(-1, 5, 2)[:, :4]
-    return [(box[:, 0].min(), box[:, 0].max(), box[:, 1].mean()) for box in corners]
 
 
 def test_each_samples_autosomal_runs_are_counted_by_class(runs_folder):
@@ -64,7 +59,7 @@ def test_classes_start_at_the_fits_shortest_run(make_folder, capsys, shortest, a
     assert ("lower --min-run-mb" in capsys.readouterr().err) == warned
 
 
-def test_figures_show_each_samples_values_and_count_those_without(runs_folder):
+def test_figures_show_each_samples_values_and_count_those_without(runs_folder, as_cohort):
     figures = {chart.name: chart.figure for chart in charts(hbdseg.load(runs_folder), [1, 5])}
     assert next(iter(figures)) == "inbreeding_by_population"
     realised, in_runs = figures["inbreeding_by_population"].axes
@@ -87,7 +82,7 @@ def test_samples_by_position_has_each_run_and_segment_in_its_samples_row(runs_fo
     (place,) = find_places(result, "CHR01:40,000,001-81,000,000")
     rows = rows_at(result, place)
     assert rows.to_numpy().tolist() == [["ann", "hill", 20, 23], ["bob", "hill", 3, 3], ["cy", "vale", 0, 1]]
-    (axes,) = samples_by_position(result, place, rows).axes
+    (axes,) = samples_by_position(SampleViews(result), place, rows).axes
     name_at = {round(label.get_position()[1], 6): label.get_text() for label in axes.get_yticklabels()}
 
     def drawn(colour):
@@ -100,12 +95,11 @@ def test_samples_by_position_has_each_run_and_segment_in_its_samples_row(runs_fo
 
 
 def test_a_posterior_is_cut_off_at_the_ends_of_its_region(runs_folder):
-    views = SampleViews(hbdseg.load(runs_folder))
-    (axes,) = views.paint(views.contig(0, (40_000_000, 80_000_000)), 0).axes
-    at = {text.get_text(): text.get_position()[0] for text in axes.texts}
-    for colour, expected in ((POSTERIOR, [40, 60]), (RUN, [40, 72])):
-        lefts, rights, _ = zip(*boxes(axes, colour), strict=True)
-        assert [min(lefts), max(rights)] == pytest.approx(np.interp(expected, [40, 80], [at["40"], at["80"]]))
+    result = hbdseg.load(runs_folder)
+    figure = sample_at(SampleViews(result), 0, *find_places(result, "1:40,000,001-80,000,000"), annotation_of(result))
+    for name, colour, expected in (("P(HBD)", POSTERIOR, [40, 60]), ("Segments", RUN, [40, 72])):
+        lefts, rights, _ = zip(*boxes(panel(figure, name), colour), strict=True)
+        assert [min(lefts), max(rights)] == expected and panel(figure, name).get_xlim() == (40, 80)
 
 
 def test_plot_names_its_files_by_region(runs_folder):
@@ -122,7 +116,7 @@ def test_a_folder_from_before_runs_gets_everything_else(tmp_path, caplog):
     result = hbdseg.load(Path(__file__).parents[1] / "results/format_1")
     assert "F(ROH)" not in write_report(result, tmp_path / "page.html").read_text()
     plots = write_plots(result, tmp_path / "plots", formats="svg", samples=[], length_classes=[5])
-    assert (plots / "inbreeding_by_population.svg").exists() and list(plots.glob("positions_*.svg"))
+    assert (plots / "hbd_by_length.svg").exists() and list(plots.glob("positions_*.svg"))
     assert not list(plots.glob("runs_*"))
     assert "--length-classes has no effect" in caplog.text
     with pytest.raises(hbdseg.DataError, match="fit again"):

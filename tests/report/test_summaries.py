@@ -22,6 +22,17 @@ def test_a_length_on_an_edge_belongs_to_the_longer_class(make_folder):
     assert table.loc["dee"].drop("population").isna().all()
 
 
+def test_segments_over_the_lengths_that_ancient_dna_papers_use(make_folder):
+    segments = [("ann", "1", 0, 4), ("ann", "1", 10, 15), ("ann", "2", 0, 5), ("ann", "1", 30, 51), ("ann", "X", 0, 30)]
+    result = hbdseg.load(make_folder(segments=[*segments, ("bob", "1", 0, 13)]))  # ann has 4, 5, 10 and 21 cM
+    table = summaries.by_sample(result).set_index("sample")
+    assert table.columns[-9] == "share_32+cm"
+    assert table.loc["ann", [f"hbd_cm_over_{cm}cm" for cm in (4, 8, 12, 20)]].tolist() == [36, 31, 21, 21]
+    assert table.loc["ann", [f"segments_over_{cm}cm" for cm in (4, 8, 12, 20)]].tolist() == [3, 2, 1, 1]
+    assert table["segments_over_12cm"].tolist() == pytest.approx([1, 1, 0, np.nan], nan_ok=True)
+    assert summaries.by_population(result)["hbd_cm_over_12cm"].tolist() == pytest.approx([34 / 3, 17, 0])
+
+
 def test_x_is_averaged_over_those_in_whom_it_was_analysed(make_folder):
     table = summaries.by_chromosome(hbdseg.load(make_folder())).set_index(["population", "chrom"])
     assert table.loc["(all)", "samples"].tolist() == [3, 3, 1]

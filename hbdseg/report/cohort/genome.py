@@ -1,4 +1,4 @@
-"""Where the cohort's HBD lies: along the genome, and by chromosome."""
+"""Where the cohort's HBD lies: along the genome, in all or sample by sample, and by chromosome."""
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,13 @@ from matplotlib.ticker import MaxNLocator
 
 from hbdseg.analysis import summaries
 from hbdseg.analysis.populations import EVERYONE
+from hbdseg.genome.regions import CONTIG_END
 from hbdseg.report.cohort import parts
 from hbdseg.report.cohort.parts import Chart
-from hbdseg.report.style import BLUE, MUTED, WIDTH, GenomeAxis, literal, new_figure
+from hbdseg.report.genome_axis import GenomeAxis
+from hbdseg.report.sample import SampleViews
+from hbdseg.report.strips import add_key, draw_strips
+from hbdseg.report.style import BLUE, MUTED, WIDTH, labels, new_figure, percent
 from hbdseg.results.result import Result
 
 _BINS = 1500
@@ -38,7 +42,7 @@ def along_genome(result: Result) -> Chart:
         genome.decorate(top)
     top.stairs(overall.fillna(0), edges, fill=True, color=BLUE)
     top.set_ylabel("Samples that are HBD")
-    top.yaxis.set_major_formatter(parts.percent())
+    top.yaxis.set_major_formatter(percent())
     parts.say_what_is_left_out(figure, result, only_largest=True)
     return Chart("hbd_along_genome", "HBD along the genome", f"{caption}.", figure)
 
@@ -55,25 +59,47 @@ def _highest_in_bins(table: pd.DataFrame, genome: GenomeAxis, edges: np.ndarray)
 
 def _draw_strips(figure: Figure, axes: Axes, genome: GenomeAxis, peaks: pd.DataFrame) -> None:
     """A shaded strip for each column of `peaks`, from the bottom up."""
-    names = [literal(name, 18) for name in peaks.columns]
+    names = labels(peaks.columns)
     bottom, top = -0.5, len(names) - 0.5
     extent = (0, genome.edges[-1], bottom, top)
     image = axes.imshow(peaks.T, "Blues", vmin=0, extent=extent, origin="lower", aspect="auto", interpolation="none")
     genome.decorate(axes)
-    if len(genome.names) <= parts.MOST_NAMES:
-        axes.vlines(genome.edges[1:-1], bottom, top, color="white", linewidth=0.8)
+    _part_contigs(axes, genome)
     axes.set_yticks(range(len(names)), names, fontsize=7)
     axes.tick_params(axis="y", length=0)
     scale = axes.inset_axes((1.01, 0, 0.015, 1))
-    figure.colorbar(image, scale, ticks=MaxNLocator(4), format=parts.percent())
+    figure.colorbar(image, scale, ticks=MaxNLocator(4), format=percent())
     scale.set_frame_on(False)
+
+
+def segments_by_sample(result: Result) -> Chart:
+    """A bar along the whole genome for each of a few samples."""
+    views, genome = SampleViews(result), GenomeAxis(result.posteriors.windows)
+    rows = np.flatnonzero(result.samples["f"].notna())[::-1]
+    figure = new_figure(WIDTH, 1.25 + 0.26 * len(rows))
+    axes = figure.subplots()
+    genome.label(axes)
+    parts.name_rows(axes, labels(result.samples["sample"].iloc[rows]))
+    axes.spines["left"].set_visible(False)
+    contigs = pd.DataFrame({"contig": range(len(views.contigs)), "offset": genome.x(views.contigs, 0)})
+    lines = pd.DataFrame({"row": rows, "middle": range(len(rows)), "thickness": 0.75, "first": 0, "last": CONTIG_END})
+    bars = lines.merge(contigs, how="cross")
+    add_key(figure, draw_strips(axes, views, bars, lambda bars, bp: bars["offset"] + bp / 1e6, "nested"))
+    _part_contigs(axes, genome)
+    parts.say_what_is_left_out(figure, result)
+    return Chart("segments_by_sample", "Segments and runs", "Each sample along the genome.", figure)
+
+
+def _part_contigs(axes: Axes, genome: GenomeAxis) -> None:
+    if len(genome.names) <= parts.MOST_NAMES:
+        axes.vlines(genome.edges[1:-1], *axes.get_ylim(), color="white", linewidth=0.8)
 
 
 def by_chromosome(result: Result) -> Chart:
     table = summaries.by_chromosome(result)
     table = table[(table["population"] == EVERYONE) & (table["samples"] > 0)]
     shown = table.nlargest(parts.MOST_NAMES, "mb").sort_index()
-    names = [literal(name.removeprefix("chr") or name, 18) for name in shown["chrom"]]
+    names = labels(name.removeprefix("chr") or name for name in shown["chrom"])
     figure = new_figure(WIDTH, 2.3 + 0.05 * max(map(len, names)))
     axes = figure.subplots()
     axes.bar(range(len(shown)), shown["share"], 0.7, color=BLUE)
@@ -82,7 +108,7 @@ def by_chromosome(result: Result) -> Chart:
     margin = max(0.7, (8 - len(shown)) / 2)  # keeps a few bars from filling the width
     axes.set(xlim=(-margin, len(shown) - 1 + margin), ylabel="Mean share that is HBD")
     axes.set_xlabel("Chromosome" if len(shown) == len(table) else f"The {len(shown)} longest of {len(table):,} contigs")
-    axes.yaxis.set_major_formatter(parts.percent())
+    axes.yaxis.set_major_formatter(percent())
     axes.grid(axis="y")
     parts.say_what_is_left_out(figure, result)
     caption = "The posterior share of each chromosome's map that is HBD. The dashed line is that of all the autosomes."

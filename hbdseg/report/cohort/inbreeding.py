@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 
-from hbdseg.analysis.populations import EVERYONE
 from hbdseg.analysis.runs import shortest_run_mb
 from hbdseg.report.cohort import parts
 from hbdseg.report.cohort.parts import Chart
-from hbdseg.report.style import BLUE, INK, PALETTE, RUN_DARK, WIDTH, literal, new_figure
+from hbdseg.report.style import BLUE, INK, PALETTE, RUN_DARK, WIDTH, new_figure
 from hbdseg.results.result import Result
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples scatter evenly, and the same way each time
@@ -30,9 +28,10 @@ def by_population(result: Result) -> Chart:
         _scatter_rows(axes, values, colour)
         _draw_boxes(axes, values)
         axes.set(xlabel=label, yticks=[])
+        axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
         axes.grid(axis="x")
     first, highest = row_of_axes[0], max(axes.dataLim.x1 for axes in row_of_axes)
-    parts.name_rows(first, {name: len(group) for name, group in groups.items()})
+    parts.name_rows(first, parts.with_sizes(groups))
     first.set_xlim(0, 1.05 * highest or 0.01)
     for axes in row_of_axes[1:]:
         axes.set_ylim(first.get_ylim())
@@ -65,27 +64,13 @@ def by_sample(result: Result) -> Chart:
     """Each sample's f with its interval, side by side in order of population and f."""
     groups = parts.all_in_groups(result)
     count = sum(map(len, groups.values()))
-    named = count <= parts.MOST_NAMES
-    figure = new_figure(WIDTH, 3.4 if named else 3.0)
+    figure = new_figure(WIDTH, 3.2 if parts.is_cohort(result) else 2.2)
     axes = figure.subplots()
-    gap = 1 if named else max(1, round(count / (6 * len(groups) + 30)))
-    places, start = [], 0
-    for number, group in enumerate(groups.values()):
-        places.append(start + np.arange(len(group)))
-        colour = PALETTE[number if len(groups) <= len(PALETTE) else number % 2]
-        _draw_estimates(axes, places[-1], group, colour, count)
-        start += len(group) + gap
-    axes.set(xlim=(-gap, start - 1), ylabel="Inbreeding coefficient f")
+    for number, (x, group) in enumerate(zip(parts.line_up(axes, groups, "f"), groups.values(), strict=True)):
+        _draw_estimates(axes, x, group, PALETTE[number if len(groups) <= len(PALETTE) else number % 2], count)
+    axes.set_ylabel("Inbreeding coefficient f")
     axes.set_ylim(bottom=0)
     axes.grid(axis="y")
-    if named:
-        _name_samples(figure, axes, places, groups)
-    elif list(groups) == [EVERYONE]:
-        axes.set(xticks=[], xlabel=f"{count:,} samples, in order of f")
-    else:
-        middles = np.array([x.mean() for x in places])
-        room = np.diff(middles).min(initial=start) / start
-        parts.name_ticks(axes, middles, [literal(name, 18) for name in groups], room)
     parts.say_what_is_left_out(figure, result)
     caption = "Each sample's inbreeding coefficient with its 95% interval."
     return Chart("inbreeding", "Inbreeding by sample", caption, figure)
@@ -105,15 +90,3 @@ def _draw_estimates(axes: Axes, x: np.ndarray, samples: pd.DataFrame, colour: st
         rasterized=count > parts.MOST_VECTOR_POINTS,
     )
     parts.draw_dots(axes, x, samples["f"], colour, count)
-
-
-def _name_samples(figure: Figure, axes: Axes, places: list[np.ndarray], groups: dict[str, pd.DataFrame]) -> None:
-    """Samples' names below the axes. Populations go in a legend if each has its own colour, or else above."""
-    names = [literal(name, 18) for group in groups.values() for name in group["sample"]]
-    parts.name_ticks(axes, np.concatenate(places), names)
-    labels = [literal(name, 18) for name in groups]
-    if len(groups) > len(PALETTE):
-        parts.name_ticks(axes.secondary_xaxis("top"), [x.mean() for x in places], labels)
-    elif len(groups) > 1:
-        dots = axes.lines[1::2]
-        figure.legend(dots, labels, loc="outside upper right", ncols=4)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 from numpy.typing import ArrayLike
 
 from hbdseg.analysis.populations import EVERYONE, MOST_POPULATIONS, largest_populations, populations
-from hbdseg.report.style import footnote, literal
+from hbdseg.report.style import footnote, labels
 from hbdseg.results.result import Result
+from hbdseg.settings import SMALL_COHORT
 
 MOST_NAMES = 50  # along one axis
 CROWD = 300  # points, beyond which they are drawn smaller
@@ -26,6 +26,11 @@ class Chart(NamedTuple):
     title: str
     caption: str
     figure: Figure
+
+
+def is_cohort(result: Result) -> bool:
+    """Whether enough samples were fitted for their means and spread to say something. If not, each is drawn."""
+    return result.samples["f"].count() > SMALL_COHORT
 
 
 def largest_groups(result: Result) -> dict[str, pd.DataFrame]:
@@ -58,10 +63,6 @@ def say_what_is_left_out(figure: Figure, result: Result, *, only_largest: bool =
     footnote(figure, notes)
 
 
-def percent() -> FuncFormatter:
-    return FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
-
-
 def dot_style(count: int) -> dict[str, Any]:
     """Keywords of `plot` for a figure with this many points."""
     return {"markeredgewidth": 0, "clip_on": False, "zorder": 3, "rasterized": count > MOST_VECTOR_POINTS}
@@ -85,8 +86,35 @@ def name_ticks(axes: Any, places: Any, names: Sequence[str], room: float | None 
     axes.tick_params(axis="x", length=0)
 
 
-def name_rows(axes: Axes, sizes: dict[str, int]) -> None:
-    """Label a row for each population, from the bottom up, with its name and its number of samples."""
-    axes.set_yticks(range(len(sizes)), [f"{literal(name)} ({size:,})" for name, size in sizes.items()])
-    axes.set_ylim(-0.6, len(sizes) - 0.4)
+def line_up(axes: Axes, groups: dict[str, pd.DataFrame], order: str) -> list[np.ndarray]:
+    """Give each sample a place along x, and return each group's. Name the samples or, if they are many, the groups."""
+    count = sum(map(len, groups.values()))
+    gap = 1 if count <= MOST_NAMES else max(1, round(count / (6 * len(groups) + 30)))
+    starts = np.cumsum([0, *(len(group) + gap for group in groups.values())])
+    places = [start + np.arange(len(group)) for start, group in zip(starts, groups.values(), strict=False)]
+    axes.set_xlim(-gap, starts[-1] - 1)
+    middles = np.array([x.mean() for x in places])
+    room = np.diff(middles).min(initial=starts[-1]) / starts[-1]
+    if count <= MOST_NAMES:
+        name_ticks(axes, np.concatenate(places), labels(name for group in groups.values() for name in group["sample"]))
+        if len(groups) > 1:
+            above = axes.secondary_xaxis("top")
+            above.spines["top"].set_visible(False)
+            name_ticks(above, middles, labels(groups), room)
+    elif list(groups) == [EVERYONE]:
+        axes.set(xticks=[], xlabel=f"{count:,} samples, in order of {order}")
+    else:
+        name_ticks(axes, middles, labels(groups), room)
+    return places
+
+
+def with_sizes(groups: dict[str, pd.DataFrame]) -> list[str]:
+    """A label for each population, with its name and its number of samples."""
+    return [f"{name} ({len(group):,})" for name, group in zip(labels(groups, 28), groups.values(), strict=True)]
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Label the rows, from the bottom up."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(-0.6, len(names) - 0.4)
     axes.tick_params(axis="y", length=0, pad=5)

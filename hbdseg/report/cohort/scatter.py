@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from hbdseg.analysis.runs import runs_by_sample, shortest_run_mb
 from hbdseg.report.cohort import parts
 from hbdseg.report.cohort.parts import Chart
-from hbdseg.report.style import PALETTE, WIDTH, literal, new_figure
+from hbdseg.report.style import PALETTE, WIDTH, labels, new_figure
 from hbdseg.results.result import Result
 
 _MARKERS = "os^Dv<>p"
@@ -61,8 +61,8 @@ def _scatter(result: Result, x: pd.Series, y: pd.Series) -> tuple[Figure, Axes]:
     axes.grid()
     if len(groups) > 1:
         columns = math.ceil(len(groups) / _LEGEND_ROWS)
-        labels = [literal(name, 28 if columns == 1 else 14) for name in groups]
+        names = labels(groups, 28 if columns == 1 else 14)
         spacing = {"markerscale": 5 / size, "handlelength": 1, "handletextpad": 0.4, "columnspacing": 1}
-        figure.legend(axes.lines, labels, loc="outside right upper", ncols=columns, fontsize=7, **spacing)
+        figure.legend(axes.lines, names, loc="outside right upper", ncols=columns, fontsize=7, **spacing)
     parts.say_what_is_left_out(figure, result)
     return figure, axes
