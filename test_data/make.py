@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,15 +13,32 @@ import pandas as pd
 from hbdseg.genome.builds import LENGTHS
 from hbdseg.results.tables import read_table, write_table
 from hbdseg.simulate import SCENARIOS, Simulation, simulate
-from hbdseg.simulate.genome import BUILD
+from hbdseg.simulate.genome import BUILD, build_genome
 from hbdseg.simulate.settings import AUTOSOMES
+from hbdseg.simulate.truth import write_locus
+from hbdseg.simulate.variants.annotation import SiteFacts, annotate, gene_names
 
 HERE = Path(__file__).parent
 GENE_BP, GENE_SPACING_BP = 60_000, 1_500_000
+TRIO_SEED = 1  # the first that gives a maternal disomy of chromosome 15, the best known one
+TIGHTLY_PACKED = ("exome", "family", "trio", "ancient")
 COHORTS = {
     "cohort": Simulation(samples=40, chromosomes=AUTOSOMES[14:], snps=55_000, cases=10, locus_share=0.8),
-    "exome": SCENARIOS["one-exome"],
-    "family": SCENARIOS["family-exome"],
+    "exome": replace(SCENARIOS["one-exome"], annotation="vep"),
+    "family": replace(SCENARIOS["family-exome"], annotation="vep"),
+    "trio": replace(
+        SCENARIOS["trios-exome"],
+        seed=TRIO_SEED,
+        samples=3,
+        chromosomes=(*AUTOSOMES[12:], "X"),
+        disomies=1,
+        disomy_kinds=("both",),
+        whole_share=1,
+        deletions=0,
+    ),
+    "ancient": replace(
+        SCENARIOS["ancient"], samples=8, chromosomes=AUTOSOMES[19:], snps=50_000, depth=1, panel_size=100
+    ),
     "scaffolds": replace(SCENARIOS["scaffolds"], samples=20, closed_size=20, scaffolds=60, genome_mb=300, snps=20_000),
 }
 HERD = replace(
@@ -58,6 +76,31 @@ def write_herd() -> None:
     (out / "herd.bed").write_bytes(b"\x6c\x1b\x01" + packed.tobytes())
 
 
+def pack(path: Path, text: bytes) -> None:
+    """Write a VCF as small as htslib's bgzip can make it."""
+    path.write_bytes(subprocess.run(["bgzip", "-l", "9"], input=text, capture_output=True, check=True).stdout)
+
+
+def plant_in_exome() -> None:
+    """Annotate one of the exome's HBD variants as a planted one. With `cases=1`, its segments would be others."""
+    folder, settings = HERE / "exome", COHORTS["exome"]
+    rng = np.random.default_rng(settings.seed)
+    segment = next(read_table(folder / "truth.bed").nlargest(1, "cm").itertuples())
+    (chromosome,) = build_genome(replace(settings, chromosomes=(segment.chrom,)), rng)
+    lines = [line.split(b"\t") for line in gzip.decompress((folder / "calls.vcf.gz").read_bytes()).splitlines()]
+    inside = [
+        line for line in lines if line[0].decode() == segment.chrom and segment.start < int(line[1]) <= segment.end
+    ]
+    homozygous_snvs = [line for line in inside if line[-1] == b"1/1" and len(line[3]) == len(line[4])]
+    bp = np.array([int(line[1]) - 1 for line in homozygous_snvs])
+    chosen = rng.choice(np.flatnonzero(gene_names(chromosome, bp)))
+    line = homozygous_snvs[chosen]
+    facts = SiteFacts(bp[[chosen]], np.array([b"\t".join(line[3:5])]), np.ones(1), np.ones(1, bool))
+    (line[2],), (line[7],) = annotate(chromosome, facts, 1, settings, rng)
+    pack(folder / "calls.vcf.gz", b"".join(b"\t".join(line) + b"\n" for line in lines))
+    write_locus(folder, chromosome, bp[chosen])
+
+
 def write_genes() -> None:
     """Evenly spaced genes, shifted on the chromosome of each planted variant so that one of them holds it."""
     loci = [read_table(HERE / name / "truth.locus.bed").iloc[0] for name in ("cohort", "family")]
@@ -76,5 +119,8 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             made = simulate(Path(scratch, name), settings)
             shutil.copytree(made, HERE / name, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    for path in (path for name in TIGHTLY_PACKED for path in (HERE / name).glob("*.vcf.gz")):
+        pack(path, gzip.decompress(path.read_bytes()))
+    plant_in_exome()
     write_herd()
     write_genes()
