@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -18,11 +19,13 @@ from hbdseg.settings import SMALL_COHORT
 EACH_SEGMENT = "segments"
 
 
-def default_rows(result: Result) -> list[int]:
-    """The samples that are drawn without being named: all of a small cohort, or else those whose calls were kept."""
-    names = result.samples["sample"]
-    kept = () if len(names) <= SMALL_COHORT or result.calls is None else result.calls["sample"].cat.categories
-    return [row for row, name in enumerate(names) if len(names) <= SMALL_COHORT or name in kept]
+def default_rows(views: SampleViews) -> list[int]:
+    """The analysed samples that are drawn without being named: all of a few, or else those whose calls were kept."""
+    names, chosen = views.result.samples["sample"], views.analysed.any(axis=1)
+    if len(names) > SMALL_COHORT:
+        calls = views.result.calls
+        chosen &= names.isin([] if calls is None else calls["sample"].unique()).to_numpy()
+    return np.flatnonzero(chosen).tolist()
 
 
 @dataclass(frozen=True)

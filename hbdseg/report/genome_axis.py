@@ -1,6 +1,7 @@
 """An axis along the whole genome."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,13 @@ from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from hbdseg.genome.contigs import in_words
 from hbdseg.report.style import BAND, MUTED, SMALL_PRINT, labels, position_title
+
+
+def kind_of_contig(names: Iterable[str]) -> str:
+    """What to call them on an axis. Contigs such as scaffold_7 need not be chromosomes."""
+    return "Chromosome" if all(in_words(name) != name for name in names) else "Contig"
 
 
 class GenomeAxis:
@@ -51,7 +58,7 @@ class GenomeAxis:
         else:
             self._name_contigs(axes, large)
             self._tick_mb(axes, large)
-            contig = "Chromosome" if len(shares) <= 60 else f"Contig ({len(shares):,} in all)"
+            contig = kind_of_contig(self.names) if len(shares) <= 60 else f"Contig ({len(shares):,} in all)"
             axes.set_xlabel(f"{contig}, and position on it (Mb)")
 
     def shade(self, axes: Axes) -> None:
@@ -94,7 +101,7 @@ class GenomeAxis:
                 ticks.append(place)
                 texts.append(f"{count * step:g}" if numbered else "")
                 if numbered:
-                    free = place + (len(texts[-1]) + 0.3) / self._LETTERS * self.edges[-1]
+                    free = place + (len(texts[-1]) + 1.2) / self._LETTERS * self.edges[-1]
         axes.xaxis.remove_overlapping_locs = False  # or a tick under a contig's name would go
         axes.set_xticks(ticks, texts, minor=True)
         axes.tick_params(axis="x", which="minor", length=2, width=0.5, pad=1, labelsize=SMALL_PRINT, colors=MUTED)

@@ -29,11 +29,9 @@ def karyogram(views: SampleViews, row: int) -> Figure:
         place = x * width - 6 * (align == "right"), y
         axes.text(*place, literal(text, 80), ha=align, va="center_baseline", size=FONT_PX * 72 / _PX_PER_INCH)
 
-    def to_x(bars: pd.DataFrame, bp: pd.Series) -> pd.Series:
-        return width * (bars["left"] + bars["width"] * (bp - bars["first"]) / (bars["last"] - bars["first"]))
-
     bars = pd.DataFrame(drawing.tracks).rename(columns={"start": "first", "end": "last", "height": "thickness"})
-    key = draw_strips(axes, views, bars.assign(row=row, middle=bars["top"] + bars["thickness"] / 2), to_x, "by length")
+    bars = bars.assign(row=row, origin=width * bars["left"], middle=bars["top"] + bars["thickness"] / 2)
+    key = draw_strips(axes, views, bars.assign(x_per_bp=width * bars["width"] / bars["last"]), "by length")
     title = literal(views.result.samples["sample"].iloc[row], 60) + " (not analysed)" * (not key)
     axes.text(0, -8, title, size=9, weight="bold")
     add_key(figure, key, "lower center")

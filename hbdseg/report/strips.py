@@ -1,7 +1,6 @@
 """A chromosome as a bar that shows a sample's segments and runs, and where nothing is known. All figures share it."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from hbdseg.genome.windows import LONG_GAP_BP
 from hbdseg.report.places import Place
 from hbdseg.report.sample import ANALYSED, HINTED, KEY, UNREPORTED, SampleViews
 from hbdseg.report.style import BLUE, RUN, SMALL_PRINT, fill_boxes
@@ -19,8 +19,6 @@ from hbdseg.report.style import BLUE, RUN, SMALL_PRINT, fill_boxes
 Key = dict[str, Artist]
 # Segments are shaded by their length; or lie inside their runs; or, in bars too thin for that, cover them.
 Look = Literal["by length", "nested", "thin"]
-
-LEAST_GAP_SHARE = 0.01  # of the axis. An exome has hundreds of shorter gaps, which would hide all else.
 
 _LEAST_SHARE = 0.001  # of the axis is given to an interval that would otherwise vanish
 _WAIST = 0.22  # of a bar's thickness is left where it has no markers
@@ -30,13 +28,17 @@ _OTHER_LABELS = ("Likely HBD, not reported", "Run of homozygosity", "No segment"
 _UNREPORTED, _RUN, _NO_SEGMENT, _NO_MARKERS = _OTHER_LABELS
 
 
-def draw_strips(
-    axes: Axes, views: SampleViews, bars: pd.DataFrame, to_x: Callable[[pd.DataFrame, pd.Series], pd.Series], look: Look
-) -> Key:
+def gaps_to_draw(gaps: pd.DataFrame, axis_bp: float) -> pd.DataFrame:
+    """Those that matter on an axis this long. An exome has hundreds of short gaps, which would hide all else."""
+    least = np.clip(LONG_GAP_BP, axis_bp / 300, axis_bp / 50)
+    return gaps[gaps["end"] - gaps["start"] >= least]
+
+
+def draw_strips(axes: Axes, views: SampleViews, bars: pd.DataFrame, look: Look) -> Key:
     """Draw the `bars` on axes that have their limits, and return the key to what is in them.
 
-    Each bar has a sample's `row`, a `contig`, the base pairs `first` to `last` that it shows, and its `middle` and
-    `thickness` on the y axis. `to_x` turns base pairs into x, given a table with the columns of their bars.
+    Each bar has a sample's `row`, a `contig`, the base pairs `first` to `last` that it shows, the x of its
+    contig's `origin`, its `x_per_bp`, and its `middle` and `thickness` on the y axis.
     """
     bars = bars[views.analysed[bars["row"], views.autosomal[bars["contig"]].astype(int)]]
     bars = bars.assign(cohort=views.cohort[bars["row"]])
@@ -46,7 +48,10 @@ def draw_strips(
     def boxes(intervals: pd.DataFrame, matched_by: list[str], share: float = 1) -> np.ndarray:
         placed = intervals[[*matched_by, "start", "end"]].merge(bars, on=matched_by)
         placed = placed[(placed["end"] > placed["first"]) & (placed["start"] < placed["last"])]
-        left, right = (to_x(placed, placed[end].clip(placed["first"], placed["last"])) for end in ("start", "end"))
+        left, right = (
+            placed["origin"] + placed["x_per_bp"] * placed[end].clip(placed["first"], placed["last"])
+            for end in ("start", "end")
+        )
         right, half = np.maximum(right, left + _LEAST_SHARE * width), share * placed["thickness"] / 2
         return np.column_stack([left, placed["middle"] - half, right, placed["middle"] + half]).astype(float)
 
@@ -56,8 +61,7 @@ def draw_strips(
             key[label] = Patch(color=colour)
 
     segments = _kinds_of_segment(views, bars, look)
-    gaps = boxes(views.gaps, ["cohort", "contig"])
-    gaps = gaps[gaps[:, 2] - gaps[:, 0] >= LEAST_GAP_SHARE * width]
+    gaps = boxes(gaps_to_draw(views.gaps, width / bars["x_per_bp"].max()), ["cohort", "contig"])
     layer(_NO_SEGMENT, ANALYSED, _join_downwards(boxes(pd.DataFrame(views.spans), ["contig"])))
     if look == "thin" and len(gaps):
         fill_boxes(axes, _join_downwards(gaps), "white")
@@ -80,7 +84,7 @@ def draw_strips_along(
     axes.set_xlim(place.start / 1e6, place.end / 1e6)
     shown = {"contig": views.contigs.get_loc(place.contig), "first": place.start, "last": place.end}
     bars = pd.DataFrame({"row": middles.index, "middle": middles.to_numpy(), "thickness": thickness, **shown})
-    return draw_strips(axes, views, bars, lambda _, bp: bp / 1e6, look)
+    return draw_strips(axes, views, bars.assign(origin=0, x_per_bp=1e-6), look)
 
 
 def add_key(figure: Figure, key: Key, where: Any = "outside upper center") -> None:

@@ -108,7 +108,7 @@ def write_plots(
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
     rows = (
-        default_rows(result) if samples is None else select_samples(_as_list("samples", samples, names), names).tolist()
+        default_rows(views) if samples is None else select_samples(_as_list("samples", samples, names), names).tolist()
     )
     requests, annotation = Requests.read(result, contigs, zoom, rows), annotation_of(result, genes, gene_list)
     shared_regions, mapping = read_shared_regions(result), read_mapping(result)

@@ -104,7 +104,8 @@ def test_zoom_takes_in_the_whole_segment_with_a_quarter_on_either_side(vcf):
 
 
 def test_a_large_cohort_has_the_samples_drawn_whose_calls_were_kept(tmp_path):
-    assert default_rows(hbdseg.fit(Genome.draw(12, mb=10).write(tmp_path / "calls.vcf"), keep_calls="s7")) == [7]
+    result = hbdseg.fit(Genome.draw(12, mb=10).write(tmp_path / "calls.vcf"), keep_calls="s7")
+    assert default_rows(SampleViews(result)) == [7]
 
 
 def test_bands_and_genes_of_a_human_build(test_data, tmp_path):

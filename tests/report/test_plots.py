@@ -162,8 +162,9 @@ def test_a_result_with_nothing_fitted_says_so(make_folder):
     folder = make_folder({"ann": {"fitted": False}, "bob": {"fitted": False}}, [])
     assert "2 of 2 samples have no estimate of f: too little data." in write_report(folder).read_text()
     plots = write_plots(folder, formats="svg")
-    assert not list(plots.glob("*.svg"))
-    assert "ann (not analysed)" in texts(plots / "samples/ann/posterior_1.svg")
+    assert not list(plots.rglob("*.svg"))
+    write_plots(folder, formats="svg", samples="ann")
+    assert {"ann (not analysed)", "Its note: too little data."} <= texts(plots / "samples/ann/posterior_1.svg")
     assert read_table(plots / "hbd_by_chromosome.tsv")["share"].isna().all()
 
 

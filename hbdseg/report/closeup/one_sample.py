@@ -10,7 +10,7 @@ from hbdseg.report.closeup import calls as call_panels
 from hbdseg.report.closeup.frame import Frame
 from hbdseg.report.places import Place, within
 from hbdseg.report.sample import POSTERIOR, SampleViews
-from hbdseg.report.strips import LEAST_GAP_SHARE, add_key, draw_strips_along
+from hbdseg.report.strips import add_key, draw_strips_along, gaps_to_draw
 from hbdseg.report.style import RULE, fill_boxes, footnote, house_style, literal
 
 _SCALES = {
@@ -39,8 +39,9 @@ def sample_at(views: SampleViews, row: int, place: Place, annotation: Annotation
         _draw_calls(frame, calls, autosomal_calls, segment_ends)
     elif analysed:
         frame.notes.append("To see its calls here, fit with --keep-calls.")
-    gaps = within(place, views.gaps_of(row))
-    gaps = gaps[gaps["end"] - gaps["start"] >= LEAST_GAP_SHARE * (place.end - place.start)]
+    elif (note := views.result.samples["note"].iloc[row]) != ".":
+        frame.notes.append(f"Its note: {literal(note, 300)}.")
+    gaps = within(place, gaps_to_draw(views.gaps_of(row), place.end - place.start))
     for panel, axes in frame.panels.items():
         if panel in _SCALES:
             axes.set_ylabel(_SCALES[panel], rotation=0, ha="right", va="center")

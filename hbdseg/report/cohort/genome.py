@@ -11,7 +11,7 @@ from hbdseg.analysis.populations import EVERYONE
 from hbdseg.genome.regions import CONTIG_END
 from hbdseg.report.cohort import parts
 from hbdseg.report.cohort.parts import Chart
-from hbdseg.report.genome_axis import GenomeAxis
+from hbdseg.report.genome_axis import GenomeAxis, kind_of_contig
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.strips import add_key, draw_strips
 from hbdseg.report.style import BLUE, MUTED, WIDTH, labels, new_figure, percent
@@ -81,10 +81,10 @@ def segments_by_sample(result: Result) -> Chart:
     genome.label(axes)
     parts.name_rows(axes, labels(result.samples["sample"].iloc[rows]))
     axes.spines["left"].set_visible(False)
-    contigs = pd.DataFrame({"contig": range(len(views.contigs)), "offset": genome.x(views.contigs, 0)})
+    contigs = pd.DataFrame({"contig": range(len(views.contigs)), "origin": genome.x(views.contigs, 0)})
     lines = pd.DataFrame({"row": rows, "middle": range(len(rows)), "thickness": 0.75, "first": 0, "last": CONTIG_END})
-    bars = lines.merge(contigs, how="cross")
-    add_key(figure, draw_strips(axes, views, bars, lambda bars, bp: bars["offset"] + bp / 1e6, "nested"))
+    bars = lines.merge(contigs, how="cross").assign(x_per_bp=1e-6)
+    add_key(figure, draw_strips(axes, views, bars, "nested"))
     _part_contigs(axes, genome)
     parts.say_what_is_left_out(figure, result)
     return Chart("segments_by_sample", "Segments and runs", "Each sample along the genome.", figure)
@@ -107,7 +107,11 @@ def by_chromosome(result: Result) -> Chart:
     parts.name_ticks(axes, range(len(shown)), names)
     margin = max(0.7, (8 - len(shown)) / 2)  # keeps a few bars from filling the width
     axes.set(xlim=(-margin, len(shown) - 1 + margin), ylabel="Mean share that is HBD")
-    axes.set_xlabel("Chromosome" if len(shown) == len(table) else f"The {len(shown)} longest of {len(table):,} contigs")
+    axes.set_xlabel(
+        kind_of_contig(shown["chrom"])
+        if len(shown) == len(table)
+        else f"The {len(shown)} longest of {len(table):,} contigs"
+    )
     axes.yaxis.set_major_formatter(percent())
     axes.grid(axis="y")
     parts.say_what_is_left_out(figure, result)
