@@ -1,10 +1,11 @@
 """Power, false loci and time of `hbdseg map`, on simulated cohorts, as Markdown tables.
 
 Each experiment simulates, fits and maps a cohort for every seed. `herd` has heritable phenotypes and no locus, and
-takes twice the seeds. `time` maps 2,000 samples with the whole command, plot included; run it on an idle
-machine.
+takes twice the seeds. The annotated exomes give the rank of the planted variant among the candidates.
+`time` maps 2,000 samples with the whole command, plot included; run it on an idle machine.
 """
 
+import math
 import resource
 import tempfile
 import time
@@ -48,6 +49,7 @@ BREEDS = {
     "herd-locus": replace(HERD, trait_locus=0.05),
 }
 BREED_PERMUTATIONS = 199
+ANNOTATED = ("annotated-family", "x-linked-family", "annotated-exome")
 TIMED = replace(CASES, trait=True, samples=2_000, cases=400, snps=100_000, pedigrees=CASES.pedigrees * 4)
 
 
@@ -105,6 +107,27 @@ def print_breeds(names: list[str], seeds: range, tiny: bool) -> None:
             print_row(name, str(analysis), str(len(rows)), first, str(rows["passes"].sum()), *covered)
 
 
+def planted_rank(settings: Simulation) -> float:
+    """Infinite if the planted variant is no candidate."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = simulate(Path(scratch, "family"), settings)
+        found = map_regions(hbdseg.fit(folder / VCF), folder / "samples.tsv", vcf=folder / VCF)
+        locus = read_table(folder / "truth.locus.bed").rename(columns={"end": "position"})
+        return min(found.candidates.merge(locus, on=["chrom", "position"])["rank"], default=math.inf)
+
+
+def print_candidates(names: list[str], seeds: range, tiny: bool) -> None:
+    print(f"\nExomes of {len(seeds)} families, from seed {seeds[0]} on; odd seeds have CSQ, and even ones ANN:\n")
+    print_header("Scenario", "Planted variant first", "In the first three", "In the first ten", "Listed")
+    for name in names:
+        settings = replace(SCENARIOS[name], chromosomes=("19", "20", "X")) if tiny else SCENARIOS[name]
+        ranks = [
+            planted_rank(replace(settings, seed=seed, annotation="vep" if seed % 2 else "snpeff")) for seed in seeds
+        ]
+        counts = [sum(rank <= limit for rank in ranks) for limit in (1, 3, 10)]
+        print_row(name, *map(str, counts), str(sum(map(math.isfinite, ranks))))
+
+
 def print_times(work: Path, settings: Simulation) -> None:
     folder = harness.cohort(work, settings)
     print(f"\n{settings.samples:,} samples:\n")
@@ -129,16 +152,18 @@ def shrink(settings: Simulation) -> Simulation:
 
 
 def main() -> None:
-    parser = harness.argument_parser(__doc__, [*EXPERIMENTS, *BREEDS, "time"])
+    parser = harness.argument_parser(__doc__, [*EXPERIMENTS, *BREEDS, *ANNOTATED, "time"])
     parser.add_argument("--first-seed", type=int, default=201, help="default: %(default)s")
     parser.add_argument("--seeds", type=int, default=20, help="cohorts in each experiment (default: %(default)s)")
     arguments = parser.parse_args()
-    rows = arguments.rows or [*EXPERIMENTS, *BREEDS, "time"]
+    rows = arguments.rows or [*EXPERIMENTS, *BREEDS, *ANNOTATED, "time"]
     seeds = range(arguments.first_seed, arguments.first_seed + (1 if arguments.tiny else arguments.seeds))
     if names := [row for row in rows if row in EXPERIMENTS]:
         print_experiments(names, seeds, arguments.tiny)
     if names := [row for row in rows if row in BREEDS]:
         print_breeds(names, seeds, arguments.tiny)
+    if names := [row for row in rows if row in ANNOTATED]:
+        print_candidates(names, seeds, arguments.tiny)
     if "time" in rows:
         print_times(arguments.work, shrink(TIMED) if arguments.tiny else TIMED)
 

@@ -9,4 +9,4 @@ fit:
 
 # Any option of `hbdseg map`, which runs if a sample is affected or `trait` is set
 map:
-  genes: test_data/genes.bed
+  permutations: 1000

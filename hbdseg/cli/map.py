@@ -28,14 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=METHODS, help="default: chosen from the numbers of affected and unaffected samples")
     add("--trait", metavar="COLUMN", help="a quantitative phenotype: estimate inbreeding depression, and scan for loci")
     add_gene_arguments(parser)
+
+    add = parser.add_argument_group("candidate variants").add_argument
     add(
         "--vcf",
         type=Path,
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="genotypes, to compare the affected samples' haplotypes and list candidate variants",
+        help="genotypes, joint or one file a sample, to compare haplotypes and rank candidates by their CSQ or ANN",
     )
+    add(
+        "--frequencies", type=Path, metavar="FILE", help="population frequencies, such as gnomAD's (default: the fit's)"
+    )
+    add("--af-tag", metavar="TAG", help="the tag or column with the frequency, in that file or else in --vcf")
 
     add = parser.add_argument_group("family").add_argument
     add("--min-affected", type=int, metavar="K", help="affected samples that must be HBD in a region (default: all)")
@@ -55,15 +61,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hbdseg.analysis.mapping.regions import FILES, map_regions
+    from hbdseg.analysis.mapping.regions import CANDIDATE_FILES, FILES, map_regions
     from hbdseg.report.manhattan import manhattan
     from hbdseg.report.mapped import describe_depression
     from hbdseg.report.style import save
     from hbdseg.results.folder import check_destination
 
     out = arguments.out or arguments.folder
-    names = FILES if arguments.vcf else FILES - {"candidates.tsv"}
-    inputs = [arguments.sample_sheet, arguments.genes, arguments.gene_list, *(arguments.vcf or ())]
+    names = FILES if arguments.vcf else FILES - CANDIDATE_FILES
+    inputs = [
+        arguments.sample_sheet,
+        arguments.genes,
+        arguments.gene_list,
+        arguments.frequencies,
+        *(arguments.vcf or ()),
+    ]
     check_destination(out, names, supersede=FILES, inputs=inputs)
     options = {field.name: getattr(arguments, field.name) for field in fields(MapOptions)}
     found = map_regions(arguments.folder, arguments.sample_sheet, **options)
@@ -73,6 +85,8 @@ def run(arguments: argparse.Namespace) -> None:
     if "depression" in found.summary:
         log.info("%s", describe_depression(found.summary))
     log.info("%s", _outcome(found))
+    if found.candidates is not None and len(found.candidates):
+        log.info("%s", _first_candidate(found))
     log.info("Results are in %s", out)
 
 
@@ -83,7 +97,7 @@ def _outcome(found: "MappingResult") -> str:
     if summary["method"] != "family":
         line += " above the genome-wide 5% threshold"
     elif lost := summary["cm_excluded_by_unaffected"]:
-        line += f", after ruling out {lost:.1f} cM that is HBD in unaffected samples too (see --max-unaffected)"
+        line += f", after ruling out {lost:.1f} cM that is HBD or hemizygous in the unaffected (see --max-unaffected)"
     if summary["regions"]:
         best = found.regions.iloc[0]
         line += f"; the best peak is in {best['chrom']}:{best['start'] + 1:,}-{best['end']:,}"
@@ -91,3 +105,14 @@ def _outcome(found: "MappingResult") -> str:
     if summary["candidates"] is not None:
         line += f"; {summary['candidates']:,} candidate variant{'s' * (summary['candidates'] != 1)} in all"
     return line
+
+
+def _first_candidate(found: "MappingResult") -> str:
+    assert found.candidates is not None
+    if found.candidates[["impact", "frequency"]].isna().all(axis=None):
+        return "No consequence or frequency ranks the candidates; run VEP or SnpEff on --vcf, or give --frequencies"
+    first = found.candidates.iloc[0].dropna()
+    facts = [first[name] for name in ("gene", "consequence") if first.get(name, ".") != "."]
+    facts += [f"frequency {first['frequency']:.2g}"] if "frequency" in first else []
+    variant = f"{first['chrom']}:{first['position']:,} {first['ref']}>{first['alt']}"
+    return f"The first candidate is {', '.join([variant, *facts])}"

@@ -18,12 +18,17 @@ _LEAST_MATCHED_SHARE = 0.05
 
 
 def read_frequencies(
-    path: Path, sites: SiteKeys, tag: str | None = None, sources: Sequence[Path] = (), threads: int = 1
+    path: Path,
+    sites: SiteKeys,
+    tag: str | None = None,
+    sources: Sequence[Path] = (),
+    threads: int = 1,
+    may_be_novel: bool = False,
 ) -> tuple[np.ndarray, dict[str, int]]:
     """Each site's ALT frequency, float32 and NaN where the file has none, and the count of sites by outcome.
 
     `tag` names an INFO tag or a table's column. `sources`, the genotype files, are read again for their variant IDs,
-    but only if the frequencies come without positions.
+    but only if the frequencies come without positions. If the sites `may_be_novel`, the file need have none of them.
     """
     path, matcher = Path(path), SiteMatcher(sites)
     refuse_pipe(path)
@@ -42,9 +47,9 @@ def read_frequencies(
         any_frequency |= bool(np.isfinite(rows.frequency).any())
         matcher.add(rows)
 
-    counts, conflicting = matcher.counts(), matcher.alleles_conflict()
+    counts, conflicting = matcher.counts(), matcher.alleles_conflict(may_be_novel)
     usable = counts["matched"] + counts["swapped"]
-    if conflicting or usable < _LEAST_MATCHED_SHARE * len(sites.position):
+    if conflicting or (usable < _LEAST_MATCHED_SHARE * len(sites.position) and not may_be_novel):
         cause = _likely_cause(matcher, sites, table, tag, any_frequency, conflicting)
         raise DataError(f"{path}: has a frequency for only {usable:,} of {len(sites.position):,} markers; {cause}")
     return matcher.frequency, counts

@@ -123,10 +123,11 @@ class SiteMatcher:
         totals = np.bincount(self.outcome, minlength=len(OUTCOMES)).tolist()
         return dict(zip(OUTCOMES[::-1], totals[::-1], strict=True))
 
-    def alleles_conflict(self) -> bool:
+    def alleles_conflict(self, may_be_novel: bool = False) -> bool:
         """Whether the alleles differ so often, where the positions agree, that the file cannot be for these sites."""
         usable, others = np.count_nonzero(self.row != NOWHERE), self.counts()["other alleles"]
-        return bool(others > _MOST_OTHER_ALLELES_SHARE * (usable + others) and (others >= _TELLING_SITES or not usable))
+        telling = others >= _TELLING_SITES or not (usable or may_be_novel)
+        return bool(telling and others > _MOST_OTHER_ALLELES_SHARE * (usable + others))
 
     def _add_by_one_allele(self, site: np.ndarray, rows: FrequencyRows, numbers: np.ndarray) -> None:
         """Match each row to its site, if that names only one allele. Of several ALTs, the commonest is the other."""

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,10 @@ from hbdseg.results.result import Posteriors, Result
 
 @pytest.fixture
 def result_of():
-    """A result with these posteriors (samples, windows), on windows of 100 kb and 0.1 cM. Samples are s0, s1, ..."""
+    """A result with these posteriors (samples, windows), on windows of 100 kb and 0.1 cM. Samples are s0, s1, ...
+
+    Its segments are the stretches over 0.5.
+    """
 
     def build(posterior, affected=None, contigs=None, decoded=None, **columns):
         posterior = np.asarray(posterior, np.float32)
@@ -22,7 +27,15 @@ def result_of():
         if affected is not None:
             samples["phenotype"] = np.where(affected, "affected", "unaffected")
         decoded = np.ones(len(f), bool) if decoded is None else np.array(decoded, bool)
-        return Result(pd.DataFrame(), samples, Posteriors(windows, csr_array(posterior), decoded), {})
+        stretch = np.diff(posterior > 0.5, prepend=False, axis=1) | (start == 0)
+        segments = [
+            (chrom[first], start[first], start[end - 1] + 100_000, name)
+            for name, row, edges in zip(samples["sample"], posterior, stretch, strict=True)
+            for first, end in pairwise([*np.flatnonzero(edges), len(row)])
+            if row[first] > 0.5
+        ]
+        segments = pd.DataFrame(segments, columns=["chrom", "start", "end", "sample"])
+        return Result(segments, samples, Posteriors(windows, csr_array(posterior), decoded), {})
 
     return build
 

@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,6 +80,27 @@ def test_x_counts_only_the_decoded(result_of):
     assert found.regions[["chrom", "affected", "unaffected"]].to_numpy().tolist() == [["1", 2, 1], ["X", 1, 0]]
     assert found.regions["flod"].tolist() == pytest.approx([2, 1], abs=1e-3)
     assert found.flod["flod"].isna().tolist() == [False] * 4 + [True] * 2
+
+
+@pytest.mark.parametrize(("contig", "one_copy", "two_copies"), [("X", "male", "female"), ("Z", "female", "male")])
+def test_one_copy_of_x_counts_as_hbd(result_of, contig, one_copy, two_copies):
+    def regions(affected):
+        posterior = painted([(150, 160)], [])
+        result = result_of(posterior, affected, {"1": 100, contig: 100}, decoded=[1, 0], sex=[two_copies, one_copy])
+        result.posteriors.windows["autosomal"] = np.arange(200) < 100
+        result.samples["f"] = 0.05
+        return map_regions(result).regions[["chrom", "affected", "affected_hbd"]].to_numpy().tolist()
+
+    assert regions([1, 1]) == [[contig, 2, 2]]
+    assert regions([1, 0]) == []
+
+
+def test_regions_end_where_segments_do_and_span_the_dips_that_those_bridge(result_of):
+    result = result_of(painted([(10, 12), (20, 50)], [(10, 60)], [(40, 70)]), [1, 1, 0])
+    rows = [("1", 1_012_345, 5_000_000, "s0"), ("1", 990_000, 6_000_000, "s1"), ("1", 3_987_654, 7_000_000, "s2")]
+    found = map_regions(replace(result, segments=pd.DataFrame(rows, columns=result.segments.columns)))
+    assert found.regions[["start", "end", "cm"]].to_numpy().tolist() == [[1_012_345, 3_987_654, 2.975]]
+    assert found.summary["fits_all_affected"] is True
 
 
 def test_samples_without_f_are_left_out_and_counted(result_of):

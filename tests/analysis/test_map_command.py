@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -26,12 +27,11 @@ def hbdseg_map(*words):
 
 @pytest.mark.parametrize(("name", "method"), [("family", "family"), ("cohort", "case-control")])
 def test_the_planted_variant_its_gene_and_its_region_are_found(fits, test_data, tmp_path, name, method):
-    data, genes = test_data / name, read_table(test_data / "genes.bed")
-    assert (
-        hbdseg_map(fits / name, "-o", tmp_path, "--genes", test_data / "genes.bed", "--vcf", data / "calls.vcf.gz") == 0
-    )
-    locus, best = read_table(data / "truth.locus.bed").iloc[0], read_table(tmp_path / "regions.bed").iloc[0]
-    gene = genes.query("chrom == @locus.chrom and start <= @locus.start < end")["name"].item()
+    data, genes, gene = test_data / name, tmp_path / "genes.bed", "PLANTED"
+    locus = read_table(data / "truth.locus.bed").iloc[0]
+    genes.write_text(f"{locus.chrom}\t{locus.start}\t{locus.end}\t{gene}\n")
+    assert hbdseg_map(fits / name, "-o", tmp_path, "--genes", genes, "--vcf", data / "calls.vcf.gz") == 0
+    best = read_table(tmp_path / "regions.bed").iloc[0]
     assert json.loads((tmp_path / "mapping.json").read_text())["method"] == method
     assert best["chrom"] == locus["chrom"]
     assert best["start"] <= locus["start"] < best["end"]
@@ -50,7 +50,28 @@ def test_a_rerun_replaces_the_mapping_and_a_failed_one_keeps_it(fits, test_data,
     assert hbdseg_map(folder, "--min-affected", 1, "--vcf", test_data / "cohort/calls.vcf.gz") == 1
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
     assert hbdseg_map(folder, "--method", "islands") == 0
-    assert {path.name for path in folder.iterdir()} == before.keys() - {"candidates.tsv"} > fitted
+    assert {path.name for path in folder.iterdir()} == before.keys() - {"candidates.tsv", "candidates.vcf"} > fitted
+
+
+def test_one_patients_regions_are_the_segments(test_data):
+    result = hbdseg.fit(test_data / "exome/calls.vcf.gz")
+    regions, segments = (
+        table[["chrom", "start", "end"]].to_numpy().tolist() for table in (map_regions(result).regions, result.segments)
+    )
+    assert sorted(regions) == sorted(segments)
+    assert result.segments["flags"].str.contains("gap").any()  # one ends at a centromere
+
+
+def test_the_folder_keeps_the_phenotypes_that_were_used(result_of, tmp_path):
+    result = result_of(np.eye(3, 50), [0, 0, 0], sex=["male", "female", "female"])
+    (tmp_path / "sheet").write_text("sample,phenotype,sex\ns0,affected,\ns1,affected,male\n")
+    map_regions(result, tmp_path / "sheet").write(tmp_path / "out")
+    assert read_table(tmp_path / "out/mapped_samples.tsv").fillna("NA").to_numpy().tolist() == [
+        ["s0", "affected", "male", True],
+        ["s1", "affected", "male", True],
+        ["s2", "NA", "female", False],
+    ]
+    assert json.loads((tmp_path / "out/mapping.json").read_text())["fits_all_affected"] is False
 
 
 def test_the_seed_fixes_the_result(fits):
@@ -60,7 +81,7 @@ def test_the_seed_fixes_the_result(fits):
 
 
 @pytest.mark.parametrize("method", ["family", "case-control", "islands"])
-def test_a_cohort_without_hbd_has_no_regions(result_of, test_data, tmp_path, method):
+def test_a_cohort_without_hbd_has_no_regions(result_of, tmp_path, method):
     result = result_of(np.zeros((24, 50)), np.arange(24) < 12, population=["$\\x$", "=B"] * 12)
     (tmp_path / "calls.vcf").write_text(
         "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
@@ -68,7 +89,8 @@ def test_a_cohort_without_hbd_has_no_regions(result_of, test_data, tmp_path, met
         + "\n"
     )
     vcf = None if method == "islands" else tmp_path / "calls.vcf"
-    found = map_regions(result, method=method, permutations=19, genes=test_data / "genes.bed", vcf=vcf)
+    found = map_regions(replace(result, run={"settings": {"build": "GRCh37"}}), method=method, permutations=19, vcf=vcf)
+    assert found.summary["any_significant"] is (None if method == "family" else False)
     found.write(tmp_path)
     assert read_table(tmp_path / "regions.bed").empty
     figure = manhattan(tmp_path)

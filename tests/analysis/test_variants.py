@@ -7,6 +7,8 @@ from format_writers import write_beagle, write_eigenstrat, write_ped
 from hbdseg import DataError
 from hbdseg.analysis.mapping.regions import map_regions
 
+COUNTS = ["affected_hom", "affected_missing", "unaffected_het", "unaffected_missing"]
+
 
 @pytest.fixture
 def search(result_of, tmp_path):
@@ -41,7 +43,7 @@ def test_candidates_are_homozygous_in_the_affected_alone(search):
         (5_000_000, "C", "1/1 1/1 1/1 ./."),
         (5_000_001, "C", "1/1 1/1 1/1 0/0"),
     ]
-    listed = search(records).candidates.drop(columns=["region", "chrom", "ref", "filter"]).to_numpy().tolist()
+    listed = search(records).candidates[["position", "alt", *COUNTS]].to_numpy().tolist()
     assert listed == [
         [1_000_001, "C", 3, 0, 1, 0],
         [2_400_000, "GT", 3, 0, 0, 0],
@@ -99,7 +101,7 @@ def test_filtered_lines_are_candidates_but_no_conflicts(search):
 def test_calls_are_read_as_the_fit_reads_them(search, alt, keys, calls, expected):
     reference = {"GP": "1,0,0 ", "PL": "0,90,90 "}.get(keys, "0/0 ") * 4  # without any, the file would look merged
     found = search([(500_000, "C", reference), (2_000_000, alt, calls)], keys=keys).candidates
-    assert found.drop(columns=["region", "chrom", "position", "ref", "filter"]).to_numpy().tolist() == expected
+    assert found[["alt", *COUNTS]].to_numpy().tolist() == expected
 
 
 def test_a_polyploid_marker_is_refused_only_inside_a_region(search):

@@ -119,9 +119,8 @@ try:
             CONFIG["fit"][name] = float(CONFIG["fit"][name])
     SETTINGS = Settings(sample_sheet=CONFIG.get("sample_sheet"), **CONFIG["fit"])
     MAPPING = MapOptions(**CONFIG["map"])
-    MAP_INPUTS = list(
-        filter(None, [MAPPING.genes, MAPPING.gene_list, *listed(MAPPING.vcf or ())])
-    )
+    MAP_TABLES = [MAPPING.genes, MAPPING.gene_list, MAPPING.frequencies]
+    MAP_INPUTS = list(filter(None, [*MAP_TABLES, *listed(MAPPING.vcf or ())]))
     OUT = Path(CONFIG["out"])
     WORK = Path(CONFIG.get("work") or default_work(OUT))
     if {"{", "}"} & set(str(WORK)):

@@ -59,3 +59,5 @@ properties:
       genes: { type: string }
       gene_list: { type: string }
       vcf: { type: [string, array], items: { type: string } }
+      frequencies: { type: string }
+      af_tag: { type: string }

@@ -7,7 +7,8 @@ import pandas as pd
 
 from hbdseg.analysis.mapping.concave import climb
 from hbdseg.analysis.mapping.peaks import Findings, runs, stretches, summit, with_positions
-from hbdseg.analysis.mapping.study import GenomePart, Study, count_by_status
+from hbdseg.analysis.mapping.sharing import Stretches
+from hbdseg.analysis.mapping.study import GenomePart, Study
 from hbdseg.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -40,46 +41,76 @@ def hflod(flods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def map_families(
-    study: Study, parts: list[GenomePart], windows: pd.DataFrame, min_affected: int | None, max_unaffected: int | None
+    study: Study,
+    parts: list[GenomePart],
+    segments: Stretches,
+    windows: pd.DataFrame,
+    min_affected: int | None,
+    max_unaffected: int | None,
 ) -> Findings:
-    """Find the regions that are HBD in enough affected samples and in few enough unaffected ones.
+    """Find the regions that lie in segments of enough affected samples and of few enough unaffected ones.
 
     A limit that is None is chosen from the data, as docs/mapping.md describes.
     """
-    total = int((study.affected == 1).sum())
+    affected = study.affected == 1
+    total = int(affected.sum())
     if min_affected is not None and min_affected > total:
         raise UsageError(f"--min-affected is {min_affected}, but only {total} affected samples were fitted")
-    counts, scores = count_by_status(study, parts, len(windows)), _scores(study, parts, len(windows))
-    table = with_positions(windows, counts | {name: column.round(4) for name, column in scores.items()})
-    autosomal, sharing = windows["autosomal"].to_numpy(), counts["affected_hbd"]
+    scores = _scores(study, parts, len(windows))
+    middles = windows.assign(start=(windows["start"] + windows["end"]) // 2)
+    rounded = {name: column.round(4) for name, column in scores.items()}
+    table = with_positions(windows, _counts(study, segments, middles) | rounded)
 
+    pieces = segments.cut(windows)
+    window, autosomal = pieces["window"].to_numpy(), pieces["autosomal"].to_numpy()
+    counts, score, sharing = (
+        _counts(study, segments, pieces),
+        scores["hflod"][window],
+        segments.count_at(pieces, affected),
+    )
     if max_unaffected is None:
         max_unaffected = 0
         if (study.affected == 0).sum() >= MANY_UNAFFECTED:
-            max_unaffected = int(np.quantile(counts["unaffected_hbd"][autosomal], 0.99, method="higher"))
+            max_unaffected = int(np.quantile(table["unaffected_hbd"][windows["autosomal"]], 0.99, method="higher"))
         if max_unaffected:
             log.info("Allowing %d unaffected samples to be HBD in a region, as happens by chance", max_unaffected)
     allowed = counts["unaffected_hbd"] <= max_unaffected
-    needed: int | np.ndarray = min_affected or 0
     if min_affected is None:
         min_affected, possible = total, np.flatnonzero(allowed & autosomal & (sharing > 0))
         if len(possible) and sharing[possible].max() < total:
-            min_affected = int(sharing[possible[scores["hflod"][possible].argmax()]])
+            min_affected = int(sharing[possible[score[possible].argmax()]])
             log.warning(
                 "No autosomal region fits all %d affected samples; listing those that fit %d", total, min_affected
             )
-        needed = np.clip(counts["affected"], 1, min_affected)  # on X, all those that were decoded
-    shared, stretch = sharing >= needed, stretches(windows)
-    regions = _regions(shared & allowed, stretch, scores["hflod"], windows["cm"].to_numpy())
+        needed = np.where(autosomal, min_affected, np.clip((affected & study.decoded_x).sum(), 1, min_affected))
+        shared = sharing >= needed
+    else:
+        shared = (sharing > 0) & (counts["affected_hbd"] >= min_affected)
+    regions = _regions(shared & allowed, stretches(pieces), score, pieces["cm"].to_numpy())
     facts = {
         "statistic": "hflod",
         "threshold": None,
         "min_affected": min_affected,
         "max_unaffected": max_unaffected,
-        "cm_excluded_by_unaffected": round(float(windows["cm"][shared & ~allowed].sum()), 2),
+        "cm_excluded_by_unaffected": round(float(pieces["cm"][shared & ~allowed].sum()), 2),
+        "fits_all_affected": bool((counts["affected_hbd"][shared & allowed] == total).any()),
     }
-    at_peaks = table.iloc[regions["peak"], 3:].reset_index(drop=True)
-    return Findings(table, pd.concat([regions, at_peaks], axis=1), facts)
+    peak = regions["peak"].to_numpy()
+    regions = regions.assign(**{name: column[peak] for name, column in counts.items()})
+    regions = regions.assign(**{name: column[window[peak]] for name, column in rounded.items()})
+    return Findings(table, regions, facts, pieces)
+
+
+def _counts(study: Study, segments: Stretches, points: pd.DataFrame) -> dict[str, np.ndarray]:
+    """At the `start` of each row: the affected and unaffected samples that can be judged, and those that are HBD.
+
+    One copy of X shows a recessive allele just as HBD does, so a male counts as HBD all along it.
+    """
+    autosomal, counts = points["autosomal"].to_numpy(), {}
+    for name, chosen in (("affected", study.affected == 1), ("unaffected", study.affected == 0)):
+        counts[name] = np.where(autosomal, chosen.sum(), (chosen & (study.decoded_x | study.one_x)).sum())
+        counts[f"{name}_hbd"] = segments.count_at(points, chosen) + ~autosomal * (chosen & study.one_x).sum()
+    return counts
 
 
 def _scores(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np.ndarray]:
@@ -95,7 +126,7 @@ def _scores(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np
 
 
 def _regions(chosen: np.ndarray, stretch: np.ndarray, score: np.ndarray, cm: np.ndarray) -> pd.DataFrame:
-    """Each run of `chosen` windows as a region, best first.
+    """Each run of `chosen` pieces as a region, best first.
 
     They are ranked by the likelihood ratio summed over their length, since HFLOD is flat wherever everybody is HBD.
     """

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from hbdseg.arguments import StrPath, Table, convert_fields
 from hbdseg.errors import UsageError
@@ -36,6 +37,8 @@ class MapOptions:
     vcf: Sequence[StrPath] | None = None
     trait: str | None = None
     gene_list: Table | None = None
+    frequencies: Path | None = None
+    af_tag: str | None = None
 
     def __post_init__(self) -> None:
         convert_fields(self)
@@ -45,6 +48,8 @@ class MapOptions:
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}")
         if self.trait == "" or (self.method == "trait" and self.trait is None):
             raise UsageError("--trait must name the sample sheet's column that holds the trait")
+        if self.vcf is None and (self.frequencies or self.af_tag):
+            raise UsageError("--frequencies and --af-tag rank the candidates, for which --vcf is needed")
         for name, (low, high) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise UsageError(f"{option(name)} must be from {low:,} to {high:,}, not {value}")

@@ -16,6 +16,7 @@ class Findings(NamedTuple):
     table: pd.DataFrame  # mapping.tsv
     regions: pd.DataFrame  # best first: the windows `first`, `last` and `peak`, then the statistics
     facts: dict[str, Any]  # for mapping.json
+    pieces: pd.DataFrame | None = None  # if the regions count these parts of windows instead: see `Stretches.cut`
 
 
 def stretches(windows: pd.DataFrame) -> np.ndarray:

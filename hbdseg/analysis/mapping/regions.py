@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,13 @@ import pandas as pd
 from hbdseg import __version__
 from hbdseg.analysis.annotation import annotation_of, band_column, gene_columns
 from hbdseg.analysis.mapping.association import map_cases
+from hbdseg.analysis.mapping.candidates.places import plan_searches
 from hbdseg.analysis.mapping.family import MANY_UNAFFECTED, flod, map_families
 from hbdseg.analysis.mapping.islands import find_islands, population_names
 from hbdseg.analysis.mapping.options import USED_BY, MapOptions
 from hbdseg.analysis.mapping.peaks import Findings
-from hbdseg.analysis.mapping.study import HBD, Study, read_study
+from hbdseg.analysis.mapping.sharing import Stretches
+from hbdseg.analysis.mapping.study import Study, read_study
 from hbdseg.analysis.mapping.traits.scan import map_trait
 from hbdseg.arguments import StrPath, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
@@ -29,7 +31,15 @@ from hbdseg.tables.sample_sheet import phenotype_words
 
 log = logging.getLogger(__name__)
 
-FILES = frozenset(("mapping.tsv", "regions.bed", "flod.tsv", "candidates.tsv", "mapping.json", "manhattan.png"))
+CANDIDATE_FILES = frozenset(("candidates.tsv", "candidates.vcf"))
+FILES = CANDIDATE_FILES | {
+    "mapping.tsv",
+    "regions.bed",
+    "flod.tsv",
+    "mapped_samples.tsv",
+    "mapping.json",
+    "manhattan.png",
+}
 MANY_AFFECTED = 10
 
 
@@ -44,14 +54,19 @@ class MappingResult:
     summary: dict[str, Any]  # mapping.json
     origin: Origin | None = None  # the fit that was mapped
     inputs: tuple[StrPath | None, ...] = ()  # files that `write` must not replace
+    samples: pd.DataFrame | None = None  # the phenotype and sex of each, and whether it was used
+    candidates_vcf: str | None = None  # the text of candidates.vcf
 
     def write(self, folder: StrPath, draw: Callable[[Path], None] | None = None) -> None:
         """Replace an earlier mapping in `folder`. `draw` may add manhattan.png to the folder that it is given."""
         tables = {"mapping.tsv": self.mapping, "regions.bed": self.regions, "flod.tsv": self.flod}
+        tables_if_any = {"candidates.tsv": self.candidates, "mapped_samples.tsv": self.samples}
         with publishing(as_path("folder", folder), supersede=FILES, inputs=self.inputs, origin=self.origin) as staging:
-            for name, table in (tables | {"candidates.tsv": self.candidates}).items():
+            for name, table in (tables | tables_if_any).items():
                 if table is not None:
                     write_table(staging / name, table)
+            if self.candidates_vcf is not None:
+                (staging / "candidates.vcf").write_text(self.candidates_vcf, "utf-8")
             (staging / "mapping.json").write_text(
                 json.dumps(self.summary, indent=2, ensure_ascii=False) + "\n", "utf-8"
             )
@@ -76,9 +91,6 @@ def map_regions(
     fitted = result if isinstance(result, Result) else load(as_path("result", result))
     posteriors, windows = fitted.posteriors, fitted.posteriors.windows
     study = read_study(fitted, sheet, settings)
-    if len(fitted.samples) == 1 and np.isnan(study.affected[0]) and not settings.trait:
-        log.info("Taking the only sample, %s, as affected", study.name[0])
-        study = replace(study, affected=np.ones(1))
     method, why = _choose_method(study, settings)
     log.info("Method: %s, because %s", method, why)
     study = _without_incomplete_samples(study, method, settings)
@@ -86,22 +98,24 @@ def map_regions(
 
     parts = study.parts(posteriors)
     if method == "family":
-        findings = map_families(study, parts, windows, settings.min_affected, settings.max_unaffected)
+        segments = Stretches.of(fitted, study)
+        findings = map_families(study, parts, segments, windows, settings.min_affected, settings.max_unaffected)
     else:
         analyse = {"islands": find_islands, "case-control": map_cases, "trait": map_trait}[method]
         findings = analyse(study, parts, windows, settings.permutations, settings.seed)
 
-    regions = _regions_as_bed(findings, windows)
-    at_peaks = _posteriors_at(findings.regions["peak"].to_numpy(), study, posteriors)
+    pieces = windows.assign(window=np.arange(len(windows))) if findings.pieces is None else findings.pieces
+    regions = _regions_as_bed(findings, pieces)
+    at_peaks = _posteriors_at(pieces["window"].to_numpy()[findings.regions["peak"]], study, posteriors)
     candidates = None
     if settings.vcf is not None:
-        regions, candidates = _with_variants(regions, study, at_peaks, findings, settings, fitted.run)
+        from hbdseg.analysis.mapping.candidates.ranking import list_candidates  # the decoders load numba
+
+        searches = plan_searches(fitted, study, regions, findings.facts.get("min_affected"), settings.min_affected)
+        candidates = list_candidates(fitted, study, searches, annotation, settings)
+        regions = regions.join(candidates.by_search)
     if annotation.genes:
         regions = regions.assign(**gene_columns(annotation, regions))
-        if candidates is not None:
-            start = candidates["position"] - 1
-            places = candidates.assign(start=start, end=start + candidates["ref"].map(len))
-            candidates["genes"] = gene_columns(annotation, places)["genes"]
     if annotation.bands:
         regions["bands"] = band_column(annotation, regions)
     counts = {name: int((study.affected == status).sum()) for name, status in (("affected", 1), ("unaffected", 0))}
@@ -114,11 +128,18 @@ def map_regions(
         "samples": {"used": len(study.row), **counts, "left_out": dict(study.left_out)},
         "regions": len(regions),
         "significant": None if method == "family" else int(regions["significant"].sum()),
-        "candidates": None if candidates is None else len(candidates),
+        "any_significant": None if method == "family" else bool(regions["significant"].any()),
+        "fits_all_affected": findings.facts.get("fits_all_affected"),
+        "candidates": None if candidates is None else len(candidates.table),
+        "genes": annotation.gene_source,
+        "gene_list": annotation.panel and {"genes": sorted(annotation.panel), "unknown": annotation.unknown_symbols},
     }
     flod = _flod_table(regions, study, at_peaks)
-    inputs = tuple(table for table in (sheet, settings.genes, settings.gene_list) if isinstance(table, Path))
-    return MappingResult(findings.table, regions, flod, candidates, summary, fitted.origin, inputs)
+    read = (sheet, settings.genes, settings.gene_list, settings.frequencies, *map(Path, settings.vcf or ()))
+    inputs = tuple(table for table in read if isinstance(table, Path))
+    samples = study.everyone.assign(used=study.everyone.index.isin(study.row))
+    table, vcf = (candidates.table, candidates.vcf) if candidates else (None, None)
+    return MappingResult(findings.table, regions, flod, table, summary, fitted.origin, inputs, samples, vcf)
 
 
 def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
@@ -178,7 +199,7 @@ def _regions_as_bed(findings: Findings, windows: pd.DataFrame) -> pd.DataFrame:
 
 def _posteriors_at(peaks: np.ndarray, study: Study, posteriors: Posteriors) -> np.ndarray:
     """Each sample's posterior at each peak, as (regions, samples), with NaN where X was not decoded."""
-    known = posteriors.windows["autosomal"].to_numpy()[peaks, None] | posteriors.sex_contigs_decoded[study.row]
+    known = posteriors.windows["autosomal"].to_numpy()[peaks, None] | study.decoded_x
     return np.where(known, posteriors.matrix[:, peaks][study.row].toarray().T.astype(float), np.nan)
 
 
@@ -200,34 +221,3 @@ def _flod_table(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd
     if not np.isnan(study.trait).all():
         columns["trait"] = study.trait[sample]
     return pd.DataFrame(columns)
-
-
-def _with_variants(
-    regions: pd.DataFrame,
-    study: Study,
-    at_peaks: np.ndarray,
-    findings: Findings,
-    settings: MapOptions,
-    run: dict[str, Any],
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Search the genotypes in each region. Return the regions with their haplotype columns, and the candidates."""
-    from hbdseg.analysis.mapping.variants import RegionSearch, search_variants  # the decoders load numba
-
-    searches = []
-    for (chrom, start, end, name), posterior in zip(regions.to_numpy(object)[:, :4], at_peaks, strict=True):
-        affected, unaffected = (~np.isnan(posterior) & (study.affected == status) for status in (1, 0))
-        carriers = affected & (posterior > HBD)
-        count = int(carriers.sum())
-        if "min_affected" in findings.facts:
-            needed = min(findings.facts["min_affected"], count)
-            strays = 0
-        else:
-            # Among many cases, some are HBD here by chance. So a candidate must fit only half of the carriers (but
-            # two cases, if there are two), and under a quarter of the carriers may have another haplotype.
-            needed = max((count + 1) // 2, min(int(affected.sum()), 2))
-            strays = max(count - 1, 0) // 4
-        searches.append(RegionSearch(name, chrom, start, end, affected, carriers, unaffected, needed, strays))
-    haplotypes, candidates = search_variants(
-        list(map(Path, settings.vcf or [])), study.name, searches, run.get("settings", {})
-    )
-    return pd.concat([regions, haplotypes], axis=1), candidates

@@ -15,10 +15,10 @@ from scipy.sparse import csr_array
 from hbdseg.analysis.mapping.options import MapOptions
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
-from hbdseg.genome.contigs import some
+from hbdseg.genome.contigs import canonical, some
 from hbdseg.results.result import Posteriors, Result
 from hbdseg.tables.delimited import MISSING_CELLS, column_key, find_column, parse_decimal
-from hbdseg.tables.sample_sheet import SampleSheet, read_sample_sheet
+from hbdseg.tables.sample_sheet import SampleSheet, phenotype_words, read_sample_sheet
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class GenomePart(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """The samples of a mapping. Each field but `left_out` has one entry for each sample."""
+    """The samples of a mapping. Each field but the last two has one entry for each sample."""
 
     row: np.ndarray  # in the result
     name: np.ndarray
@@ -61,6 +61,9 @@ class Study:
     population: np.ndarray  # names, or None
     stratum: np.ndarray  # likewise
     covariates: pd.DataFrame  # numbers or categories
+    one_x: np.ndarray  # has one copy of the sex contigs: a male or, with Z, a female
+    decoded_x: np.ndarray  # has two, and the fit looked for segments there
+    everyone: pd.DataFrame  # `sample`, `phenotype` and `sex` of all that were fitted, be they left out or not
     left_out: Counter[str]
 
     def without(self, dropped: np.ndarray, reason: str) -> "Study":
@@ -73,7 +76,7 @@ class Study:
         )
         if dropped.all():
             raise DataError(f"no sample is left to map, since the last have {reason}")
-        kept = {field.name: getattr(self, field.name)[~dropped] for field in fields(self)[:-1]}
+        kept = {field.name: getattr(self, field.name)[~dropped] for field in fields(self)[:-2]}
         return replace(self, **kept, left_out=self.left_out + Counter({reason: count}))
 
     def adjusted_for(self) -> list[str]:
@@ -86,7 +89,7 @@ class Study:
         parts = []
         for on, decoded in (
             (autosomal, np.ones(len(self.row))),
-            (~autosomal, posteriors.sex_contigs_decoded[self.row]),
+            (~autosomal, self.decoded_x),
         ):
             windows, samples = np.flatnonzero(on), np.flatnonzero(decoded)
             if len(windows) and len(samples):
@@ -102,13 +105,18 @@ def read_study(result: Result, path: Table | None, options: MapOptions) -> Study
     affected = np.full(len(names), np.nan)
     if "phenotype" in samples:
         affected = samples["phenotype"].map({"affected": 1.0, "unaffected": 0.0}).to_numpy(float)
-    sheet = _read_sheet(path, names) if path else None
+    sheet, sex = _read_sheet(path, names) if path else None, known.get("sex", nothing)
     if sheet:
         affected = affected if sheet.affected is None else sheet.affected
         if sheet.population is not None:
             known["population"] = np.array(sheet.population, object)
         if any(sheet.sex):
             known["sex"] = np.array(sheet.sex, object)
+            sex = np.where(pd.isna(known["sex"]), sex, known["sex"])
+    if len(names) == 1 and np.isnan(affected[0]) and not options.trait:
+        log.info("Taking the only sample, %s, as affected", names[0])
+        affected = np.ones(1)
+    one_x = sex == _sex_with_one_copy(result)
     covariates, strata = options.covariates, options.strata
     if covariates is None:
         covariates = [name for name in (sheet.columns if sheet else ()) if _ANCESTRY.fullmatch(column_key(name))]
@@ -122,6 +130,9 @@ def read_study(result: Result, path: Table | None, options: MapOptions) -> Study
         population=known.get("population", nothing) if not options.ignore_population else nothing,
         stratum=_column(sheet, known, strata, numbers=False) if strata else nothing,
         covariates=pd.DataFrame({name: _column(sheet, known, name) for name in covariates}, index=range(len(names))),
+        one_x=one_x,
+        decoded_x=result.posteriors.sex_contigs_decoded & ~one_x,
+        everyone=pd.DataFrame({"sample": names, "phenotype": phenotype_words(affected), "sex": sex}),
         left_out=Counter(),
     )
     if sheet:
@@ -129,6 +140,14 @@ def read_study(result: Result, path: Table | None, options: MapOptions) -> Study
     if not options.trait and (study.affected == 1).any() and np.isnan(study.f[study.affected == 1]).all():
         raise DataError("no affected sample has an estimate of f; the `note` column of samples.tsv says why")
     return study.without(np.isnan(study.f), "no estimate of f")
+
+
+def _sex_with_one_copy(result: Result) -> str:
+    """Male, unless the fit took the sex contigs for Z."""
+    windows = result.posteriors.windows
+    letters = {canonical(name)[-1:] for name in windows["chrom"][~windows["autosomal"]].unique()} & {"X", "Z"}
+    found_zw = any(choice["choice"] == "ZW" for choice in result.run.get("choices", []))
+    return "female" if letters == {"Z"} or found_zw else "male"
 
 
 def _read_sheet(path: Table, names: list[str]) -> SampleSheet:

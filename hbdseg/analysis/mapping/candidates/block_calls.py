@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.analysis.mapping.candidates.calls import SearchedCalls
 from hbdseg.calls.counting import count_genotypes
 from hbdseg.calls.encoding import Encoded
 from hbdseg.calls.packed import ALL_LANES, HET, HOM_ALT, HOM_REF, LANES, NO_CALL, lanes_with
@@ -14,7 +15,7 @@ from hbdseg.calls.records import POLYPLOID, record_error
 from hbdseg.cohort.measures import Listing, Measures, how_listed
 from hbdseg.cohort.selection import passes
 from hbdseg.genotypes.alleles import SNP, describe_alleles, first_real_alt
-from hbdseg.genotypes.block import MISSING, NO_ALLELE, Block, Source
+from hbdseg.genotypes.block import MAX_COUNT, MISSING, NO_ALLELE, Block, Source
 
 
 class CallRules(NamedTuple):
@@ -32,14 +33,13 @@ class MarkerCounts(NamedTuple):
     genotypes: np.ndarray  # an average sample's hom-ref, het and hom-alt calls
 
 
-def is_merged(counts: Sequence[MarkerCounts], samples: int) -> bool:
-    """Whether the fit would read ./. as 0/0 in a file with these markers."""
+def listing_of(counts: Sequence[MarkerCounts], samples: int) -> Listing:
+    """Why the fit would take the sites of a file with these markers to be there."""
     markers = sum(part.markers for part in counts)
     if not markers:
-        return False
+        return Listing.ANY_SITE
     shares = np.sum([part.genotypes for part in counts], axis=0) / markers
-    listing, _ = how_listed(Measures(samples, shares, sum(part.uncarried for part in counts) / markers))
-    return listing is Listing.MERGED_VARIANTS
+    return how_listed(Measures(samples, shares, sum(part.uncarried for part in counts) / markers))[0]
 
 
 class BlockCalls:
@@ -50,8 +50,8 @@ class BlockCalls:
         self._samples, self._given = len(source.samples), block.genotypes
         self._alleles = describe_alleles(block.allele_text, block.allele_end)
         self._block = with_calls_from_posteriors(block, self._alleles.star)
-        self.passing = np.array([passes(field, rules.filters) for field in block.filters])[block.filter]
-        self._is_marker = self.passing & (self._alleles.kind == SNP)
+        self._passing = np.array([passes(field, rules.filters) for field in block.filters])[block.filter]
+        self._is_marker = self._passing & (self._alleles.kind == SNP)
 
     def count_markers(self) -> MarkerCounts:
         rows = np.flatnonzero(self._is_marker & (self._block.ploidy <= 2))
@@ -60,10 +60,10 @@ class BlockCalls:
         genotypes = count_genotypes(words.reshape(-1), np.array([0, words.size])).sum(axis=(0, 2))
         return MarkerCounts(len(rows), int(without_alt.all(axis=0).sum()), genotypes / self._samples)
 
-    def read(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The alleles of these records as (rows, samples, 2), or MISSING, and whether each call is in doubt.
+    def read(self, rows: np.ndarray, search: np.ndarray, columns: np.ndarray) -> SearchedCalls:
+        """These records, each of which lies in a `search`, for the samples in these columns of the file.
 
-        A haploid call counts as homozygous. A polyploid record has no calls, and is refused if it is a marker.
+        A polyploid record has no calls, and is refused if it is a marker.
         """
         block = self._block
         polyploid = block.ploidy[rows] > 2
@@ -82,7 +82,28 @@ class BlockCalls:
             for genotype, pair in {HOM_REF: (0, 0), HET: (0, alt), HOM_ALT: (alt, alt)}.items():
                 alleles[at, from_likelihoods[at] & (genotypes[at] == genotype)] = pair
         alleles[(genotypes == NO_CALL) | polyploid[:, None]] = MISSING
-        return alleles, in_doubt
+        return SearchedCalls(
+            search,
+            block.position[rows],
+            np.fromiter(map(block.alleles, rows.tolist()), object, len(rows)),
+            np.array(block.filters, object)[block.filter[rows]],
+            self._passing[rows],
+            alleles[:, columns],
+            ((self._given[rows, :, 1] == NO_ALLELE) & (self._given[rows, :, 0] >= 0))[:, columns],
+            in_doubt[:, columns],
+            self._depth(rows)[:, columns],
+        )
+
+    def _depth(self, rows: np.ndarray) -> np.ndarray:
+        """DP, or else the reads in AD, or else MISSING."""
+        block = self._block
+        depth = np.full((len(rows), self._samples), MISSING, np.int16) if block.depth is None else block.depth[rows]
+        if block.allele_depths is not None:
+            reads = block.allele_depths[rows].sum(axis=2)
+            if block.second_alt_depth is not None:
+                reads += block.second_alt_depth[rows]
+            depth = np.where(depth < 0, reads.clip(MISSING, MAX_COUNT), depth).astype(np.int16)
+        return depth
 
     def _by_sample(self, plane: np.ndarray) -> np.ndarray:
         """From (batches, records, lanes) to (records, samples)."""
