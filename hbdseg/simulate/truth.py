@@ -16,34 +16,35 @@ from hbdseg.simulate.settings import PARENTS, unused_settings
 
 
 @dataclass
-class Inheritance:
+class TruthSoFar:
     """What the chromosomes so far add up to."""
 
     segments: list[Columns]
     breeding_values: np.ndarray
     trait_locus: traits.TraitLocus | None = None
+    locus_bp: int | None = None  # of that locus, or of the planted variant
 
 
-def write_locus(folder: Path, chromosome: Chromosome, bp: int) -> None:
-    contig, start = chromosome.locate(np.array([bp]))
+def write_locus(folder: Path, chromosome: Chromosome, bp: int | None) -> None:
+    contig, start = chromosome.locate(np.array([] if bp is None else [bp], np.int64))
     write_table(folder / "truth.locus.bed", {"chrom": contig, "start": start, "end": start + 1})
 
 
 def write_truth(
     folder: Path,
     people: SimulatedPeople,
-    inheritance: Inheritance,
+    so_far: TruthSoFar,
     autosomes: list[Chromosome],
     rng: np.random.Generator,
 ) -> None:
     settings, names = people.settings, people.names
-    segments = stack(inheritance.segments)
+    segments = stack(so_far.segments)
     genome_cm = np.sum([chromosome.cm for chromosome in autosomes])
     autosomal = np.isin(segments["chrom"], [name for chromosome in autosomes for name in chromosome.contigs])
     f_realised = np.bincount(segments["sample"], segments["cm"] * autosomal, len(names)) / genome_cm
     write_table(folder / "truth.bed", segments | {"sample": names[segments["sample"]], "cm": segments["cm"].round(4)})
-    write_table(folder / "truth.tsv", _by_sample(people, inheritance, f_realised))
-    sheet = _sample_sheet(people, inheritance, f_realised, rng)
+    write_table(folder / "truth.tsv", _by_sample(people, so_far, f_realised))
+    sheet = _sample_sheet(people, so_far, f_realised, rng)
     write_table(folder / "samples.tsv", sheet)
     if settings.trios:
         (folder / "trios.ped").write_text("".join(format_rows(_ped_columns(people, sheet))))
@@ -54,14 +55,14 @@ def write_truth(
     (folder / "simulation.json").write_text(json.dumps(record, indent=1) + "\n")
 
 
-def _by_sample(people: SimulatedPeople, inheritance: Inheritance, f_realised: np.ndarray) -> Columns:
+def _by_sample(people: SimulatedPeople, so_far: TruthSoFar, f_realised: np.ndarray) -> Columns:
     settings = people.settings
     table = {
         "sample": people.names,
         "pedigree": people.pedigree.mating,
         "f_expected": significant(people.pedigree.expected_f),
         "f_realised": significant(f_realised),
-        "from_locus": inheritance.trait_locus.exposed if inheritance.trait_locus else people.disease.from_locus,
+        "from_locus": so_far.trait_locus.exposed if so_far.trait_locus else people.disease.from_locus,
     }
     if faults.faulty(settings).any():
         table["faulty"] = faults.faulty(settings)
@@ -71,7 +72,7 @@ def _by_sample(people: SimulatedPeople, inheritance: Inheritance, f_realised: np
 
 
 def _sample_sheet(
-    people: SimulatedPeople, inheritance: Inheritance, f_realised: np.ndarray, rng: np.random.Generator
+    people: SimulatedPeople, so_far: TruthSoFar, f_realised: np.ndarray, rng: np.random.Generator
 ) -> Columns:
     settings, pedigree = people.settings, people.pedigree
     sheet = {
@@ -85,11 +86,11 @@ def _sample_sheet(
         affected = people.disease.affected
         if settings.heritability:
             affected = traits.heritable_cases(
-                people.disease, inheritance.breeding_values, pedigree.population, settings.heritability, rng
+                people.disease, so_far.breeding_values, pedigree.population, settings.heritability, rng
             )
         sheet["phenotype"] = np.where(affected, "affected", "unaffected")
     if settings.trait:
-        trait = traits.draw_trait(inheritance.breeding_values, f_realised, inheritance.trait_locus, settings, rng)
+        trait = traits.draw_trait(so_far.breeding_values, f_realised, so_far.trait_locus, settings, rng)
         sheet["trait"] = trait.round(4)
     return sheet
 

@@ -36,13 +36,10 @@ class ChromosomeCaller:
         self.mutant = people.disease.mutant & (inherited.locus is not None)
         self.pieces_at = descent.piece_finder(inherited.pieces)
         self.capture = faults.draw_capture(chromosome, self.settings, rng)
-        self.coverage = draw_coverage(
-            self.bp,
-            people.depths / (1 + self.haploid),
-            people.anomalies_on(chromosome),
-            self.settings.uneven_depth,
-            coverage_rng,
-        )
+        self.coverage = None
+        if self.settings.depth:
+            depths, anomalies = people.depths / (1 + self.haploid), people.anomalies_on(chromosome)
+            self.coverage = draw_coverage(self.bp, depths, anomalies, self.settings.uneven_depth, coverage_rng)
 
     def blocks(self, threads: int) -> Iterator[tuple[bytes, np.ndarray]]:
         """Yield compressed blocks of records, each with its records' REF and ALT.
@@ -60,7 +57,7 @@ class ChromosomeCaller:
             codes[locus - sites.start], indel[locus - sites.start] = self._planted_calls(locus), False
         # Damage depends on the alleles. Otherwise they are drawn last, for the sites that are listed.
         alleles = assay.draw_alleles(indel, rng) if settings.damage else None
-        if settings.depth:
+        if self.coverage:
             depth, alt_chance = self.coverage.expected(sites, rng), faults.alt_chances(codes, alleles, settings)
             ref, alt = assay.draw_reads(codes, depth, alt_chance, rng)
             faults.keep_one_read(ref, alt, settings, rng)
