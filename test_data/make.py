@@ -10,16 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hbdseg.genome.builds import LENGTHS
 from hbdseg.results.tables import read_table, write_table
 from hbdseg.simulate import SCENARIOS, Simulation, simulate
-from hbdseg.simulate.genome import BUILD, build_genome
+from hbdseg.simulate.genome import build_genome
 from hbdseg.simulate.settings import AUTOSOMES
 from hbdseg.simulate.truth import write_locus
 from hbdseg.simulate.variants.annotation import SiteFacts, annotate, gene_names
 
 HERE = Path(__file__).parent
-GENE_BP, GENE_SPACING_BP = 60_000, 1_500_000
 TRIO_SEED = 1  # the first that gives a maternal disomy of chromosome 15, the best known one
 TIGHTLY_PACKED = ("exome", "family", "trio", "ancient")
 COHORTS = {
@@ -101,19 +99,6 @@ def plant_in_exome() -> None:
     write_locus(folder, chromosome, bp[chosen])
 
 
-def write_genes() -> None:
-    """Evenly spaced genes, shifted on the chromosome of each planted variant so that one of them holds it."""
-    loci = [read_table(HERE / name / "truth.locus.bed").iloc[0] for name in ("cohort", "family")]
-    centres = {locus.chrom: locus.start for locus in loci}
-    assert len(centres) == len(loci), "the planted variants must lie on different chromosomes"
-    genes = []
-    for chrom in AUTOSOMES:
-        first = (centres.get(chrom, GENE_SPACING_BP // 2) - GENE_BP // 2) % GENE_SPACING_BP
-        starts = np.arange(first, LENGTHS[BUILD][chrom] - GENE_BP, GENE_SPACING_BP)
-        genes += [(chrom, start, start + GENE_BP, f"SIM{chrom}G{i + 1}") for i, start in enumerate(starts)]
-    write_table(HERE / "genes.bed", dict(zip(("chrom", "start", "end", "name"), zip(*genes, strict=True), strict=True)))
-
-
 if __name__ == "__main__":
     for name, settings in COHORTS.items():
         with tempfile.TemporaryDirectory() as scratch:
@@ -123,4 +108,3 @@ if __name__ == "__main__":
         pack(path, gzip.decompress(path.read_bytes()))
     plant_in_exome()
     write_herd()
-    write_genes()

@@ -33,6 +33,9 @@ def test_tutorial(title, tmp_path, test_data):
     if (report.parent / "regions.bed").exists() and len(planted := pd.read_csv(locus, sep="\t")):
         best = pd.read_csv(report.parent / "regions.bed", sep="\t").iloc[0]
         assert best["#chrom"] == planted["#chrom"][0] and best["start"] <= planted["start"][0] < best["end"]
+        if (candidates := report.parent / "candidates.tsv").exists():
+            first = pd.read_csv(candidates, sep="\t").iloc[0]
+            assert first["position"] == planted["end"][0] and f"**{first['gene']}**" in TUTORIALS[title]
 
 
 def test_the_guide_has_every_option():
