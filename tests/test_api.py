@@ -22,7 +22,13 @@ PAGE = (ROOT / "docs/api.md").read_text()
 RETURNED = {"Posteriors": Posteriors, "MappingResult": MappingResult, "DisomyResult": DisomyResult}
 KEYWORDS = {hbdseg.fit: Settings, hbdseg.map_regions: MapOptions}  # the dataclass that takes a function's **keywords
 # Members that other modules need, and users do not.
-INTERNAL = {"Posteriors.read", "Simulation.cases_from_locus", "Simulation.mixes", "Solution.before_any_pass"}
+INTERNAL = {
+    "Posteriors.read",
+    "Posteriors.blocks",
+    "Simulation.cases_from_locus",
+    "Simulation.mixes",
+    "Solution.before_any_pass",
+}
 
 
 def read_page():

@@ -145,7 +145,8 @@ def by_chromosome(result: Result) -> pd.DataFrame:
     cm, mb = np.bincount(contig, windows["cm"]), np.bincount(contig, windows["end"] - windows["start"]) / 1e6
     weights = _sparse(windows["cm"].to_numpy(), np.arange(len(contig)), contig, (len(contig), len(contigs)))
     counts = _analysed_counts(result, members, np.bincount(contig, windows["autosomal"]) > 0)
-    share = _ratio((members @ (result.posteriors.matrix @ weights)).toarray(), counts * cm)
+    sums = sum(members[:, rows] @ (block @ weights) for rows, block in result.posteriors.blocks())
+    share = _ratio(csr_array(sums).toarray(), counts * cm)
     return _long_table(names, "chrom", list(contigs), {"mb": mb, "cm": cm, "samples": counts, "share": share})
 
 
@@ -153,6 +154,7 @@ def along_genome(result: Result) -> pd.DataFrame:
     """Each window's mean posterior: `share` over everyone, and `share_NAME` for each of the largest populations."""
     (names, members), windows = _membership(result, largest_populations(result)), result.posteriors.windows
     counts = _analysed_counts(result, members, windows["autosomal"].to_numpy())
-    shares = _ratio((members @ result.posteriors.matrix).toarray(), counts)
+    sums = sum((members[:, rows] @ block).toarray() for rows, block in result.posteriors.blocks())
+    shares = _ratio(np.asarray(sums), counts)
     headings = ["share", *(f"share_{name}" for name in names[1:])]
     return pd.concat([windows[["chrom", "start", "end"]], pd.DataFrame(shares.T, columns=headings)], axis=1)

@@ -1,5 +1,8 @@
 """Stretches that are likely to be HBD, yet are no segment: they have no calls, or `--min-cm` hid them."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +18,7 @@ def unreported_stretches(result: Result) -> pd.DataFrame:
 
     A segment's ends are placed more finely than the windows, so the slivers beside it do not count.
     """
-    windows, matrix, segments = result.posteriors.windows, result.posteriors.matrix, result.segments
+    windows, segments = result.posteriors.windows, result.segments
     contig, contigs = pd.factorize(windows["chrom"])
     window_edges = windows[["start", "end"]].to_numpy(np.int64) + _CONTIG_STEP * contig[:, None]
     segment_contig = contigs.get_indexer(pd.Index(segments["chrom"]))
@@ -24,9 +27,8 @@ def unreported_stretches(result: Result) -> pd.DataFrame:
     threshold = result.run["settings"].get("min_posterior", Settings.min_posterior)
 
     found = []
-    for row in range(len(result.samples)):
-        stored = slice(*matrix.indptr[row : row + 2])
-        likely = _joined(window_edges[matrix.indices[stored][matrix.data[stored] > threshold]])
+    for row, likely_windows in enumerate(_windows_over(result, threshold)):
+        likely = _joined(window_edges[likely_windows])
         left = _outside(likely, np.sort(segment_edges[segments_of.get(row, [])], axis=None))
         alone = np.isin(left, likely).all(axis=1)
         kept = alone | (left[:, 1] - left[:, 0] >= LEAST_GAP_BP)
@@ -34,6 +36,13 @@ def unreported_stretches(result: Result) -> pd.DataFrame:
     rows, starts, ends, is_alone = np.concatenate(found).T
     place = {"chrom": contigs[starts // _CONTIG_STEP], "start": starts % _CONTIG_STEP, "end": ends % _CONTIG_STEP}
     return pd.DataFrame({"row": rows, **place, "alone": is_alone.astype(bool)})
+
+
+def _windows_over(result: Result, threshold: float) -> Iterator[np.ndarray]:
+    """For each sample in turn, the windows whose posterior is over the threshold."""
+    for _, block in result.posteriors.blocks():
+        for first, end in pairwise(block.indptr):
+            yield block.indices[first:end][block.data[first:end] > threshold]
 
 
 def _joined(intervals: np.ndarray) -> np.ndarray:

@@ -155,9 +155,9 @@ class SampleViews:
         return self.analysed[row, int(self.autosomal[self.contigs.get_loc(contig)])]
 
     def posterior_of(self, row: int) -> np.ndarray:
-        matrix = self.result.posteriors.matrix
-        held, posterior = slice(*matrix.indptr[row : row + 2]), np.zeros(matrix.shape[1], np.float32)
-        posterior[matrix.indices[held]] = matrix.data[held]
+        rows, block = next((rows, block) for rows, block in self.result.posteriors.blocks() if row < rows.stop)
+        held, posterior = slice(*block.indptr[row - rows.start :][:2]), np.zeros(block.shape[1], np.float32)
+        posterior[block.indices[held]] = block.data[held]
         return posterior
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from hbdseg.errors import DataError
 from hbdseg.results.changes import read_whole
 from hbdseg.results.folder import Origin
 from hbdseg.results.kept_calls import CALLS_FILE, KeptCalls
+from hbdseg.results.stored_matrix import StoredMatrix
 from hbdseg.results.tables import read_table
 
 if TYPE_CHECKING:
@@ -28,14 +30,28 @@ class Posteriors:
     """Each sample's probability of being HBD in each window of the genome."""
 
     windows: "pd.DataFrame"  # chrom, start, end (BED coordinates), cm (analysed length), autosomal
-    matrix: "csr_array"  # float32 (samples, windows); values under 1e-5 are left out
+    _matrix: "csr_array | StoredMatrix"
     sex_contigs_decoded: np.ndarray  # bool (samples,); where False, the other windows are unknown rather than 0
     # Folders of 0.1.0 have neither of these:
     gaps: "pd.DataFrame | None" = None  # cohort, chrom, start, end: the stretches without markers
     cohort: np.ndarray | None = None  # int (samples,); samples that were genotyped apart have other markers
 
+    @property
+    def matrix(self) -> "csr_array":
+        """float32 (samples, windows); values under 1e-5 are left out."""
+        from scipy.sparse import vstack
+
+        return vstack(list(self._matrix.blocks()), "csr") if isinstance(self._matrix, StoredMatrix) else self._matrix
+
+    def blocks(self) -> "Iterator[tuple[slice, csr_array]]":
+        """The matrix in blocks of samples, each with its rows. If it was left on disk, only a block is in memory."""
+        first = 0
+        for block in self._matrix.blocks() if isinstance(self._matrix, StoredMatrix) else [self._matrix]:
+            yield slice(first, first + block.shape[0]), block
+            first += block.shape[0]
+
     @classmethod
-    def read(cls, path: Path, samples: list[str]) -> "Posteriors":
+    def read(cls, path: Path, samples: list[str], *, whole: bool) -> "Posteriors":
         import pandas as pd
         from scipy.sparse import csr_array
 
@@ -48,7 +64,10 @@ class Posteriors:
             columns = {name: stored[f"window_{name}"] for name in ("start", "end", "cm")}
             windows = pd.DataFrame({"chrom": stored["contigs"][contig], **columns})
             windows["autosomal"] = stored["autosomal"][contig]
-            matrix = csr_array((stored["data"], stored["indices"], offsets), shape=(len(offsets) - 1, len(windows)))
+            if whole:
+                matrix = csr_array((stored["data"], stored["indices"], offsets), shape=(len(offsets) - 1, len(windows)))
+            else:
+                matrix = StoredMatrix(path, offsets, len(windows))
             gaps = None
             if "gap_start" in stored:
                 ends = {name: stored[f"gap_{name}"].astype(np.int64) for name in ("start", "end")}
@@ -88,10 +107,15 @@ def without_folder(result: Result) -> Result:
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open a folder that `hbdseg fit` wrote."""
     path = as_path("folder", folder)
-    return read_whole(path, lambda: _read(path))
+    return read_whole(path, lambda: _read(path, whole=True))
 
 
-def _read(folder: Path) -> Result:
+def load_lightly(folder: Path) -> Result:
+    """Like `load`, for code that takes the posteriors in `blocks`: they stay on disk, in a file that is held open."""
+    return read_whole(folder, lambda: _read(folder, whole=False))
+
+
+def _read(folder: Path, *, whole: bool) -> Result:
     if not (folder / "run.json").is_file():
         raise DataError(f"{folder}: has no run.json; name a folder that `hbdseg fit` wrote")
     from zipfile import BadZipFile
@@ -107,7 +131,7 @@ def _read(folder: Path) -> Result:
         return Result(
             segments=read_table(folder / "segments.bed"),
             samples=samples,
-            posteriors=Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist()),
+            posteriors=Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist(), whole=whole),
             run=run,
             folder=folder,
             origin=origin,

@@ -11,6 +11,7 @@ import numpy as np
 from hbdseg.genotypes.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import file_name
+from hbdseg.results.stored_matrix import read_in_pieces
 from hbdseg.results.tables import Columns, format_rows, stack, write_table
 
 _STREAMED: dict[str, np.dtype] = {"indices": np.dtype("<i4"), "data": np.dtype("<f4")}
@@ -60,17 +61,10 @@ def write_multiqc(path: Path, samples: Columns) -> None:
 
 def _runs(posteriors: Path) -> Iterator[Columns]:
     """For each sample in turn, its runs of equal rounded posterior, without those that round to 0."""
-    with np.load(posteriors) as stored, stored.zip.open("indices.npy") as indices, stored.zip.open("data.npy") as data:
+    with np.load(posteriors) as stored:
         contig, start, end = (stored[f"window_{name}"] for name in ("contig", "start", "end"))
         joins_previous = np.append(False, (contig[1:] == contig[:-1]) & (start[1:] == end[:-1]))
-        for member in (indices, data):
-            np.lib.format.read_magic(member)
-            np.lib.format.read_array_header_1_0(member)
-        for count in np.diff(stored["indptr"]):
-            window, value = (
-                np.frombuffer(member.read(count * dtype.itemsize), dtype)
-                for member, dtype in zip((indices, data), _STREAMED.values(), strict=True)
-            )
+        for window, value in read_in_pieces(stored.zip, np.diff(stored["indptr"])):
             level = np.rint(value * _TRACK_LEVELS).astype(int)
             window, level = window[level > 0], level[level > 0]
             opens = (np.diff(window, prepend=-2) != 1) | (np.diff(level, prepend=0) != 0) | ~joins_previous[window]

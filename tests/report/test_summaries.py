@@ -3,6 +3,9 @@ import pytest
 
 import hbdseg
 from hbdseg.analysis import summaries
+from hbdseg.report.sample import SampleViews
+from hbdseg.results import stored_matrix
+from hbdseg.results.result import load_lightly
 
 
 def test_length_classes_average_autosomal_segments_over_fitted_samples(make_folder):
@@ -44,6 +47,24 @@ def test_share_along_the_genome(make_folder):
     table = summaries.along_genome(hbdseg.load(make_folder())).set_index(["chrom", "start"])
     assert table.loc[("1", 51_000_000), ["share", "share_hill", "share_vale"]].tolist() == pytest.approx([2 / 3, 1, 0])
     assert table.loc[("1", 53_000_000), "share_hill"] == 0.5
+
+
+def test_posteriors_that_stay_on_disk_give_the_same_even_if_the_folder_is_fitted_again(make_folder, monkeypatch):
+    monkeypatch.setattr(stored_matrix, "BLOCK_ROWS", 3)
+    folder = make_folder({name: {} for name in ("cy", "bob", "dee", "ann")})
+    whole, light = hbdseg.load(folder), load_lightly(folder)
+    make_folder(segments=[])
+    for table in (summaries.along_genome, summaries.by_chromosome):
+        assert table(light).equals(table(whole))
+    assert (light.posteriors.matrix != whole.posteriors.matrix).nnz == 0
+    assert SampleViews(light).posterior_of(3).sum() == 40 + 5 + 10
+
+
+def test_damage_to_posteriors_that_stay_on_disk_is_noticed(make_folder):
+    path = make_folder() / "posteriors.npz"
+    path.write_bytes(path.read_bytes().replace(np.float32([1] * 8).tobytes(), np.float32([0.5] * 8).tobytes(), 1))
+    with pytest.raises(hbdseg.DataError, match="is damaged"):
+        summaries.along_genome(load_lightly(path.parent))
 
 
 def test_samples_without_a_population_form_their_own(make_folder):
