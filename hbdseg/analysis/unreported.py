@@ -10,8 +10,6 @@ from hbdseg.analysis.intervals import sample_rows
 from hbdseg.results.result import LEAST_GAP_BP, Result
 from hbdseg.settings import Settings
 
-_CONTIG_STEP = 2**33  # contigs are laid end to end this far apart, so that a sample's intervals are one sorted list
-
 
 def unreported_stretches(result: Result) -> pd.DataFrame:
     """The sample's `row`, `chrom`, `start` and `end` of each, by row, and whether it is `alone` or adjoins a segment.
@@ -20,22 +18,23 @@ def unreported_stretches(result: Result) -> pd.DataFrame:
     """
     windows, segments = result.posteriors.windows, result.segments
     contig, contigs = pd.factorize(windows["chrom"])
-    window_edges = windows[["start", "end"]].to_numpy(np.int64) + _CONTIG_STEP * contig[:, None]
-    segment_contig = contigs.get_indexer(pd.Index(segments["chrom"]))
-    segment_edges = segments[["start", "end"]].to_numpy(np.int64) + _CONTIG_STEP * segment_contig[:, None]
-    segments_of = pd.Series(range(len(segments))).groupby(sample_rows(result, segments)).indices
-    threshold = result.run["settings"].get("min_posterior", Settings.min_posterior)
+    # Every contig of every sample is laid on one line, a base apart, so that all intervals make one sorted list.
+    origins = np.append(0, np.cumsum(windows["end"].groupby(contig).max().to_numpy(np.int64) + 1))
+    genome = origins[-1]
+    window_edges = windows[["start", "end"]].to_numpy(np.int64) + origins[contig, None]
+    segment_origins = genome * sample_rows(result, segments) + origins[contigs.get_indexer(pd.Index(segments["chrom"]))]
+    reported = np.sort(segments[["start", "end"]].to_numpy(np.int64) + segment_origins[:, None], axis=None)
 
-    found = []
-    for row, likely_windows in enumerate(_windows_over(result, threshold)):
-        likely = _joined(window_edges[likely_windows])
-        left = _outside(likely, np.sort(segment_edges[segments_of.get(row, [])], axis=None))
-        alone = np.isin(left, likely).all(axis=1)
-        kept = alone | (left[:, 1] - left[:, 0] >= LEAST_GAP_BP)
-        found.append(np.column_stack([np.full(len(left), row), left, alone])[kept])
-    rows, starts, ends, is_alone = np.concatenate(found).T
-    place = {"chrom": contigs[starts // _CONTIG_STEP], "start": starts % _CONTIG_STEP, "end": ends % _CONTIG_STEP}
-    return pd.DataFrame({"row": rows, **place, "alone": is_alone.astype(bool)})
+    over = _windows_over(result, result.run["settings"].get("min_posterior", Settings.min_posterior))
+    likely = np.concatenate([genome * row + _joined(window_edges[own]) for row, own in enumerate(over)])
+    left = _outside(likely, reported)
+    alone = np.isin(left, np.setdiff1d(likely, reported)).all(axis=1)
+    kept = alone | (left[:, 1] - left[:, 0] >= LEAST_GAP_BP)
+
+    rows, (starts, ends) = left[kept, 0] // genome, left[kept].T % genome
+    number = np.searchsorted(origins, starts, "right") - 1
+    place = {"chrom": contigs[number], "start": starts - origins[number], "end": ends - origins[number]}
+    return pd.DataFrame({"row": rows, **place, "alone": alone[kept]})
 
 
 def _windows_over(result: Result, threshold: float) -> Iterator[np.ndarray]:

@@ -24,6 +24,7 @@ _LEAST_SHARE = 0.001  # of the axis is given to an interval that would otherwise
 _WAIST = 0.22  # of a bar's thickness is left where it has no markers
 _NESTED = 0.56  # of it is a segment inside its run
 _KEY_LETTERS = 125  # that fit in a line of the key, where a swatch takes 6
+_GEOMETRY = ["start", "end", "first", "last", "origin", "x_per_bp", "middle", "thickness"]
 _OTHER_LABELS = ("Likely HBD, not reported", "Run of homozygosity", "No segment", "No markers")
 _UNREPORTED, _RUN, _NO_SEGMENT, _NO_MARKERS = _OTHER_LABELS
 
@@ -46,14 +47,13 @@ def draw_strips(axes: Axes, views: SampleViews, bars: pd.DataFrame, look: Look) 
     key: Key = {}
 
     def boxes(intervals: pd.DataFrame, matched_by: list[str], share: float = 1) -> np.ndarray:
+        if intervals.empty:
+            return np.zeros((0, 4))
         placed = intervals[[*matched_by, "start", "end"]].merge(bars, on=matched_by)
-        placed = placed[(placed["end"] > placed["first"]) & (placed["start"] < placed["last"])]
-        left, right = (
-            placed["origin"] + placed["x_per_bp"] * placed[end].clip(placed["first"], placed["last"])
-            for end in ("start", "end")
-        )
-        right, half = np.maximum(right, left + _LEAST_SHARE * width), share * placed["thickness"] / 2
-        return np.column_stack([left, placed["middle"] - half, right, placed["middle"] + half]).astype(float)
+        start, end, first, last, origin, x_per_bp, middle, thickness = placed[_GEOMETRY].to_numpy(float).T
+        left, right = origin + x_per_bp * np.clip([start, end], first, last)
+        right, half = np.maximum(right, left + _LEAST_SHARE * width), share * thickness / 2
+        return np.column_stack([left, middle - half, right, middle + half])[(end > first) & (start < last)]
 
     def layer(label: str, colour: str, found: np.ndarray) -> None:
         if len(found):
