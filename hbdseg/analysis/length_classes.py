@@ -9,6 +9,7 @@ from hbdseg.errors import UsageError
 LengthClasses = str | float | Iterable[float]  # the lower bound of each class, perhaps as one text with commas
 
 DEFAULT_CLASSES = (1, 2, 4, 8, 16)
+DEFAULT_SUMMARY_MB = 3.0  # the shortest run in a patient's summary
 _MOST_CLASSES = 10  # that shades of one scale can tell apart
 _LONGEST_MB = 10_000  # no chromosome is so long, so a larger bound was meant as base pairs
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.annotation import band_column, gene_columns
+from hbdseg.analysis.length_classes import DEFAULT_SUMMARY_MB
 from hbdseg.analysis.runs import NO_RUNS, run_totals, shortest_run_mb
 from hbdseg.arguments import as_number
 from hbdseg.errors import UsageError
@@ -16,7 +17,6 @@ from hbdseg.genome.builds import human_key
 from hbdseg.results.result import Result
 from hbdseg.results.tables import write_table
 
-DEFAULT_MIN_MB = 3.0
 PATIENT_FILES = ("patients.tsv", "patient_runs.tsv")
 IMPRINTED = frozenset(("6", "7", "11", "14", "15", "20"))
 
@@ -35,7 +35,7 @@ class PatientSummary(NamedTuple):
 
 
 def summarise_patients(
-    result: Result, annotation: Annotation, min_mb: float = DEFAULT_MIN_MB, gene_names: bool = True
+    result: Result, annotation: Annotation, min_mb: float = DEFAULT_SUMMARY_MB, gene_names: bool = True
 ) -> PatientSummary:
     """Sum up the runs of `min_mb` or more. Without `gene_names`, a large cohort's genes are only counted."""
     if not 0 <= as_number("min_mb", min_mb) < math.inf:
@@ -51,6 +51,11 @@ def summarise_patients(
 def write_patient_tables(summary: PatientSummary, folder: Path) -> None:
     for name, table in zip(PATIENT_FILES, (summary.patients, summary.runs), strict=True):
         write_table(folder / name, table)
+
+
+def imprinted_column(annotation: Annotation, intervals: pd.DataFrame) -> list[bool | None]:
+    """Whether each interval is on an imprinted chromosome. None unless the genome is known to be human."""
+    return [human_key(chrom) in IMPRINTED if annotation.build else None for chrom in intervals["chrom"]]
 
 
 def _patients(result: Result, autosomal_runs: pd.DataFrame, min_mb: float, note: str) -> pd.DataFrame:
@@ -96,7 +101,7 @@ def _long_runs(result: Result, annotation: Annotation, min_mb: float, gene_names
     runs.insert(5, "autosomal", runs["chrom"].isin(windows["chrom"][windows["autosomal"]].unique()))
     runs["bands"] = band_column(annotation, runs)
     runs["chromosome_end"] = _chromosome_ends(result, annotation, runs)
-    runs["imprinted"] = [human_key(chrom) in IMPRINTED if annotation.build else None for chrom in runs["chrom"]]
+    runs["imprinted"] = imprinted_column(annotation, runs)
     places = zip(runs["chrom"], runs["start"], runs["end"], strict=True)
     runs["gene_count"] = [len(annotation.genes.overlapping(*place)) if annotation.genes else None for place in places]
     if gene_names:

@@ -50,7 +50,7 @@ def _over_all_classes(result: Result) -> pd.DataFrame:
     return pd.DataFrame({"f_roh": result.samples["f_roh"], "runs": totals["runs"][:, 0], "mb": totals["mb"][:, 0]})
 
 
-def _means_by_population(result: Result, values: pd.DataFrame) -> pd.DataFrame:
+def means_by_population(result: Result, values: pd.DataFrame) -> pd.DataFrame:
     """For everyone and then each population: the samples with values, and each column's mean and standard deviation."""
     population = populations(result)
     groupings = [population] if set(population) == {EVERYONE} else [pd.Series(EVERYONE, values.index), population]
@@ -78,7 +78,7 @@ def runs_by_sample(result: Result, length_classes: LengthClasses = DEFAULT_CLASS
 
 def runs_by_population(result: Result) -> pd.DataFrame:
     """The mean and standard deviation of f_roh, and of the number and total Mb of runs, in each population."""
-    return _means_by_population(result, _over_all_classes(result))
+    return means_by_population(result, _over_all_classes(result))
 
 
 def runs_by_length(result: Result, length_classes: LengthClasses = DEFAULT_CLASSES) -> pd.DataFrame:
@@ -89,7 +89,7 @@ def runs_by_length(result: Result, length_classes: LengthClasses = DEFAULT_CLASS
     tables = []
     for index, name in enumerate(class_names(bounds)):
         values = pd.DataFrame({measure: total[:, index] for measure, total in totals.items()})
-        table = _means_by_population(result, values)
+        table = means_by_population(result, values)
         table.insert(1, "length", f"{name} Mb")  # a spreadsheet would read 1-2 as a date
         tables.append(table)
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)

@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.populations import populations
+from hbdseg.genome.contigs import in_words
 from hbdseg.results.result import Result
 
+Reasons = list[tuple[str, str]]  # pairs of a sample and a reason
+
 HINTS = {
-    "upd?": "nearly all its HBD is on {}: uniparental disomy?",
+    "upd?": "more HBD on {} than its other chromosomes explain: uniparental disomy?",
     "deletion?": "depth drops inside a segment on {}: a deletion?",
 }
 
@@ -18,31 +21,49 @@ _NOTABLE_EPSILON = 0.02
 
 
 def second_look(result: Result) -> pd.DataFrame:
-    """A row (sample, reason) for each thing that sets a sample apart, the most pressing kinds first."""
-    samples, segments = result.samples, result.segments
+    """A row (sample, reason) for each thing that sets a sample apart, kind by kind."""
+    return pd.concat([_as_table([]), *reasons_by_kind(result).values()], ignore_index=True)
+
+
+def reasons_by_kind(result: Result) -> dict[str, pd.DataFrame]:
+    """For each kind of reason that any sample has, a table (sample, reason) with the most striking first."""
+    samples = result.samples
     names, fitted = samples["sample"], samples["f"].notna()
-    found: list[tuple[str, str]] = []
-    for flag, text in HINTS.items():
-        flagged = segments[segments["flags"].str.contains(flag, regex=False)].sort_values("cm", ascending=False)
-        for name, contigs in flagged.groupby("sample", sort=False)["chrom"].unique().items():
-            places = ", ".join(contigs[:3]) + " and others" * (len(contigs) > 3)
-            found.append((str(name), text.format(f"chromosome{'s' * (len(contigs) > 1)} {places}")))
-    found += [(name, "the fit did not converge") for name in names[fitted & ~samples["converged"]]]
-    found += samples.loc[samples["note"] != ".", ["sample", "note"]].itertuples(index=False, name=None)
 
-    def add(column: str, chosen: pd.Series, typical: pd.Series, text: str) -> None:
-        for row in samples[column][chosen].sort_values(ascending=False, kind="stable").index:
-            found.append((names[row], text.format(samples[column][row], typical[row])))
+    def outliers(column: str, chosen: pd.Series, typical: pd.Series, text: str) -> Reasons:
+        rows = (samples[column] - typical)[chosen].abs().sort_values(ascending=False, kind="stable").index
+        return [(names[row], text.format(samples[column][row], typical[row])) for row in rows]
 
-    median, limit = _median_and_upper_limit(samples["markers"].where(fitted), populations(result))
-    add("markers", fitted & (samples["markers"] < median / 2), median, "few calls: {:,}, where {:,.0f} is typical")
-    median, limit = _median_and_upper_limit(samples["epsilon"], populations(result))
-    noisy = samples["epsilon"] > np.maximum(limit, np.maximum(3 * median, _NOTABLE_EPSILON))
-    add("epsilon", noisy, median, "many heterozygous calls inside HBD: error rate {:.3f}, where {:.3f} is typical")
+    found: dict[str, Reasons] = {}
     median, limit = _median_and_upper_limit(samples["f_realised"], populations(result))
     inbred = samples["f_realised"] > np.maximum(limit, median + _NOTABLE_F)
-    add("f_realised", inbred, median, "much HBD: {:.1%} of the map, where {:.1%} is typical")
-    return pd.DataFrame(found, columns=["sample", "reason"])
+    found["Much HBD"] = outliers("f_realised", inbred, median, "much HBD: {:.1%} of the map, where {:.1%} is typical")
+    found["Uniparental disomy?"] = _flagged(result.segments, "upd?")
+    found["A deletion?"] = _flagged(result.segments, "deletion?")
+    found["Notes on the fit"] = [(name, "the fit did not converge") for name in names[fitted & ~samples["converged"]]]
+    found["Notes on the fit"] += samples.loc[samples["note"] != ".", ["sample", "note"]].itertuples(False, None)
+    median, limit = _median_and_upper_limit(samples["markers"].where(fitted), populations(result))
+    sparse = fitted & (samples["markers"] < median / 2)
+    found["Few calls"] = outliers("markers", sparse, median, "few calls: {:,}, where {:,.0f} is typical")
+    median, limit = _median_and_upper_limit(samples["epsilon"], populations(result))
+    noisy = samples["epsilon"] > np.maximum(limit, np.maximum(3 * median, _NOTABLE_EPSILON))
+    text = "many heterozygous calls inside HBD: error rate {:.3f}, where {:.3f} is typical"
+    found["Noisy calls"] = outliers("epsilon", noisy, median, text)
+    return {kind: _as_table(reasons) for kind, reasons in found.items() if reasons}
+
+
+def _as_table(reasons: Reasons) -> pd.DataFrame:
+    return pd.DataFrame(reasons, columns=["sample", "reason"], dtype=str)
+
+
+def _flagged(segments: pd.DataFrame, flag: str) -> Reasons:
+    """The samples that have a segment with this flag, from the longest such segment to the shortest."""
+    flagged = segments[segments["flags"].str.contains(flag, regex=False)].sort_values("cm", ascending=False)
+    reasons = []
+    for name, contigs in flagged.groupby("sample", sort=False)["chrom"].unique().items():
+        places = ", ".join(map(in_words, contigs[:3])) + " and others" * (len(contigs) > 3)
+        reasons.append((str(name), HINTS[flag].format(places)))
+    return reasons
 
 
 def _median_and_upper_limit(values: pd.Series, population: pd.Series) -> tuple[pd.Series, pd.Series]:

@@ -15,8 +15,7 @@ from hbdseg.analysis.intervals import sample_rows
 from hbdseg.analysis.second_look import HINTS
 from hbdseg.analysis.summaries import LENGTH_CLASSES, length_class
 from hbdseg.analysis.unreported import unreported_stretches
-from hbdseg.genome.contigs import in_words
-from hbdseg.report.style import LENGTH_COLOURS, MUTED, ORANGE, RULE, RUN, short_names, shorten
+from hbdseg.report.style import LENGTH_COLOURS, MUTED, ORANGE, RULE, RUN, short_names
 from hbdseg.results.result import Result
 
 ANALYSED, POSTERIOR, UNREPORTED = "#e3e7eb", "#7fb0d3", "#c7b3e0"
@@ -24,11 +23,9 @@ SEGMENT_COLOURS = (*LENGTH_COLOURS, ORANGE)
 KEY = (*zip((f"{name} cM" for name in LENGTH_CLASSES), LENGTH_COLOURS, strict=True), ("UPD or deletion?", ORANGE))
 HINTED = len(LENGTH_COLOURS)  # the `colour` of a segment with a hint among its flags
 FONT_PX, RIGHT_PX = 11, 16
-LEAST_PX = 0.7  # the width of a segment that would otherwise vanish
 
 _OWN_ROWS = 60  # with more contigs than this, the small ones share rows
 _SHARED_ROWS = 30
-_STRIP = ("analysed", "runs", "segments")
 _TICKS = MaxNLocator(10, steps=[1, 2, 5, 10], integer=True)
 
 
@@ -39,7 +36,6 @@ class ContigTrack(NamedTuple):
     """
 
     contig: int
-    layers: tuple[str, ...]  # of "analysed", "runs", "segments" and "posterior", from the back
     start: int
     end: int
     left: float
@@ -120,7 +116,7 @@ class SampleViews:
     @cached_property
     def unreported(self) -> pd.DataFrame:
         """Where each `row` is likely to be HBD, yet has no segment."""
-        return self._numbered(unreported_stretches(self.result))
+        return self.numbered(unreported_stretches(self.result))
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -130,11 +126,12 @@ class SampleViews:
         calls, or if --min-cm hid it. So there each sample is a cohort, with the gaps that this proves.
         """
         if (recorded := self.result.posteriors.gaps) is not None:
-            return self._numbered(recorded)
+            return self.numbered(recorded)
         proven = self.unreported["alone"] & (not self.result.run["settings"].get("min_cm"))
         return self.unreported[proven].rename(columns={"row": "cohort"})
 
-    def _numbered(self, intervals: pd.DataFrame) -> pd.DataFrame:
+    def numbered(self, intervals: pd.DataFrame) -> pd.DataFrame:
+        """The intervals with the `contig` of each `chrom`, which is -1 if that was not analysed."""
         return intervals.assign(contig=self.contigs.get_indexer(pd.Index(intervals["chrom"])))
 
     def unreported_of(self, row: int) -> pd.DataFrame:
@@ -193,27 +190,13 @@ class SampleViews:
             for contig, left, right in zip(contigs, edges, edges[1:], strict=False):
                 gap = min(0.002, (right - left) / 5) * (len(contigs) > 1)
                 width = round(right - left - gap, 6)
-                tracks.append(ContigTrack(contig, _STRIP, 0, int(lengths[contig]), left, width, top, height))
+                tracks.append(ContigTrack(contig, 0, int(lengths[contig]), left, width, top, height))
             lines.append(Line(0, top + height / 2, edges[-1], top + height / 2, RULE))
             name = names[number] + f" +{len(contigs) - 1}" * (len(contigs) > 1)
             labels.append(Label(0, top + height / 2, name, "right"))
         margin = 14 + round(0.62 * FONT_PX * max(len(label.text) for label in labels))
         title = "Position" if alone.all() else f"{len(lengths):,} contigs, end to end"
         return _with_scale(Drawing(margin, 6 + len(rows) * pitch, tracks, lines, labels), 0, row_bp, title)
-
-    def contig(self, contig: int, stretch: tuple[int, int] | None = None) -> Drawing:
-        """The posterior along one contig, or its `stretch` (start, end), under a strip of its segments and runs."""
-        first, last = self.first_window[contig], self.first_window[contig + 1] - 1
-        start, end = stretch or (int(self.window_start[first]), int(self.window_end[last]))
-        top, height, name = 26, 120, shorten(self.contigs[contig], 24)
-        tracks = [
-            ContigTrack(contig, _STRIP, start, end, 0, 1, 4, 12),
-            ContigTrack(contig, ("posterior",), start, end, 0, 1, top, height),
-        ]
-        lines = [Line(0, y, 1, y, RULE) for y in (top, top + height / 2)]
-        levels = ((10, "Segments"), (top, "1"), (top + height / 2, "P(HBD) 0.5"), (top + height, "0"))
-        drawing = Drawing(74, top + height, tracks, lines, [Label(0, y, text, "right") for y, text in levels])
-        return _with_scale(drawing, start, end, f"Position on {in_words(name)}")
 
 
 def _with_scale(drawing: Drawing, start: float, end: float, title: str) -> Drawing:

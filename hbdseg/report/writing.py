@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 
 from hbdseg.analysis import runs, summaries
 from hbdseg.analysis.annotation import annotation_of
-from hbdseg.analysis.length_classes import DEFAULT_CLASSES, LengthClasses, checked_bounds
+from hbdseg.analysis.length_classes import DEFAULT_CLASSES, DEFAULT_SUMMARY_MB, LengthClasses, checked_bounds
+from hbdseg.analysis.patients import PATIENT_FILES, summarise_patients, write_patient_tables
 from hbdseg.analysis.populations import with_populations
 from hbdseg.arguments import StrPath, Table, as_names, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
@@ -45,10 +46,15 @@ def write_report(
     *,
     sample_sheet: StrPath | pd.DataFrame | None = None,
     length_classes: LengthClasses = DEFAULT_CLASSES,
+    summary_mb: float = DEFAULT_SUMMARY_MB,
+    genes: StrPath | pd.DataFrame | None = None,
+    gene_list: StrPath | pd.DataFrame | None = None,
 ) -> Path:
     """Write a result, or the folder of one, as an HTML page: `report.html` in that folder, or the file `out`.
 
     `length_classes` are the lower bounds, in Mb, of the classes in which runs of homozygosity are counted.
+    `summary_mb` is the shortest run in each patient's summary, whose tables are written beside a page that lies in
+    the result's folder. `genes` replaces the bundled genes, and `gene_list` marks a panel among them.
     """
     bounds = checked_bounds(length_classes)
     result, _ = _open(result, sample_sheet)
@@ -60,14 +66,20 @@ def write_report(
             if _SIGNATURE not in file.read(500):
                 raise DataError(f"{path}: exists and is not a report of hbdseg; move it, or name another file")
     check_destination(path.parent, set())
-    if result.folder and (inside := _path_within_result(result, path)):
-        check_destination(result.folder, {inside.as_posix()})
+    inside = _path_within_result(result, path)
+    if result.folder and inside:
+        check_destination(result.folder, {inside.with_name(name).as_posix() for name in (path.name, *PATIENT_FILES)})
     elif path.exists() and not _is_as_written(path.read_bytes()):
         raise DataError(f"{path}: may have changed since hbdseg wrote it; move it, or name another file")
     _warn_of_lost_classes(result, bounds)
-    html, omitted = page(result, bounds)
-    if _path_within_result(result, path) is not None:
+    annotation = annotation_of(result, genes, gene_list)
+    summary = summarise_patients(result, annotation, summary_mb, gene_names=inside is not None)
+    if summary.min_mb > summary_mb and summary_mb != DEFAULT_SUMMARY_MB:
+        log.warning("The summary starts at %g Mb, the fit's shortest run; see its --min-run-mb", summary.min_mb)
+    html, omitted = page(result, bounds, annotation, summary)
+    if inside is not None:
         with _publishing(result, path.parent) as staging:
+            write_patient_tables(summary, staging)
             (staging / path.name).write_text(html, encoding="utf-8")
     else:  # a lone file has no ledger beside it, so it carries its own checksum
         path.parent.mkdir(parents=True, exist_ok=True)

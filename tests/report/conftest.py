@@ -89,6 +89,12 @@ def _write(folder, samples=SAMPLES, segments=SEGMENTS, contigs=CONTIGS, runs=Non
     return folder
 
 
+@pytest.fixture(scope="session")
+def write_folder():
+    """For folders that several tests share."""
+    return _write
+
+
 @pytest.fixture
 def make_folder(tmp_path):
     return lambda *args, **kwargs: _write(tmp_path / "out", *args, **kwargs)

@@ -78,17 +78,21 @@ def test_second_look_names_each_odd_sample_and_no_other(make_folder):
     samples = {f"plain{number}": {"population": "outbred"} for number in range(20)}
     samples |= {f"island{number}": {"population": "island", "f_realised": 0.2 + number / 100} for number in range(10)}
     odd = {
-        "disomic": ({}, "chromosome 2: uniparental disomy?"),
+        "inbred": ({"f_realised": 0.2}, "20.0% of the map, where 0.0% is typical"),
+        "disomic": ({}, "on chromosome 2 than"),
         "deleted": ({}, "chromosome 1: a deletion?"),
         "stuck": ({"converged": False}, "did not converge"),
         "empty": ({"fitted": False, "markers": 3}, "too little data"),
         "sparse": ({"markers": 400}, "few calls: 400, where 1,000 is typical"),
         "dirty": ({"epsilon": 0.08}, "error rate 0.080"),
-        "inbred": ({"f_realised": 0.2}, "20.0% of the map, where 0.0% is typical"),
     }
     samples |= {name: given | {"population": "outbred"} for name, (given, _) in odd.items()}
-    segments = [("deleted", "1", 0, 2, "gap,deletion?"), ("plain0", "1", 5, 9, "gap"), ("disomic", "2", 0, 2, "upd?")]
-    table = summaries.second_look(hbdseg.load(make_folder(samples, segments)))
+    segments = [
+        ("deleted", "1", 0, 2, "gap,deletion?"),
+        ("plain0", "1", 5, 9, "gap"),
+        ("disomic", "chr2", 0, 2, "upd?"),
+    ]
+    table = summaries.second_look(hbdseg.load(make_folder(samples, segments, {"1": 100, "chr2": 50})))
     assert table["sample"].tolist() == list(odd)
     for reason, (_, expected) in zip(table["reason"], odd.values(), strict=True):
         assert expected in reason
