@@ -28,7 +28,7 @@ def unreported_stretches(result: Result) -> pd.DataFrame:
     over = _windows_over(result, result.run["settings"].get("min_posterior", Settings.min_posterior))
     likely = np.concatenate([genome * row + _joined(window_edges[own]) for row, own in enumerate(over)])
     left = _outside(likely, reported)
-    alone = np.isin(left, np.setdiff1d(likely, reported)).all(axis=1)
+    alone = np.logical_and(*np.isin(left, np.setdiff1d(likely, reported)).T)
     kept = alone | (left[:, 1] - left[:, 0] >= LEAST_GAP_BP)
 
     rows, (starts, ends) = left[kept, 0] // genome, left[kept].T % genome
