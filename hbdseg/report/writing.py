@@ -20,7 +20,7 @@ from hbdseg.arguments import StrPath, Table, as_names, as_path, as_table, known_
 from hbdseg.errors import DataError, UsageError
 from hbdseg.report import FORMATS
 from hbdseg.report.by_place import Requests, default_rows, sample_figures
-from hbdseg.report.closeup.family import read_shared_regions, relatives_at
+from hbdseg.report.closeup.family import relatives_at, shared_regions
 from hbdseg.report.cohort import charts
 from hbdseg.report.mapped import read_mapping
 from hbdseg.report.page import page
@@ -123,7 +123,7 @@ def write_plots(
         default_rows(views) if samples is None else select_samples(_as_list("samples", samples, names), names).tolist()
     )
     requests, annotation = Requests.read(result, contigs, zoom, rows), annotation_of(result, genes, gene_list)
-    shared_regions, mapping = read_shared_regions(result), read_mapping(result)
+    mapping = read_mapping(result)
     check_destination(folder, set())
     _warn_of_lost_classes(result, bounds)
     if unfitted := result.samples["f"].isna().sum():
@@ -134,7 +134,7 @@ def write_plots(
             _write_numbers(table, staging / f"{name}.tsv")
         for chart in chain(charts(result, bounds), [mapping.chart] if mapping else []):
             _save_as(kinds, chart.figure, staging, chart.name)
-        for region in shared_regions:
+        for region in shared_regions(result, mapping):
             _save_as(kinds, relatives_at(views, region, annotation), staging, f"region{region.rank}")
         for place in requests.exact or (contig_with_most_hbd(result) if len(names) > 1 else []):
             _write_positions(views, place, kinds, staging)

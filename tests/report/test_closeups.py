@@ -14,10 +14,11 @@ from hbdseg.calls import thinning
 from hbdseg.cli import main
 from hbdseg.report.by_place import Requests, default_rows
 from hbdseg.report.closeup.calls import COLOURS
-from hbdseg.report.closeup.family import read_shared_regions, relatives_at
+from hbdseg.report.closeup.family import relatives_at, shared_regions
 from hbdseg.report.closeup.genes import LISTED
 from hbdseg.report.closeup.one_sample import sample_at
 from hbdseg.report.karyogram import karyogram
+from hbdseg.report.mapped import read_mapping
 from hbdseg.report.places import find_places
 from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import ANALYSED, UNREPORTED, SampleViews
@@ -59,6 +60,12 @@ def test_the_calls_under_a_segment(vcf, monkeypatch, most_groups):
     assert steps("Depth", [5, 20, 35]) == pytest.approx([32, 16, 32], rel=0.05)
     mb, fraction = panel(figure, "Minor allele\nfraction").collections[0].get_offsets().T
     assert set(fraction.round(1)) == {0, 0.5} and not fraction[(mb > 16) & (mb < 29)].any()
+
+
+def test_calls_without_any_heterozygote_are_no_evidence(tmp_path):
+    genome = Genome.draw(4, mb=10).plant(0, "a").plant(0, "b")
+    figure = close_up(hbdseg.fit(genome.write(tmp_path / "calls.vcf"), epsilon=0.001), "a")
+    assert len(figure.axes) == 2 and "none is heterozygous" in figure.get_supxlabel()
 
 
 def test_grey_is_not_drawn_without_markers_or_over_a_hidden_segment(vcf):
@@ -131,7 +138,7 @@ def test_a_family_is_stacked_at_its_region(vcf, tmp_path):
     hbdseg.fit(vcf, out)
     hbdseg.map_regions(out, sheet).write(out)
     result = hbdseg.load(out)
-    (region,) = read_shared_regions(result)
+    (region,) = shared_regions(result, read_mapping(result))
     axes = panel(relatives_at(SampleViews(result), region, annotation_of(result)), "s0 (affected)")
     names = {round(label.get_position()[1], 6): label.get_text() for label in axes.get_yticklabels()}
     assert list(names.values()) == ["s0 (affected)", "s1 (affected)", "s2 (unaffected)", "s3 (unaffected)"]

@@ -1,7 +1,5 @@
 """A family at a region that `hbdseg map` found: the relatives one above another, the affected first."""
 
-import json
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from hbdseg.analysis.intervals import sample_rows
-from hbdseg.errors import DataError
 from hbdseg.genome.annotation import Annotation
+from hbdseg.genome.contigs import canonical
 from hbdseg.report.closeup.calls import COLOURS, calls_within, draw_ticks
 from hbdseg.report.closeup.frame import Frame
 from hbdseg.report.closeup.one_sample import describe
+from hbdseg.report.mapped import SavedMapping, blaming_the_mapping
 from hbdseg.report.places import Place, with_margins
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.strips import add_key, draw_strips_along
 from hbdseg.report.style import INK, MUTED, SMALL_PRINT, footnote, house_style, labels
-from hbdseg.results.changes import read_whole
 from hbdseg.results.result import Result
-from hbdseg.results.tables import read_table
 
 _MOST_REGIONS, _MOST_RELATIVES = 10, 30
 _STRIP, _TICKS, _BETWEEN = 0.17, 0.07, 0.1  # inches
@@ -31,34 +28,25 @@ class SharedRegion(NamedTuple):
     rank: int
     place: Place
     hflod: float
-    relatives: pd.DataFrame  # sample, phenotype
+    relatives: pd.DataFrame  # sample, phenotype and perhaps sex; the affected first
 
 
-def read_shared_regions(result: Result) -> list[SharedRegion]:
-    """The best regions of a family's mapping, if the result's folder holds one."""
-    if (folder := result.folder) is None:
+def shared_regions(result: Result, mapping: SavedMapping | None) -> list[SharedRegion]:
+    """The best regions of a mapping, if it is a family's."""
+    if mapping is None or mapping.summary["method"] != "family":
         return []
-    try:
-        return read_whole(folder, lambda: _read_regions(folder))
-    except (ValueError, KeyError) as error:
-        raise DataError(f"{folder}: its mapping is damaged ({str(error).strip()}); run `hbdseg map` again") from error
-
-
-def _read_regions(folder: Path) -> list[SharedRegion]:
-    summary = folder / "mapping.json"
-    if not summary.exists() or json.loads(summary.read_text(encoding="utf-8"))["method"] != "family":
-        return []
-    relatives, regions = read_table(folder / "flod.tsv"), read_table(folder / "regions.bed")
-    best = regions[["name", "chrom", "start", "end", "hflod"]].head(_MOST_REGIONS).to_numpy()
+    with blaming_the_mapping(result.folder):
+        best = mapping.regions[["chrom", "start", "end", "hflod"]].head(_MOST_REGIONS).to_numpy()
+        relatives = mapping.samples.dropna(subset="phenotype").sort_values("phenotype", kind="stable").reset_index()
     return [
-        SharedRegion(rank, Place(chrom, start, end, False), hflod, relatives[relatives["region"] == name])
-        for rank, (name, chrom, start, end, hflod) in enumerate(best, 1)
+        SharedRegion(rank, Place(chrom, start, end, False), hflod, relatives)
+        for rank, (chrom, start, end, hflod) in enumerate(best, 1)
     ]
 
 
 @house_style()
 def relatives_at(views: SampleViews, region: SharedRegion, annotation: Annotation) -> Figure:
-    shared, everyone = region.place, region.relatives.sort_values("phenotype", kind="stable")
+    shared, everyone = region.place, region.relatives
     place, relatives = (
         with_margins(views.result, shared.contig, shared.start, shared.end),
         everyone.head(_MOST_RELATIVES),
@@ -81,7 +69,8 @@ def relatives_at(views: SampleViews, region: SharedRegion, annotation: Annotatio
         label.set_fontweight("bold" if state == "affected" else "normal")
 
     key = draw_strips_along(axes, views, place, pd.Series(middles, rows), _STRIP)
-    for middle, own, known in zip(middles, calls, analysed, strict=True):
+    one_x = (relatives.reindex(columns=["sex"])["sex"] == "male") & (canonical(place.contig) in ("X", "23"))
+    for middle, own, known, hemizygous in zip(middles, calls, analysed, one_x, strict=True):
         top = middle + _STRIP / 2 + 0.015
         if own is not None:
             lines = {"heterozygous": (top, top + _TICKS), "homozygous": (top + _TICKS, top + 1.8 * _TICKS)}
@@ -89,7 +78,12 @@ def relatives_at(views: SampleViews, region: SharedRegion, annotation: Annotatio
             key |= {f"{kind.capitalize()} call": _tick(COLOURS[kind]) for kind in lines}
         if not known:
             axes.text(
-                (place.start + place.end) / 2e6, middle, "not analysed here", size=SMALL_PRINT, color=MUTED, ha="center"
+                (place.start + place.end) / 2e6,
+                middle,
+                "male, with one X" if hemizygous else "not analysed here",
+                size=SMALL_PRINT,
+                color=MUTED,
+                ha="center",
             )
     for end in (shared.start, shared.end):
         axes.axvline(end / 1e6, color=INK, linewidth=0.7, linestyle=":")

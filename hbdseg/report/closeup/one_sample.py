@@ -25,9 +25,10 @@ _SCALES = {
 def sample_at(views: SampleViews, row: int, place: Place, annotation: Annotation) -> Figure:
     analysed = views.was_analysed(row, place.contig)
     all_calls = views.calls_of(row) if analysed else None
-    calls = call_panels.calls_within(all_calls, place)
+    no_hets = all_calls is not None and not (all_calls["zygosity"] == "heterozygous").any()
+    calls = None if no_hets else call_panels.calls_within(all_calls, place)
     name = literal(views.result.samples["sample"].iloc[row], 40)
-    title = f"{name}: {describe(place, annotation)}" if analysed else f"{name} (not analysed)"
+    title = f"{name} at {describe(place, annotation)}" if analysed else f"{name} (not analysed)"
     frame = Frame(place, annotation, {"strip": 0.22, "posterior": 0.7} | _call_heights(calls), title)
 
     strip = frame.rows("strip", {0.5: "Segments"}, 1)
@@ -37,6 +38,8 @@ def sample_at(views: SampleViews, row: int, place: Place, annotation: Annotation
         autosomal_calls = all_calls[views.autosomal[all_calls["contig"]] | ~views.autosomal.any()]
         segment_ends = within(place, views.segments_of(row))[["start", "end"]].to_numpy().ravel()
         _draw_calls(frame, calls, autosomal_calls, segment_ends)
+    elif no_hets:
+        frame.notes.append("Its calls are not drawn: as in pseudo-haploid data, none is heterozygous anywhere.")
     elif analysed:
         frame.notes.append("To see its calls here, fit with --keep-calls.")
     elif (note := views.result.samples["note"].iloc[row]) != ".":
