@@ -140,6 +140,7 @@ def test_a_family_is_stacked_at_its_region(vcf, tmp_path):
     result = hbdseg.load(out)
     (region,) = shared_regions(result, read_mapping(result))
     axes = panel(relatives_at(SampleViews(result), region, annotation_of(result)), "s0 (affected)")
+    assert "shared by 2 of 2 affected" in axes.figure.get_supxlabel()
     names = {round(label.get_position()[1], 6): label.get_text() for label in axes.get_yticklabels()}
     assert list(names.values()) == ["s0 (affected)", "s1 (affected)", "s2 (unaffected)", "s3 (unaffected)"]
     ((start, _, y),) = boxes(axes, BLUE)

@@ -28,6 +28,8 @@ class SharedRegion(NamedTuple):
     rank: int
     place: Place
     hflod: float
+    affected: int
+    affected_hbd: int
     relatives: pd.DataFrame  # sample, phenotype and perhaps sex; the affected first
 
 
@@ -36,11 +38,15 @@ def shared_regions(result: Result, mapping: SavedMapping | None) -> list[SharedR
     if mapping is None or mapping.summary["method"] != "family":
         return []
     with blaming_the_mapping(result.folder):
-        best = mapping.regions[["chrom", "start", "end", "hflod"]].head(_MOST_REGIONS).to_numpy()
+        best = (
+            mapping.regions[["chrom", "start", "end", "hflod", "affected", "affected_hbd"]]
+            .head(_MOST_REGIONS)
+            .to_numpy()
+        )
         relatives = mapping.samples.dropna(subset="phenotype").sort_values("phenotype", kind="stable").reset_index()
     return [
-        SharedRegion(rank, Place(chrom, start, end, False), hflod, relatives)
-        for rank, (chrom, start, end, hflod) in enumerate(best, 1)
+        SharedRegion(rank, Place(chrom, start, end, False), hflod, affected, affected_hbd, relatives)
+        for rank, (chrom, start, end, hflod, affected, affected_hbd) in enumerate(best, 1)
     ]
 
 
@@ -87,7 +93,8 @@ def relatives_at(views: SampleViews, region: SharedRegion, annotation: Annotatio
             )
     for end in (shared.start, shared.end):
         axes.axvline(end / 1e6, color=INK, linewidth=0.7, linestyle=":")
-    frame.notes.insert(0, "Dotted lines mark the region's ends.")
+    sharing = f"{region.affected_hbd} of {region.affected} affected"
+    frame.notes.insert(0, f"The region, between the dotted lines, is shared by {sharing}.")
     if len(relatives) < len(everyone):
         frame.notes.append(f"The first {len(relatives)} of {len(everyone):,} samples.")
     add_key(frame.figure, key)
