@@ -80,6 +80,7 @@ class SampleTracks:
             "segments": _Stretches(views.segments),
             "longRuns": _Stretches(runs[is_long]),
             "shortRuns": _Stretches(runs[~is_long]),
+            "unreported": _Stretches(views.unreported[["row", *_PLACE]]),
         }
 
     def columns(self) -> list[Column]:
@@ -118,8 +119,6 @@ class SampleTracks:
 
     def _pack_sample(self, row: int, detail: Detail) -> str:
         tables = {name: table.of(row, detail) for name, table in self._tables.items()}
-        unreported = self._views.unreported_of(row)
-        tables["unreported"] = {name: unreported[name].tolist() for name in _PLACE}
         levels = np.rint(self._views.posterior_of(row) * detail.levels).astype(np.uint8)
         return compress(as_json(tables) + b"\n" + levels.tobytes())
 
