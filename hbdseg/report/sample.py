@@ -134,9 +134,6 @@ class SampleViews:
         """The intervals with the `contig` of each `chrom`, which is -1 if that was not analysed."""
         return intervals.assign(contig=self.contigs.get_indexer(pd.Index(intervals["chrom"])))
 
-    def unreported_of(self, row: int) -> pd.DataFrame:
-        return self.unreported.iloc[slice(*self.unreported["row"].searchsorted([row, row + 1]))]
-
     def gaps_of(self, row: int) -> pd.DataFrame:
         cohort = self.cohort[row]
         return self.gaps.iloc[slice(*self.gaps["cohort"].searchsorted([cohort, cohort + 1]))]

@@ -91,7 +91,7 @@ class _Report:
 
     def priority(self) -> np.ndarray:
         """The samples' rows, from the one that is shown first to the one that the page can best do without."""
-        by_f = np.argsort(-self.result.samples["f"].fillna(-1).to_numpy(float), kind="stable")
+        by_f = np.argsort(-self.result.samples["f_realised"].fillna(-1).to_numpy(float), kind="stable")
         children = self.trios.children() if self.trios else []
         relatives = self.mapping.relatives if self.mapping else []
         flagged = [sample_rows(self.result, table) for table in self.reasons.values()]
@@ -119,13 +119,11 @@ class _Report:
         by_section = {
             "samples": findings.on_samples(self.result.samples),
             "populations": findings.on_populations(self.populations.values) if self.populations else [],
+            "disomy": self.trios.findings if self.trios else [],
             "mapping": self.mapping.findings if self.mapping else [],
         }
-        return [
-            *(self.trios.findings if self.trios else []),
-            *(finding for section in self.sections() for finding in by_section.get(section, [])),
-            *findings.on_gene_list(self.gene_list["unknown"]),
-        ]
+        found = [one._replace(section=name) for name in self.sections() for one in by_section.get(name, [])]
+        return [*found, *findings.on_gene_list(self.gene_list["unknown"])]
 
     def words(self) -> dict[str, Any]:
         """What the template fills in."""

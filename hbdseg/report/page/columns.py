@@ -73,7 +73,8 @@ STRETCH_COLUMNS = (  # of segments and of runs, which each have some of them
         "chromosome_end",
         "Reaches an end",
         meaning="The end of the chromosome that the run reaches: that of the short arm (p), of the long arm (q), or "
-        "the centromere where the short arm has no markers. NA if the markers stop too far from the end to tell.",
+        "the centromere where the short arm has no markers. Without bands, p is the start and q the end. "
+        "NA if the markers stop too far from the end to tell.",
     ),
     Column(
         "imprinted",

@@ -17,6 +17,7 @@ class Finding(NamedTuple):
     answer: str
     detail: str = ""
     warns: bool = False
+    section: str | None = None  # the id of the section with the details
 
 
 def counted(count: int, noun: str) -> str:
@@ -71,9 +72,8 @@ def on_populations(table: pd.DataFrame) -> list[Finding]:
     means = table.set_index("population")["f_realised"].drop(EVERYONE).dropna()
     if len(means) < 2:
         return []
-    most, least = means.idxmax(), means.idxmin()
-    detail = f"Its mean is {means.max():.1%} of the map, and that of {least}, the lowest, is {means.min():.1%}."
-    return [Finding(f"Of {len(means):,} populations, {most} has the most HBD.", detail)]
+    extremes = f"from {means.min():.1%} of the map in {means.idxmin()} to {means.max():.1%} in {means.idxmax()}."
+    return [Finding(f"The mean HBD of the {len(means):,} populations", f"ranges {extremes}")]
 
 
 def on_gene_list(unknown: list[str]) -> list[Finding]:

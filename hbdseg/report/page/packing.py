@@ -24,7 +24,7 @@ def compress(raw: bytes) -> str:
 def cells(column: pd.Series) -> list[Any]:
     """A column as a list for JSON, which has neither NaN nor infinity."""
     values = column.astype(object).where(column.notna(), None)
-    return values.mask(column.isin([np.inf]), "∞").tolist()
+    return values.mask(column.isin([np.inf]), "∞").mask(column.isin([-np.inf]), "-∞").tolist()
 
 
 def columns_of(table: pd.DataFrame) -> dict[str, list[Any]]:

@@ -27,6 +27,8 @@ class MappingSection:
     def __init__(self, mapping: SavedMapping, views: SampleViews, annotation: Annotation) -> None:
         method, samples = mapping.summary["method"], views.result.samples
         self.is_family, self.sought = method == "family", _SOUGHT[method]
+        if len(samples) == 1:
+            self.sought = "The sample's HBD regions and any variants that are homozygous in them or in its runs."
         self.uses_phenotypes = method in ("family", "case-control")
         self.omitted = []  # sentences
         self.relatives = _relatives(samples) if self.is_family and len(samples) > 1 else []
@@ -40,7 +42,7 @@ class MappingSection:
 
         self.candidates = None
         if mapping.candidates is not None:
-            members = samples if self.is_family and len(samples) <= _MOST_RELATIVES else samples.iloc[:0]
+            members = samples.iloc[self.relatives] if len(samples) > 1 else samples
             self.candidates = _candidate_table(mapping.candidates.head(_MOST_CANDIDATES), views, members)
             if len(mapping.candidates) > _MOST_CANDIDATES:
                 self.omitted.append(f"These are the first {_MOST_CANDIDATES:,} candidates; candidates.tsv has all.")
@@ -105,7 +107,7 @@ def _candidate_table(candidates: pd.DataFrame, views: SampleViews, members: pd.D
             table[f"GT:{name}"] = [f"{call}" if pd.isna(depth) else f"{call} ({depth:.0f})" for call, depth in calls]
             status = f", {member['phenotype']}" if pd.notna(member.get("phenotype")) else ""
             genotypes.append(Column(f"GT:{name}", f"{name}{status}"))
-    if genotypes:  # they say all that the counts do
+    if len(genotypes) == len(views.result.samples):  # they say all that the counts do
         table = table.drop(columns=_COUNTS_OF_GENOTYPES)
     columns = [*known_columns(CANDIDATE_COLUMNS, table), *genotypes, *known_columns(CANDIDATE_DETAILS, table)]
     needed = {"chrom", "contig", "start", "end", "region", "change", *(column.key for column in columns)}

@@ -44,7 +44,7 @@ class PackedTracks(NamedTuple):
             losses.append(f"draws posteriors in steps of {1 / self.detail.levels:g}")
             losses.append("leaves the statistics of segments and runs to their BED files")
         if absent := self.samples.count(""):
-            losses.append(f"does not draw the {absent:,} samples with the lowest f")
+            losses.append(f"does not draw the {absent:,} samples with the least HBD")
         if self.calls_left_out:
             losses.append(f"does not draw the calls of {self.calls_left_out:,} of the samples that have them")
         return f"To stay small, the page {', and '.join(losses)}." if losses else ""

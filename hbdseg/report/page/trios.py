@@ -15,6 +15,7 @@ from hbdseg.report.page.findings import Finding
 from hbdseg.report.page.packing import PageTable, known_columns
 from hbdseg.report.sample import SampleViews
 
+_KINDS = {"iso": "isodisomy", "hetero": "heterodisomy", "deletion": "deletion"}
 _MOST_FINDINGS = 6  # at the top of the page; more are only counted there
 
 
@@ -39,10 +40,9 @@ def read_trio_section(views: SampleViews, annotation: Annotation) -> TrioSection
     if result.origin:
         result.origin.check()  # or this is the search of a later fit
     stretches = pd.concat([search.disomy, search.deletions.assign(kind="deletion")], ignore_index=True)
-    words = {"iso": "isodisomy", "hetero": "heterodisomy", "deletion": "deletion"}
     stretches = views.numbered(stretches).assign(
         row=sample_rows(result, stretches),
-        finding=[f"{origin.capitalize()} {words[kind]}" for origin, kind in stretches[["origin", "kind"]].to_numpy()],
+        finding=[f"{origin.capitalize()} {_KINDS[kind]}" for origin, kind in stretches[["origin", "kind"]].to_numpy()],
     )
     stretches["bands"] = band_column(annotation, stretches)
     stretches["imprinted"] = imprinted_column(annotation, stretches)
@@ -74,8 +74,8 @@ def _on_child(trio: dict[Any, Any], stretches: pd.DataFrame) -> list[Finding]:
     is_deletion = stretches["kind"] == "deletion"
     for (chrom, origin, lost), own in stretches.groupby(["chrom", "origin", is_deletion], sort=False):
         what = f"deletion of the {origin} copy" if lost else f"{origin} uniparental disomy"
-        lengths = own.groupby("finding", sort=False)["mb"].sum()
-        detail = " and ".join(f"{mb:.1f} Mb of {str(finding).lower()}" for finding, mb in lengths.items()) + "."
+        lengths = own.groupby("kind", sort=False)["mb"].sum()
+        detail = " and ".join(f"{mb:.1f} Mb of {_KINDS[str(kind)]}" for kind, mb in lengths.items()) + "."
         detail += " This chromosome is imprinted." * bool(own["imprinted"].iloc[0])
         findings.append(Finding(f"{child} has a {what} on {in_words(str(chrom))}:", detail, warns=True))
     return findings

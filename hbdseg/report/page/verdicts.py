@@ -67,7 +67,9 @@ def _on_candidates(count: int, candidates: pd.DataFrame) -> Finding:
         variant += f" in {first['gene']}"
     if "consequence" in first:
         variant += f" ({first['consequence']})"
-    if "region" not in first:
+    if first["found_in"] == "X":
+        variant += ", on the affected males' one X"
+    elif "region" not in first:
         variant += ", which lies in no shared region"
     return Finding(answer, f"The first candidate, by rarity and predicted harm, is {variant}.")
 

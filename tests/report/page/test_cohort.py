@@ -44,7 +44,7 @@ def test_a_cohort_begins_with_its_samples_and_populations(reader, cohort):
     expect(findings).to_contain_text("1 of 11 samples has significant HBD")
     expect(findings).to_contain_text("ann has the most, 25.0%")
     expect(findings).to_contain_text("1 of 12 samples has no estimate of f: too little data.")
-    expect(findings).to_contain_text("Of 2 populations, hill has the most HBD")
+    expect(findings).to_contain_text("from 0.0% of the map in vale to 13.2% in hill")
     expect(reader.fact("Build", "header")).to_have_text("not known")
     expect(page.locator("#reach")).to_contain_text("about 25 generations")
     expect(page.locator("#run")).to_contain_text("Skipped: indel234")
@@ -69,7 +69,6 @@ def test_samples_can_be_sorted_searched_and_opened_by_keyboard(reader, cohort):
     search.fill("affected")
     expect(listed(page)).to_have_text(["ann", "dee"])
     page.locator("#sample-table").get_by_role("button", name="Realised f").press("Enter")
-    page.keyboard.press("Enter")
     expect(listed(page)).to_have_text(["ann", "dee"])  # NA stays last
     for sought, found in (("unaff HILL", ["bob"]), ("code_7", [f"{LONG}7"]), ("HIL", ["bob", "ann"])):
         search.fill(sought)
@@ -152,7 +151,7 @@ def test_on_a_phone_nothing_is_shrunk_or_cut_short(reader, cohort):
 def test_a_sample_without_an_estimate_shows_what_is_known_and_no_empty_picture(reader, make_folder):
     calls = {"fitted": False, "heterozygosity": 0.37, "f_is": -0.15, "contamination": 0.12, "note": "contaminated"}
     page = reader.open(make_folder({"ann": calls, "bob": calls}, [], runs=[]))
-    expect(page.locator("#findings")).to_have_text("2 of 2 samples have no estimate of f: contaminated.")
+    expect(page.locator("#findings")).to_contain_text("2 of 2 samples have no estimate of f: contaminated.")
     cells = page.locator("#sample-table tbody tr").first.locator("td")
     expect(cells).to_have_text(["ann", "NA", "0.370", "-0.150", "0.120", "1,000"])
     expect(reader.part("reasons")).to_have_text("contaminated")
@@ -208,7 +207,7 @@ def test_a_folder_of_the_first_release_gives_a_whole_page(reader, tmp_path):
     assert reader.extent(reader.part("along"), ".segment") == pytest.approx(extent, abs=0.1)
     expect(reader.part("along")).to_contain_text("q12.3")
     expect(reader.part("segments").locator(".genes")).to_have_count(len(own))
-    expect(reader.part("withoutCalls")).to_be_visible()
+    expect(reader.part("aboutCalls")).to_contain_text("no calls of this sample")
     row = result.mating_types.set_index("sample").loc[own["sample"].iloc[0]]
     assert float(reader.fact("avuncular").inner_text()) == pytest.approx(row["avuncular"], abs=6e-4)
 

@@ -92,5 +92,10 @@ async function unpackCalls(packed) {
     position: addUp(kilobaseStep).map((kilobase) => kilobase * 1000 + 500),
     zygosity: zygosity.map((code) => zygosities[code]),
   });
-  return { pointsOn: byContig(points), medianDepth, hasFractions: "minorPercent" in columns };
+  return {
+    pointsOn: byContig(points),
+    medianDepth,
+    hasFractions: "minorPercent" in columns,
+    isThinned: points.some(({ calls }) => calls > 1),
+  };
 }

@@ -7,7 +7,9 @@ function listTrios() {
   const child = (row) => (row.row < 0 ? null : sampleLink(samples[row.row])); // the fit may lack a child
   if (disomies.length) {
     const cells = { sample: child, place: (found) => positionElement(found, samples[found.row]) };
-    byId("disomy-table").append(stretchTable(disomies, { columns: data.trios.stretches.columns, label: "Disomies", cells }).element);
+    byId("disomy-table").append(
+      stretchTable(disomies, { columns: data.trios.stretches.columns, label: "Disomies", cells }).element,
+    );
   }
   const table = new DataTable({
     columns: data.trios.families.columns,

@@ -15,6 +15,20 @@ function evidenceTracks(scale, { tracks }) {
   return found;
 }
 
+// How to read these tracks.
+function aboutCalls({ tracks, heterozygosity }) {
+  if (!tracks.calls) return "The page has no calls of this sample; name it in hbdseg fit --keep-calls to get them.";
+  const sentences = [
+    heterozygosity === 0
+      ? "This sample has no heterozygous call anywhere, so its calls cannot confirm a segment."
+      : "Inside a true segment, heterozygous calls all but vanish.",
+    "Calls are counted on a square-root scale.",
+  ];
+  if (tracks.calls.isThinned)
+    sentences.push("Neighbouring calls of one kind are drawn together, at the first of them.");
+  return sentences.join(" ");
+}
+
 function countCalls(points) {
   return points.reduce((total, point) => total + point.calls, 0);
 }
@@ -47,7 +61,11 @@ function callTrack(scale, points, gaps) {
   const mostText = most < 1000 ? String(most) : `${Math.round(most / 1000)}k`;
   const shapes = [
     fillBoxes("gap", scale.boxes(gaps, middle - reach, middle + reach)),
-    ...levelLines(scale, [[mostText, middle - reach], ["0", middle], [mostText, middle + reach]]),
+    ...levelLines(scale, [
+      [mostText, middle - reach],
+      ["0", middle],
+      [mostText, middle + reach],
+    ]),
     bars("doubtful", 1, ({ down, doubtful }) => doubtful && down + doubtful),
     bars("homozygous", 1, ({ down }) => down),
     bars("heterozygous", -1, ({ up }) => up),
@@ -65,7 +83,11 @@ function keyEntry(className, text) {
 function fractionTrack(scale, points) {
   const [top, bottom] = [7, 63];
   const dots = new Map();
-  for (const column of inColumns(scale, points.filter((point) => point.minorPercent !== null), 2)) {
+  for (const column of inColumns(
+    scale,
+    points.filter((point) => point.minorPercent !== null),
+    2,
+  )) {
     const total = countCalls(column.points);
     const byZygosity = groupBy(column.points, (point) => point.zygosity);
     for (const [zygosity, alike] of byZygosity) {
@@ -79,7 +101,10 @@ function fractionTrack(scale, points) {
     }
   }
   const shapes = [
-    ...levelLines(scale, [["0.5", top], ["0", bottom]]),
+    ...levelLines(scale, [
+      ["0.5", top],
+      ["0", bottom],
+    ]),
     ...[...dots].map(([className, boxes]) => fillBoxes(className, boxes)),
   ];
   return { name: "fractions", title: "Rarer allele's share of the reads", height: bottom + 9, shapes };
@@ -88,14 +113,22 @@ function fractionTrack(scale, points) {
 // The mean depth, up to twice the sample's median. A deletion of one copy halves it.
 function depthTrack(scale, points, medianDepth) {
   const [top, bottom] = [7, 55];
-  const boxes = inColumns(scale, points.filter((point) => point.depth !== null), BAR_WIDTH).map((column) => {
+  const boxes = inColumns(
+    scale,
+    points.filter((point) => point.depth !== null),
+    BAR_WIDTH,
+  ).map((column) => {
     const reads = column.points.reduce((total, point) => total + point.depth * point.calls, 0);
     const level = Math.min(reads / countCalls(column.points) / (2 * medianDepth), 1);
     return { left: column.left, right: column.right, top: bottom - level * (bottom - top), bottom };
   });
   const middle = (top + bottom) / 2;
   const shapes = [
-    ...levelLines(scale, [[format(2 * medianDepth), top], [format(medianDepth), middle], ["0", bottom]]),
+    ...levelLines(scale, [
+      [format(2 * medianDepth), top],
+      [format(medianDepth), middle],
+      ["0", bottom],
+    ]),
     fillBoxes("depth", boxes),
     line("median", scale.left, middle, scale.right, middle),
   ];

@@ -13,16 +13,23 @@ function genomePicture(sample, view, mark) {
     const analysedRows = rows.filter(({ contig }) => isAnalysed(sample, contig));
     const layers = [["analysed", spansOn.flat()], ...stripLayers(sample)].map(([className, stretches]) => {
       const stretchesOn = byContig(stretches);
-      const boxes = analysedRows.flatMap(({ contig, scale, top, bottom }) => scale.boxes(stretchesOn[contig], top, bottom));
+      const boxes = analysedRows.flatMap(({ contig, scale, top, bottom }) =>
+        scale.boxes(stretchesOn[contig], top, bottom),
+      );
       return fillBoxes(className, boxes);
     });
     const markBoxes = mark ? rows.flatMap(({ scale, top, bottom }) => scale.boxes([mark], top - 2, bottom + 2)) : [];
     const drawing = canvas(
       width,
       height,
-      ...toRows(lines).map(({ x0, y0, x1, y1, colour }) => svg("line", { x1: x(x0), y1: y0, x2: x(x1), y2: y1, stroke: colour })),
+      ...toRows(lines).map(({ x0, y0, x1, y1, colour }) =>
+        svg("line", { x1: x(x0), y1: y0, x2: x(x1), y2: y1, stroke: colour }),
+      ),
       ...layers,
-      fillBoxes("disomy", rows.flatMap(({ scale, bottom }) => scale.boxes(disomiesOf(sample), bottom, bottom + 3))),
+      fillBoxes(
+        "disomy",
+        rows.flatMap(({ scale, bottom }) => scale.boxes(disomiesOf(sample), bottom, bottom + 3)),
+      ),
       ...toRows(labels).map(({ x: share, y, text, align }) =>
         align === "right" ? label(text, x(share) - 6, y, "end") : label(text, x(share), y),
       ),

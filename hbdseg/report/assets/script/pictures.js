@@ -27,7 +27,8 @@ function redrawPicturesOnResize() {
 
 // Hides the entries of the key under a picture for colours that the picture lacks.
 function trimKey(holder) {
-  for (const entry of holder.nextElementSibling.children) entry.hidden = !holder.querySelector(`path.${entry.dataset.colour}`);
+  for (const entry of holder.nextElementSibling.children)
+    entry.hidden = !holder.querySelector(`path.${entry.dataset.colour}`);
 }
 
 function canvas(width, height, ...shapes) {
@@ -85,10 +86,13 @@ function label(text, x, y, anchor = "middle", className = "") {
 function stripLayers({ tracks }) {
   const segmentClasses = [...new Set(tracks.segments.map((segment) => segment.colour))];
   return [
-    ["gap", tracks.gaps],
     ["run", tracks.runs],
     ["unreported", tracks.unreported],
-    ...segmentClasses.map((colour) => [`segment colour-${colour}`, tracks.segments.filter((one) => one.colour === colour)]),
+    ["gap", tracks.gaps],
+    ...segmentClasses.map((colour) => [
+      `segment colour-${colour}`,
+      tracks.segments.filter((one) => one.colour === colour),
+    ]),
   ];
 }
 

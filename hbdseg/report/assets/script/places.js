@@ -21,7 +21,11 @@ function fitToContig({ contig, start, end }) {
 // A stretch with enough on each side to judge its ends by.
 function withMargins({ contig, start, end }) {
   const margin = Math.max((end - start) / 3, 250_000);
-  return fitToContig({ contig, start: Math.max(start - margin, 0), end: Math.min(end + margin, contigs[contig].length) });
+  return fitToContig({
+    contig,
+    start: Math.max(start - margin, 0),
+    end: Math.min(end + margin, contigs[contig].length),
+  });
 }
 
 // A range such as "1,001-2,000", or one position, as a stretch of a contig. Null if the text is neither.
@@ -61,7 +65,8 @@ function positionElement(stretch, sample = null) {
     setTimeout(() => (copy.textContent = "Copy"), 1500);
   });
   let view = null;
-  if (stretch.contig >= 0) { // a candidate may lie on a contig that the fit did not analyse, such as a male's X
+  if (stretch.contig >= 0) {
+    // a candidate may lie on a contig that the fit did not analyse, such as a male's X
     view = link("View", { ...(sample && sampleFields(sample)), ...zoomFields(stretch) });
     view.ariaLabel = `View ${text.textContent}`;
   }

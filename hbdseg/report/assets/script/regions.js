@@ -16,7 +16,11 @@ async function showMapping() {
 function plainMapping(regions, candidates) {
   const parts = [];
   if (candidates?.length) parts.push(...headedCandidates("Candidate variants", candidates));
-  if (regions.length) parts.push(html("h3", {}, "Regions"), regionTable(regions, ({ genes }) => genes && geneList(genes)));
+  if (regions.length)
+    parts.push(
+      html("h3", {}, "Regions"),
+      regionTable(regions, ({ genes }) => genes && geneList(genes)),
+    );
   return parts.length ? parts : [html("p", {}, "None.")];
 }
 
@@ -29,7 +33,9 @@ function familyMapping(regions, candidates, relatives) {
   if (best.some(({ region }) => region !== 1)) parts.push(...headedCandidates("The first candidates", best));
   if (regions.length > 1) parts.push(html("h3", {}, "Regions"), regionTable(regions, null));
   for (const region of regions) {
-    parts.push(regionCard(region, candidates?.filter((candidate) => candidate.region === region.rank) ?? null, relatives));
+    parts.push(
+      regionCard(region, candidates?.filter((candidate) => candidate.region === region.rank) ?? null, relatives),
+    );
   }
   if (outside.length) parts.push(...headedCandidates("Candidates outside the regions", outside));
   return parts;
@@ -60,8 +66,12 @@ function regionCard(region, candidates, relatives) {
   element.open = region.rank <= UNFOLDED_REGIONS;
   parts.title.textContent = title + (candidates ? `, ${counted(candidates.length, "candidate")}` : "");
   parts.facts.append(fact("Position", positionElement(region)));
-  const facts = data.mapping.regions.columns.filter(({ key }) => !["rank", "place", "bands", "mb", "candidates"].includes(key));
-  parts.facts.append(...facts.map(({ key, heading, kind, meaning }) => fact(heading, format(region[key], kind), meaning)));
+  const facts = data.mapping.regions.columns.filter(
+    ({ key }) => !["rank", "place", "bands", "mb", "candidates"].includes(key),
+  );
+  parts.facts.append(
+    ...facts.map(({ key, heading, kind, meaning }) => fact(heading, format(region[key], kind), meaning)),
+  );
   parts.picture.append(picture((width) => stackRelatives(width, region, candidates ?? [], relatives)));
   trimKey(parts.picture);
   if (region.genes) parts.genes.append(geneList(region.genes, 300));

@@ -6,7 +6,7 @@ function listSamples() {
     rows: samples,
     label: "Samples",
     cells: { sample: sampleLink, f_low: intervalOfF },
-    sortBy: data.isSmall ? null : "f",
+    sortBy: data.isSmall ? null : "f_realised",
     isChosen: (sample) => sample === sheet?.sample,
   });
   byId("sample-table").append(table.element);
@@ -14,7 +14,10 @@ function listSamples() {
   byId("search")?.addEventListener("keydown", ({ key }) => {
     if (key === "Enter" && table.rows.length) goTo({ ...sampleFields(table.rows[0]), show: "sample" });
   });
-  for (const [id, step] of [["previous-sample", -1], ["next-sample", 1]]) {
+  for (const [id, step] of [
+    ["previous-sample", -1],
+    ["next-sample", 1],
+  ]) {
     byId(id).addEventListener("click", () => {
       const { rows } = table;
       const place = rows.indexOf(readAddress().sample);
@@ -32,7 +35,10 @@ function searchSamples(text) {
   const sought = text.trim().toLowerCase();
   const words = sought.split(/\s+/);
   const found = samples.filter((sample) => {
-    const own = keys.map((key) => sample[key] ?? "").join("\t").toLowerCase();
+    const own = keys
+      .map((key) => sample[key] ?? "")
+      .join("\t")
+      .toLowerCase();
     return words.every((word) => beginsWordIn(own, word));
   });
   return found.length ? found : samples.filter((sample) => sample.sample.toLowerCase().includes(sought));
@@ -55,7 +61,10 @@ function reasonsOf(sample) {
 function listSecondLook() {
   for (const { title, rows, reasons } of data.secondLook) {
     const table = new DataTable({
-      columns: [{ key: "sample", heading: "Sample", kind: "text", meaning: "" }, { key: "reason", heading: "Why", kind: "text", meaning: "" }],
+      columns: [
+        { key: "sample", heading: "Sample", kind: "text", meaning: "" },
+        { key: "reason", heading: "Why", kind: "text", meaning: "" },
+      ],
       rows: rows.map((row, index) => ({ ...samples[row], reason: reasons[index] })),
       label: title,
       cells: { sample: sampleLink },
@@ -69,13 +78,24 @@ function listSecondLook() {
 function listAges() {
   const { columns, values } = data.shares.find(({ name }) => name === "ages");
   const rows = toRows(values).map((shares, row) => ({ ...samples[row], ...shares }));
-  const highest = columns.reduce((most, { key }) => values[key].reduce((one, other) => Math.max(one, other), most), 0.001);
+  const highest = columns.reduce(
+    (most, { key }) => values[key].reduce((one, other) => Math.max(one, other), most),
+    0.001,
+  );
   const cells = { sample: sampleLink };
   for (const { key, kind } of columns) {
-    cells[key] = (row) => html("span", { class: "shaded", style: `--share: ${row[key] / highest}` }, format(row[key], kind));
+    cells[key] = (row) =>
+      html("span", { class: "shaded", style: `--share: ${row[key] / highest}` }, format(row[key], kind));
   }
   const first = data.samples.columns.filter(({ key }) => ["sample", "population", "f_realised"].includes(key));
-  const table = new DataTable({ columns: [...first, ...columns], rows, label: "HBD by age", cells, sortBy: "f_realised", pageSize: 20 });
+  const table = new DataTable({
+    columns: [...first, ...columns],
+    rows,
+    label: "HBD by age",
+    cells,
+    sortBy: "f_realised",
+    pageSize: 20,
+  });
   byId("age-table").append(table.element);
 }
 
@@ -83,7 +103,10 @@ function listPopulations() {
   const { columns, values } = data.populations;
   const cells = {};
   for (const { key, kind } of columns.filter((column) => `${column.key}_sd` in values)) {
-    cells[key] = (row) => (row[`${key}_sd`] === null ? null : `${format(row[key], kind)} ± ${format(row[`${key}_sd`], kind)}`);
+    cells[key] = (row) =>
+      row[`${key}_sd`] === null ? null : `${format(row[key], kind)} ± ${format(row[`${key}_sd`], kind)}`;
   }
-  byId("population-table").append(new DataTable({ columns, rows: toRows(values), label: "Populations", cells, pageSize: 15 }).element);
+  byId("population-table").append(
+    new DataTable({ columns, rows: toRows(values), label: "Populations", cells, pageSize: 15 }).element,
+  );
 }

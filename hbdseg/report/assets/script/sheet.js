@@ -14,8 +14,7 @@ class Sheet {
     parts.tracks.hidden = !analysed || sample.tracks === null;
     if (parts.tracks.hidden) return;
     this.viewer = new Viewer(sample, parts);
-    parts.withCalls.hidden = !sample.tracks.calls;
-    parts.withoutCalls.hidden = Boolean(sample.tracks.calls);
+    parts.aboutCalls.textContent = aboutCalls(sample);
     this.listStretches();
     if (data.hasRuns && sample.f !== null) parts.runClasses.append(runClassTable(sample));
   }
@@ -73,11 +72,11 @@ function summaryOf(sample) {
   }
   const { percent, runs, runs_mb, autosomes_mb, longest_mb } = summaries[sample.row];
   if (percent !== null) {
-    const detail = runs ? `, in ${counted(runs, "run")}. The longest has ${format(longest_mb, 1)} Mb.` : ".";
+    const longest = runs > 1 ? ` The longest has ${format(longest_mb, 1)} Mb.` : "";
     say(
       html("strong", {}, `${format(percent, 2)}% of the autosomes`),
       ` is in runs of homozygosity of ${data.summaryMb} Mb or more: `,
-      `${format(runs_mb, 1)} of the ${format(autosomes_mb, 1)} Mb that were analysed${detail}`,
+      `${format(runs_mb, 1)} of the ${format(autosomes_mb, 1)} Mb that were analysed, in ${counted(runs, "run")}.${longest}`,
     );
   }
   const verdict = sample.p_inbred < 0.05 ? "significantly above 0" : "not significantly above 0";
@@ -88,7 +87,9 @@ function summaryOf(sample) {
     `which is ${verdict} (p ${p.startsWith("<") ? `< ${p.slice(1)}` : `= ${p}`}).`,
   );
   if (sample.tracks?.segments.some(({ flags }) => flags.includes("?"))) {
-    say("These figures count a possible disomy or deletion as HBD, so they need not mean that the parents are related.");
+    say(
+      "These figures count a possible disomy or deletion as HBD, so they need not mean that the parents are related.",
+    );
   }
   return paragraphs;
 }
@@ -103,7 +104,9 @@ function fact(name, value, meaning = "") {
 
 // The sample's row of the table. Without an estimate, only what is known of it.
 function factsOf(sample) {
-  const columns = data.samples.columns.slice(1).filter(({ key }) => sample.f !== null || key === "f" || sample[key] !== null);
+  const columns = data.samples.columns
+    .slice(1)
+    .filter(({ key }) => sample.f !== null || key === "f" || sample[key] !== null);
   return columns.map(({ key, heading, kind, meaning }) =>
     fact(heading, key === "f_low" ? intervalOfF(sample) : format(sample[key], kind), meaning),
   );
@@ -113,14 +116,22 @@ function factsOf(sample) {
 function sharesOf(sample) {
   return data.shares.flatMap(({ title, columns, values }) => [
     html("h3", {}, title),
-    html("dl", { class: "facts" }, ...columns.map(({ key, heading, kind }) => fact(heading, format(values[key][sample.row], kind)))),
+    html(
+      "dl",
+      { class: "facts" },
+      ...columns.map(({ key, heading, kind }) => fact(heading, format(values[key][sample.row], kind))),
+    ),
   ]);
 }
 
 function runClassTable(sample) {
   const { names, runs, mb, share } = data.runClasses;
   const headings = names.map((name) => html("th", { class: "number", scope: "col" }, `${name} Mb`));
-  const measures = [["Runs", runs, 0], ["Mb", mb, 1], ["Share of the genome", share, 4]];
+  const measures = [
+    ["Runs", runs, 0],
+    ["Mb", mb, 1],
+    ["Share of the genome", share, 4],
+  ];
   const lines = measures.map(([name, values, decimals]) => {
     const cells = values[sample.row].map((value) => html("td", { class: "number" }, format(value, decimals)));
     return html("tr", {}, html("th", { scope: "row" }, name), ...cells);

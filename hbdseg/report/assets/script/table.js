@@ -1,7 +1,7 @@
 // A table that can be sorted and paged through on screen, and that is printed whole.
 
 const LONGEST_UNBROKEN = 20; // letters; only a longer text may wrap
-const PAPER_LETTER_WIDTH = 5.8; // pixels, generously
+const PAPER_LETTER_WIDTH = 6.1; // pixels, generously
 const PAPER_CELL_PADDING = 10;
 const alphabetical = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -13,7 +13,16 @@ class DataTable {
   // under:    a function that gives what stands under a row, across all the columns
   // sortBy:   the key by which rows start, from the highest
   // isChosen: a function that tells whether to highlight a row
-  constructor({ columns, rows, label, cells = {}, under = null, sortBy = null, pageSize = 10, isChosen = () => false }) {
+  constructor({
+    columns,
+    rows,
+    label,
+    cells = {},
+    under = null,
+    sortBy = null,
+    pageSize = 10,
+    isChosen = () => false,
+  }) {
     Object.assign(this, { columns, label, cells, under, pageSize, isChosen, allRows: rows });
     this.sorting = { key: sortBy, direction: -1 };
     this.headings = columns.map((column) => {
@@ -24,7 +33,12 @@ class DataTable {
     this.status = html("span", { role: "status" });
     this.previous = html("button", { click: () => this.turnTo(this.page - 1) }, "Previous");
     this.next = html("button", { click: () => this.turnTo(this.page + 1) }, "Next");
-    const table = html("table", { "aria-label": label }, html("thead", {}, html("tr", {}, ...this.headings)), this.body);
+    const table = html(
+      "table",
+      { "aria-label": label },
+      html("thead", {}, html("tr", {}, ...this.headings)),
+      this.body,
+    );
     this.pager = html("div", { class: "controls pager" }, this.status, this.previous, this.next);
     const onScreen = html("div", {}, html("div", { class: "scroll" }, table), this.pager);
     this.element = printable(onScreen, () => this.forPaper());
@@ -86,7 +100,8 @@ class DataTable {
   cell(row, column) {
     const content = this.cells[column.key]?.(row) ?? html("span", {}, format(row[column.key], column.kind));
     const cell = html("td", { class: cellClass(column) }, content);
-    if (column.kind === "text" && column.key !== "place" && cell.textContent.length > LONGEST_UNBROKEN) cell.classList.add("long");
+    if (column.kind === "text" && column.key !== "place" && cell.textContent.length > LONGEST_UNBROKEN)
+      cell.classList.add("long");
     return cell;
   }
 

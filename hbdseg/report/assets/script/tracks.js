@@ -14,18 +14,27 @@ function stackTracks(width, view, mark, makeTracks) {
   const scale = new Scale(view, TRACK_MARGINS.left, trackWidth - TRACK_MARGINS.right);
   const ticks = roundPositions(view, 62 * scale.basesPerPixel);
   const tracks = [...makeTracks(scale), axisTrack(scale, ticks)].filter((track) => track !== null);
-  const markEdges = mark ? [mark.start, mark.end].filter((end) => end >= view.start && end <= view.end).map((end) => scale.x(end)) : [];
+  const markEdges = mark
+    ? [mark.start, mark.end].filter((end) => end >= view.start && end <= view.end).map((end) => scale.x(end))
+    : [];
   const rows = tracks.map(({ name, title, height, shapes }) => {
-    const behind = name === "axis" ? [] : [
-      fillBoxes("mark", scale.boxes(mark ? [mark] : [], 0, height)),
-      ...ticks.map((tick) => line("grid", scale.x(tick), 0, scale.x(tick), height)),
-    ];
+    const behind =
+      name === "axis"
+        ? []
+        : [
+            fillBoxes("mark", scale.boxes(mark ? [mark] : [], 0, height)),
+            ...ticks.map((tick) => line("grid", scale.x(tick), 0, scale.x(tick), height)),
+          ];
     const inFront = name === "axis" ? [] : markEdges.map((x) => line("mark-edge", x, 0, x, height));
     const drawing = canvas(trackWidth, height, ...behind, ...shapes, ...inFront);
     return html("div", { class: "track", "data-track": name }, html("div", { class: "title" }, title), drawing);
   });
   const columns = sideTitles ? `${TITLE_WIDTH}fr ${trackWidth}fr` : "1fr";
-  const element = html("div", { class: sideTitles ? "tracks side-titles" : "tracks", style: `--columns: ${columns}` }, ...rows);
+  const element = html(
+    "div",
+    { class: sideTitles ? "tracks side-titles" : "tracks", style: `--columns: ${columns}` },
+    ...rows,
+  );
   return { element, scale };
 }
 
@@ -40,7 +49,10 @@ function axisTrack(scale, ticks) {
 
 // Faint lines across a track, each with its value on the left. `levels` are pairs of a text and a height.
 function levelLines(scale, levels) {
-  return levels.flatMap(([text, y]) => [line("level", scale.left, y, scale.right, y), label(text, scale.left - 4, y, "end")]);
+  return levels.flatMap(([text, y]) => [
+    line("level", scale.left, y, scale.right, y),
+    label(text, scale.left - 4, y, "end"),
+  ]);
 }
 
 function bandTrack(scale) {
@@ -91,7 +103,11 @@ function posteriorTrack(scale, { tracks }) {
       return { left: scale.x(start), right: scale.x(end), top: bottom - posterior * (bottom - top), bottom };
     });
   const shapes = [
-    ...levelLines(scale, [["1", top], ["0.5", (top + bottom) / 2], ["0", bottom]]),
+    ...levelLines(scale, [
+      ["1", top],
+      ["0.5", (top + bottom) / 2],
+      ["0", bottom],
+    ]),
     fillBoxes("posterior", boxes),
   ];
   return { name: "posterior", title: "Probability of HBD", height: bottom + 9, shapes };
@@ -107,16 +123,32 @@ function geneTrack(scale, genes, titleIfCrowded) {
   const shapes = [];
   if (!rows) {
     title = titleIfCrowded;
-    rows = geneRows(scale, genes.filter((gene) => panel.has(gene.name))) ?? [];
+    rows =
+      geneRows(
+        scale,
+        genes.filter((gene) => panel.has(gene.name)),
+      ) ?? [];
     shapes.push(fillBoxes("gene", scale.boxes(genes, top, top + 10)));
-    shapes.push(fillBoxes("gene in-panel", scale.boxes(genes.filter((gene) => panel.has(gene.name)), top, top + 10)));
+    shapes.push(
+      fillBoxes(
+        "gene in-panel",
+        scale.boxes(
+          genes.filter((gene) => panel.has(gene.name)),
+          top,
+          top + 10,
+        ),
+      ),
+    );
     top += 16;
   }
   rows.forEach((row, number) => {
     const y = top + number * rowHeight;
     for (const { gene, middle } of row) {
       const className = panel.has(gene.name) ? "gene in-panel" : "gene";
-      shapes.push(fillBoxes(className, scale.boxes([gene], y, y + 4)), label(gene.name, middle, y + 12, "middle", className));
+      shapes.push(
+        fillBoxes(className, scale.boxes([gene], y, y + 4)),
+        label(gene.name, middle, y + 12, "middle", className),
+      );
     }
   });
   return { name: "genes", title, height: top + rows.length * rowHeight + 2, shapes };

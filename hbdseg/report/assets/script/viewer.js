@@ -54,7 +54,8 @@ class Viewer {
   // Zooms around the mark while that is in view, and otherwise around the middle.
   zoom(factor) {
     const { view, mark } = this;
-    const centre = factor < 1 && mark && overlaps(mark, view) && mark.end - mark.start < view.end - view.start ? mark : view;
+    const centre =
+      factor < 1 && mark && overlaps(mark, view) && mark.end - mark.start < view.end - view.start ? mark : view;
     const middle = (centre.start + centre.end) / 2;
     const half = ((view.end - view.start) * factor) / 2;
     this.changeView({ contig: view.contig, start: middle - half, end: middle + half });
