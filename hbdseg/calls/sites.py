@@ -29,6 +29,10 @@ class Sites:
         names = list(dict.fromkeys(scan.name for scan in self.scans))
         return names[0] + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
 
+    def places(self) -> np.ndarray:
+        """Each marker's contig and position as one number, which rises along the genome."""
+        return np.repeat(np.arange(len(self.first_site) - 1) << 32, np.diff(self.first_site)) | self.position
+
     def stored(self, name: str) -> np.ndarray:
         """A column for every stored row."""
         columns = [scan.column(name) for scan in self.scans]

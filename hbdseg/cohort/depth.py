@@ -41,6 +41,17 @@ class DepthTrack:
         roots = (seen[size:] - seen[:-size]) / (expected[size:] - expected[:-size])
         return 2 * _MAD_TO_SD * float(np.median(np.abs(roots - 1)))
 
+    def shallowest(self, first: int, last: int) -> tuple[int, int]:
+        """The first and last marker of the part between these two that is most like one copy. It may be empty."""
+        inside = self._inside(first, last)
+        shortfall = np.append(0, np.cumsum(ONE_COPY**0.5 * self.expected[inside] - self.seen[inside]))
+        end = int((shortfall - np.minimum.accumulate(shortfall)).argmax())
+        start = int(shortfall[: end + 1].argmin())
+        if end - start < _FEWEST_PROBES:
+            return first, first - 1
+        sites = np.append(self.sites[inside], last + 1)
+        return (int(sites[start]) if start else first), int(sites[end]) - 1
+
     def _inside(self, first: int, last: int) -> slice:
         return slice(*np.searchsorted(self.sites, [first, last + 1]))
 

@@ -55,7 +55,6 @@ class Cohort:
     peers: Peers
     haploid_on_x: np.ndarray  # each sample's count of such calls
     haploid_on_autosomes: np.ndarray
-    typical_depth: np.ndarray | None  # at each site, the sum of the first batch's depth codes
 
     @property
     def trust(self) -> float:

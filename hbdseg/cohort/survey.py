@@ -24,7 +24,6 @@ from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
 from hbdseg.settings import Settings
 
 PARALOG_REASON = "heterozygous inside HBD, as collapsed paralogs are"
-_SAMPLES_FOR_TYPICAL_DEPTH = 10
 _NOTICEABLE_SHARE = 0.002  # of the markers; fewer paralogs do not change what the samples seem to be
 
 
@@ -80,7 +79,6 @@ def survey_cohort(
         peers=Peers(),
         haploid_on_x=_haploid_calls(sites, contigs[autosomes:]),
         haploid_on_autosomes=_haploid_calls(sites, contigs[:autosomes]),
-        typical_depth=_typical_depth(sites),
     )
     if given and listing is Listing.ANY_SITE and not cohort.relatedness.diversity:
         expected = frequencies.expected_hets[0, probes[(at_probes != NO_CALL).any(axis=1)]]
@@ -148,12 +146,6 @@ def _haploid_calls(sites: Sites, contigs: list[str]) -> np.ndarray:
     for scan in sites.scans:
         haploid += sum(calls for name, calls in scan.haploid.items() if canonical(name) in keys)
     return haploid
-
-
-def _typical_depth(sites: Sites) -> np.ndarray | None:
-    if not sites.has_depths or len(sites.samples) < _SAMPLES_FOR_TYPICAL_DEPTH:
-        return None
-    return np.einsum("sl->s", sites.read(0, depths=True).depths, dtype=np.uint16)
 
 
 def _suffice(position: np.ndarray, place: np.ndarray) -> bool:

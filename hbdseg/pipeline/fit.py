@@ -72,7 +72,7 @@ def _fit_batch(plan: Plan, threads: int, job: BatchJob) -> _BatchResult:
     data = BatchData.of(batch, cohort, layout, threads)
     fit = fit_model(plan.model, data, settings.epsilon, settings.optimizer)
     lanes = np.flatnonzero(plan.wanted[batch.samples])
-    segments = segment_table(fit, cohort, plan.grid, lanes, float(settings.min_posterior))
+    segments = segment_table(fit, cohort, plan.cohorts, plan.grid, lanes, float(settings.min_posterior))
     runs = run_table(fit, segments, plan.grid, lanes, round(settings.min_run_mb * 1e6))
     posteriors = layout.at_windows(fit.posterior)
     estimates = sample_estimates(fit, posteriors, select_rows(runs, runs["contig"] < plan.autosomes), plan.grid)

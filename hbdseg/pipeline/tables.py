@@ -46,7 +46,7 @@ def segment_rows(plan: Plan, found: Columns) -> Columns:
     """segments.bed, and two more columns: each segment's `contig` number and its sample's `row`."""
     found, cm = _in_genome_order(plan, found)
     row = np.cumsum(plan.wanted)[found["sample"]] - 1
-    flags = flag_segments(found, cm, plan.autosomes, len(plan.contigs))
+    flags = flag_segments(found, cm, plan.grid, plan.autosomes)
     table = {
         **_bed6(plan, found),
         "cm": cm.round(4),

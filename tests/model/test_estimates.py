@@ -6,7 +6,6 @@ from scipy import optimize, stats
 
 from hbdseg.model.matings import MATINGS, mating_probabilities
 from hbdseg.model.models import AgesModel, DefaultModel
-from hbdseg.model.stretches.flags import depth_ratios, flag_segments
 from hbdseg.model.uncertainty import f_interval, p_inbred
 
 
@@ -67,25 +66,3 @@ def test_generations_are_those_whose_segments_are_as_common_as_the_backgrounds()
 def test_the_ages_models_f_and_a():
     f, a = AgesModel([4, 32, 256]).f_and_a(np.array([[0.1, 0.2, 0.3, 0.01, 0.07]]))
     assert (f[0], a[0]) == pytest.approx((0.1 + 0.9 * 0.2, (0.1 * 0.04 + 0.18 * 0.32) / 0.28))
-
-
-def test_flags():
-    rows = [  # sample, contig, Mb, widest gap, depth ratio
-        (0, 0, 20, 0, 1.0, "upd?"),
-        (0, 1, 3, 0, 1.0, "."),
-        (1, 0, 20, 3e6, 0.6, "gap,deletion?"),
-        (1, 1, 5, 2e6, 0.8, "."),
-        (2, 0, 9, 0, np.nan, "."),
-    ]
-    sample, contig, mb, gap, depth, expected = map(np.array, zip(*rows, strict=True))
-    found = {"sample": sample, "contig": contig, "start": 0 * mb, "end": mb * 1e6}
-    flags = flag_segments(found | {"widest_gap": gap, "depth_ratio": depth}, 1.0 * mb, autosomes=22, contigs=22)
-    assert flags.tolist() == expected.tolist()
-
-
-def test_depth_is_compared_with_the_other_samples():
-    typical = np.where(np.arange(10_000) < 100, 20, 40)  # codes of the depths 25 and 100
-    depths = typical.copy()
-    depths[5000:5050] = 28  # 49
-    ratios = depth_ratios(depths, typical, np.array([0, 5000]), np.array([99, 5049]))
-    assert ratios == pytest.approx([1, 0.49], abs=0.01)

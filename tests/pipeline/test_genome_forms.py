@@ -123,7 +123,7 @@ def test_build_from_the_header(vcf):
 
 @pytest.mark.parametrize("samples", [2, 24])
 def test_flags(vcf, samples):
-    genome = Genome.draw(samples, "abcd").plant(0, "a", 10, 30).plant(1, "a", 10, 22).plant(1, "c", 5, 20)
+    genome = Genome.draw(samples, "abcd").plant(0, "a").plant(1, "a", 10, 22).plant(1, "c", 5, 20)
     mean = np.repeat(genome.rng.uniform(20, 80, (len(genome.position), 1)), samples, axis=1)
     mean[genome.within("c", 5, 20), 1] /= 2
     calls = CALLS[genome.genotypes] + ":" + genome.rng.poisson(mean).astype(str).astype(object)

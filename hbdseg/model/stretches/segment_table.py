@@ -9,22 +9,21 @@ from hbdseg.model.kernel import ARTEFACT, CHANCE
 from hbdseg.model.layout import MarkerPlaces
 from hbdseg.model.models import Model
 from hbdseg.model.stretches import segments as column
+from hbdseg.model.stretches.deletions import like_deletions
 from hbdseg.model.stretches.ends import SampleFit
-from hbdseg.model.stretches.flags import depth_ratios
 from hbdseg.model.stretches.segments import Cutting, find_segments
 
 
-def segment_table(fit: Fit, cohort: Cohort, grid: Grid, lanes: np.ndarray, threshold: float) -> dict[str, np.ndarray]:
+def segment_table(
+    fit: Fit, cohort: Cohort, cohorts: list[Cohort], grid: Grid, lanes: np.ndarray, threshold: float
+) -> dict[str, np.ndarray]:
     """The segments of the samples in these lanes, in the order of the lanes and then of the genome."""
     data, model, cutting = fit.data, fit.problem.model, Cutting(threshold, fit.data.layout.windowed)
     table = locate_segments(
         data, model, fit.solution.theta, fit.epsilon, fit.evidence, fit.posterior, cutting, grid, lanes
     )
-    lane, first, last, depths = table["lane"], table["first_site"], table["last_site"], data.batch.read.calls.depths
-    table["sample"], table["depth_ratio"] = data.batch.samples[lane], np.full(len(lane), np.nan)
-    for one in np.unique(lane) if len(depths) else ():
-        rows = lane == one
-        table["depth_ratio"][rows] = depth_ratios(depths[:, one], cohort.typical_depth, first[rows], last[rows])
+    lane = table["lane"]
+    table["sample"], table["deleted"] = data.batch.samples[lane], like_deletions(table, data.batch, cohort, cohorts)
     steps = np.column_stack([table.pop("first_step"), table.pop("end_step"), lane])
     return table | model.segment_columns(fit.layers, steps)
 
