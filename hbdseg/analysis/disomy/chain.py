@@ -17,10 +17,10 @@ from hbdseg.compiled import helper, kernel
 
 # Rates are per cM.
 _CROSSOVER = 0.01
-_AT_AN_END = 1e-5  # the chance of each disomy at a chromosome's end
-_DISOMY_STARTS, _DISOMY_ENDS = 1e-7, 0.005
+_AT_AN_END = 3e-4  # the chance of each disomy at a chromosome's end
+_DISOMY_STARTS, _DISOMY_ENDS = 2e-5, 0.01
 _STRANGER_SHARE, _STRANGER_ENDS = 1e-4, 0.02
-_SHARING_ENDS = 0.05
+_SHARING_ENDS = 0.07
 USUAL_SHARING = 0.25  # of the genome, as in first cousins
 
 

@@ -15,7 +15,8 @@ ROLES = ("child", "father", "mother")
 _SAME_HETS = 0.8  # of the markers at which either is heterozygous; relatives have half at most
 # Exclusions, as a share of those that a stranger would have. Dirty exomes reach 0.1, and an uncle has 0.5.
 _TOO_MANY_EXCLUSIONS, _LIKE_A_STRANGER = 0.35, 0.75
-_UNSHARED, _UNSHARED_CONTIGS = 0.05, 3  # a sibling shares nothing with the child in a quarter of the genome
+_UNSHARED = 0.04  # a sibling shares nothing with the child in a quarter of the genome
+_SHARE_OF_BLAME = 0.4  # of the other parent's exclusions, for both to be wrong
 _TELLING_WINDOWS = 3  # about as many must contradict the other parent, for a disomy to be sure
 
 
@@ -47,16 +48,15 @@ def contradiction(
             pair = " and ".join(f"the {ROLES[person]} {names[person]}" for person in (one, other))
             return Contradiction(Status.DUPLICATE, f"The calls of {pair} are those of one person, or identical twins.")
 
-    contig = calls.contig[evidence.first_marker[:-1]]
-    wrong = {}
-    for parent in (FATHER, MOTHER):
-        share = _exclusion_share(evidence, parent)
-        unshared = inherited[:, WITHOUT[parent]].sum(axis=1) > 0.5
-        in_long_stretches = unshared.mean() > _UNSHARED and len(set(contig[unshared])) >= min(
-            _UNSHARED_CONTIGS, len(evidence.counts)
-        )
-        if share > _TOO_MANY_EXCLUSIONS or in_long_stretches:
-            wrong[parent] = _not_a_parent(names, parent, max(share, unshared.mean()))
+    excluded = {parent: _exclusion_share(evidence, parent) for parent in (FATHER, MOTHER)}
+    unshared = {parent: _unshared_share(calls, evidence, inherited, parent) for parent in excluded}
+    suspects = [one for one in excluded if excluded[one] > _TOO_MANY_EXCLUSIONS or unshared[one] > _UNSHARED]
+    # One wrong parent leaves alleles that neither explains, so the blame goes by exclusions alone.
+    wrong = {
+        parent: _not_a_parent(names, parent, excluded[parent] if excluded[parent] > _UNSHARED else unshared[parent])
+        for parent in suspects
+        if excluded[parent] >= _SHARE_OF_BLAME * max(excluded[one] for one in suspects)
+    }
     if len(wrong) == 2:
         return Contradiction(Status.WRONG_PARENTS, " ".join(wrong.values()))
     for parent, note in wrong.items():
@@ -90,6 +90,14 @@ def _exclusion_share(evidence: TrioEvidence, parent: int) -> float:
         (_genome_share(evidence.counts @ kind, strangers @ kind) for kind in kinds if (strangers @ kind).any()),
         default=0.0,
     )
+
+
+def _unshared_share(calls: TrioCalls, evidence: TrioEvidence, inherited: np.ndarray, parent: int) -> float:
+    """The share of the genome in long stretches where the child has nothing of this parent's, and no disomy."""
+    unshared = np.repeat(inherited[:, WITHOUT[parent]].sum(axis=1) > 0.5, np.diff(evidence.first_marker))
+    if len(evidence.counts) == 1:
+        return float(unshared.mean())
+    return _genome_share(np.bincount(calls.contig, unshared), np.bincount(calls.contig))
 
 
 def resolution_bp(calls: TrioCalls, first_marker: np.ndarray) -> float:

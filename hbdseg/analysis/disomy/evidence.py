@@ -13,13 +13,15 @@ from hbdseg.analysis.disomy.inheritance import (
     mendelian,
     mixture_weights,
     pattern_chances,
+    pattern_numbers,
 )
 from hbdseg.analysis.disomy.trio_calls import CODE_LIKELIHOODS, TrioCalls
 
 WINDOW_BP = 250_000
 # The chance that a window's calls say nothing true, as in a paralog or a small deletion. It bounds their evidence.
-_MISLEADING_WINDOW = 0.002
-_LIKE_ANY_CHILD = 0.05  # the share of the markers that look ordinary in any state, as false heterozygotes make them
+_MISLEADING_WINDOW = 0.001
+_LINKAGE = 0.6  # linked markers repeat each other, so n of one pattern in a window count for n ** (1 - this)
+_LIKE_ANY_CHILD = 0.02  # the share of the markers that look ordinary in any state, as false heterozygotes make them
 _USUAL_ERRORS, _USUAL_MARKERS = 0.2, 500  # of each kind, in so many markers: what is assumed before any is seen
 
 
@@ -40,16 +42,23 @@ def weigh_calls(calls: TrioCalls) -> TrioEvidence:
     chances = pattern_chances(counts.sum(axis=0), listed)
     ordinary = (1 - _LIKE_ANY_CHILD) * chances + _LIKE_ANY_CHILD * chances[BIPARENTAL, 0]
 
-    logs = []
+    weights, logs = _repeats(calls.genotypes, first_marker) ** -_LINKAGE, []
     for markers, own, elsewhere in zip(contigs, kinds, counts.sum(axis=0) - counts, strict=True):
         # Errors are counted on the other contigs, so that a disomy cannot pass for them.
         errors = (elsewhere + _USUAL_ERRORS) / (elsewhere.sum() + _USUAL_MARKERS) * (listed & ~mendelian())
         by_kind = np.log(own.likelihoods @ (ordinary + errors).reshape(-1, len(errors)).T)
         firsts = first_marker[slice(*np.searchsorted(first_marker, [markers.start, markers.stop]))] - markers.start
-        logs.append(np.add.reduceat(by_kind[own.of_marker], firsts))
+        logs.append(np.add.reduceat(by_kind[own.of_marker] * weights[markers, None], firsts))
     by_window = np.concatenate(logs)
     likelihoods = np.exp(by_window - by_window.max(axis=1, keepdims=True)) + _MISLEADING_WINDOW
     return TrioEvidence(first_marker, likelihoods.reshape(-1, *chances.shape[:2]), counts, chances)
+
+
+def _repeats(genotypes: np.ndarray, first_marker: np.ndarray) -> np.ndarray:
+    """For each marker, how many in its window have its pattern."""
+    window = np.repeat(np.arange(len(first_marker) - 1), np.diff(first_marker))
+    cell = window * PATTERNS.shape[1] + pattern_numbers(genotypes)
+    return np.bincount(cell)[cell]
 
 
 class _Kinds(NamedTuple):

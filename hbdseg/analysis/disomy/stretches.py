@@ -9,12 +9,12 @@ from hbdseg.analysis.disomy.chain import USUAL_SHARING, posterior
 from hbdseg.analysis.disomy.evidence import TrioEvidence
 from hbdseg.analysis.disomy.inheritance import DISOMIES, OTHER_PARENT, excludes, pattern_numbers
 from hbdseg.analysis.disomy.trio_calls import CHILD, TrioCalls
-from hbdseg.cohort.depth import ONE_COPY, DepthPanel, depth_probes
+from hbdseg.cohort.depth import ONE_COPY, DepthPanel, DepthTrack, depth_probes
 from hbdseg.genome.genetic_map import ContigMap
 
 _POSSIBLE, _SURE = 0.5, 0.99  # a stretch is where the posterior is over the first; it must reach the second
-_SHORTEST_BP = 2_000_000  # shorter ones are mostly harmless deletions, and repeats
-_SHARING_ROUNDS, _SHARING_BOUNDS = 2, (0.02, 0.8)
+_LEAST_REACH_BP = 1_500_000  # of its exclusions; closer ones may come from one repeat, or one harmless deletion
+_SHARING_ROUNDS, _SHARING_BOUNDS = 2, (0.01, 0.8)
 
 
 class Stretch(NamedTuple):
@@ -24,7 +24,7 @@ class Stretch(NamedTuple):
     parent: int  # who gave all that the child has here
     kind: str  # iso, hetero or deletion
     posterior: float
-    markers: int
+    markers: slice
     exclusions: int
     depth: float  # the child's over that parent's; NaN if unknown
     depth_is_clear: bool  # about the number of copies
@@ -45,22 +45,14 @@ def decode(calls: TrioCalls, evidence: TrioEvidence, maps: list[ContigMap]) -> n
 
 def find_stretches(calls: TrioCalls, first_marker: np.ndarray, inherited: np.ndarray) -> list[Stretch]:
     """Those of each parent, cut where the kind changes. `inherited` is what `decode` gives."""
-    contig = calls.contig[first_marker[:-1]]
-    found: list[Stretch] = []
+    contig, found = calls.contig[first_marker[:-1]], []
     for parent, (iso, hetero) in DISOMIES.items():
         either = inherited[:, iso] + inherited[:, hetero]
         inside = np.where(either > _POSSIBLE, contig, -1)
         for windows in _runs(inside):
-            if inside[windows.start] < 0:
-                continue
-            bp = calls.position[first_marker[windows.stop] - 1] - calls.position[first_marker[windows.start]]
-            sure = bool(either[windows].max() > _SURE and bp >= _SHORTEST_BP)
-            is_iso = inherited[windows, iso] >= inherited[windows, hetero]
-            for part in _runs(is_iso):
-                first, end = windows.start + part.start, windows.start + part.stop
-                markers = slice(first_marker[first], first_marker[end])
-                stretch = _describe(calls, markers, parent, is_iso[part.start], either[first:end].mean(), sure)
-                found.append(stretch._replace(start=found[-1].end) if part.start else stretch)
+            if inside[windows.start] >= 0:
+                is_iso = inherited[windows, iso] >= inherited[windows, hetero]
+                found += _parts(calls, parent, first_marker[windows.start : windows.stop + 1], either[windows], is_iso)
     return found
 
 
@@ -70,30 +62,70 @@ def _runs(values: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *changes.tolist(), len(values)])]
 
 
-def _describe(calls: TrioCalls, markers: slice, parent: int, is_iso: bool, chance: float, sure: bool) -> Stretch:
-    first, last = markers.start, markers.stop - 1
-    depth, is_clear = _depth(calls, parent, first, last)
-    return Stretch(
-        contig=int(calls.contig[first]),
-        start=int(calls.position[first]) - 1,
-        end=int(calls.position[last]),
-        parent=parent,
-        kind="hetero" if not is_iso else "deletion" if depth < ONE_COPY else "iso",
-        posterior=chance,
-        markers=markers.stop - first,
-        exclusions=int(excludes(OTHER_PARENT[parent])[pattern_numbers(calls.genotypes[:, markers])].sum()),
-        depth=depth,
-        depth_is_clear=is_clear,
-        sure=sure,
-    )
+def _without_slivers(is_iso: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """The windows' kinds, with each short stretch given that of the long one before it, or else after it."""
+    long = [run.start for run in _runs(is_iso) if np.ptp(position[run]) >= _LEAST_REACH_BP] or [0]
+    return is_iso[long][np.searchsorted(long[1:], np.arange(len(is_iso)), "right")]
 
 
-def _depth(calls: TrioCalls, parent: int, first: int, last: int) -> tuple[float, bool]:
-    """The child's depth over this parent's, and whether it is well clear of the line between one copy and two.
+def _parts(
+    calls: TrioCalls, parent: int, first_marker: np.ndarray, chance: np.ndarray, is_iso: np.ndarray
+) -> list[Stretch]:
+    """One stretch of windows as a deletion, or else as a part for each kind of disomy."""
+    markers = np.arange(first_marker[0], first_marker[-1])
+    exclusions = markers[excludes(OTHER_PARENT[parent])[pattern_numbers(calls.genotypes[:, markers])]]
+    if not len(exclusions):
+        return []
+    sure = bool(chance.max() > _SURE and np.ptp(calls.position[exclusions]) >= _LEAST_REACH_BP)
+    track, chance_at_marker = _depth_track(calls, parent), np.repeat(chance, np.diff(first_marker))
 
-    The other parent is left out, since it may have the deletion too.
-    """
+    def exclusions_in(first: int, last: int) -> int:
+        return int(np.count_nonzero((exclusions >= first) & (exclusions <= last)))
+
+    # HBD beside a deletion looks like more of it, so only the depth around the exclusions counts.
+    shallow = track.shallowest(markers[0], markers[-1])
+    if 2 * exclusions_in(*shallow) > len(exclusions):
+        spans = [(*shallow, "deletion")]
+    else:
+        spans = _spans_by_kind(calls, first_marker, is_iso, exclusions)
+    parts: list[Stretch] = []
+    for first, last, kind in spans:
+        depth = track.ratio(first, last)
+        part = Stretch(
+            contig=int(calls.contig[first]),
+            start=parts[-1].end if parts else int(calls.position[first]) - 1,
+            end=int(calls.position[last]),
+            parent=parent,
+            kind=kind,
+            posterior=float(chance_at_marker[first - markers[0] : last + 1 - markers[0]].mean()),
+            markers=slice(first, last + 1),
+            exclusions=exclusions_in(first, last),
+            depth=depth,
+            depth_is_clear=bool(abs(np.log(depth / ONE_COPY)) > track.spread(first, last)),
+            sure=sure,
+        )
+        parts.append(part)
+    return parts
+
+
+def _spans_by_kind(
+    calls: TrioCalls, first_marker: np.ndarray, is_iso: np.ndarray, exclusions: np.ndarray
+) -> list[tuple[int, int, str]]:
+    """The first marker, the last marker and the kind of each part of a disomy."""
+    is_iso = _without_slivers(is_iso, calls.position[first_marker[:-1]])
+    # Past the last exclusion, a change of kind is better explained by the disomy's end, unless the contig ends too.
+    contig = calls.contig[first_marker[0]]
+    contig_first, contig_end = np.searchsorted(calls.contig, [contig, contig + 1])
+    lowest = contig_first if first_marker[0] == contig_first else exclusions[0]
+    highest = contig_end if first_marker[-1] == contig_end else exclusions[-1]
+    spans = [
+        (int(first_marker[run.start]), int(first_marker[run.stop]) - 1, "iso" if is_iso[run.start] else "hetero")
+        for run in _runs(is_iso)
+    ]
+    return [(first, last, kind) for first, last, kind in spans if last >= lowest and first <= highest]
+
+
+def _depth_track(calls: TrioCalls, parent: int) -> DepthTrack:
+    """The child against this parent. The other is left out, since it may have passed a deletion on."""
     probes = depth_probes(calls.position)
-    track = DepthPanel(probes, calls.depths[[CHILD, parent]][:, probes].T, zero_is_unknown=True).track(0)
-    ratio = track.ratio(first, last)
-    return ratio, bool(abs(np.log(ratio / ONE_COPY)) > track.spread(first, last))
+    return DepthPanel(probes, calls.depths[[CHILD, parent]][:, probes].T, zero_is_unknown=True).track(0)

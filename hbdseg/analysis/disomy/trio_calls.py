@@ -51,7 +51,7 @@ class _Person(NamedTuple):
 class _Markers(NamedTuple):
     """A cohort's autosomal markers."""
 
-    places: np.ndarray  # see `_places`
+    places: np.ndarray  # as `Sites.places` gives them
     ref: np.ndarray  # hashes of the alleles
     alt: np.ndarray
     recorded: np.ndarray  # the places of all records, those that were filtered out too
@@ -112,13 +112,7 @@ class TrioReader:
         known = {canonical(name): contig for contig, name in enumerate(contigs)}
         numbers = {name: known.get(canonical(name), len(contigs)) for scan in sites.scans for name in scan.contigs}
         records = sorted_sites(sites.scans, numbers, len(contigs) + 1)
-        places = _places(sites.first_site, sites.position)[autosomal]
-        return _Markers(places, ref, alt, _places(records.first_site, records.position))
-
-
-def _places(first_site: np.ndarray, position: np.ndarray) -> np.ndarray:
-    """Each site's contig and position as one number, which rises along the genome."""
-    return np.repeat(np.arange(len(first_site) - 1) << 32, np.diff(first_site)) | position
+        return _Markers(sites.places()[autosomal], ref, alt, records.places())
 
 
 def _has_two_x(cohort: Cohort, batch: BatchCalls, lane: int) -> bool | None:

@@ -14,6 +14,7 @@ from hbdseg import __version__
 from hbdseg.analysis.disomy.checks import Status
 from hbdseg.analysis.disomy.files import DisomyResult
 from hbdseg.analysis.disomy.inheritance import OTHER_PARENT
+from hbdseg.analysis.disomy.messages import log_findings, matters, only_choices_that_matter
 from hbdseg.analysis.disomy.pedigree import Trio, TrioSheet, read_pedigree
 from hbdseg.analysis.disomy.trio_calls import TrioReader
 from hbdseg.analysis.disomy.verdict import TrioVerdict, judge_trio
@@ -64,7 +65,8 @@ def find_disomy(
         _refuse_another_fit(fitted, pedigree, sheet)
         settings = replace(settings, **_options_of(fitted))
     with scratch_folder() as scratch:
-        plan = plan_sources(paths, sources, settings, scratch)
+        with only_choices_that_matter():
+            plan = plan_sources(paths, sources, settings, scratch)
         verdicts = _judge_trios(plan, pedigree)
 
     stretches = _stretch_table(plan, pedigree.trios, verdicts)
@@ -77,7 +79,7 @@ def find_disomy(
         origin=fitted.origin if fitted else None,
         inputs=(*paths, *([sheet] if isinstance(sheet, Path) else [])),
     )
-    _log_findings(found)
+    log_findings(found, plan)
     return found
 
 
@@ -139,6 +141,7 @@ def _stretch_table(plan: Plan, trios: list[Trio], verdicts: list[TrioVerdict]) -
                 "origin": verdict.origin(parent),
                 "mb": (stretch.end - stretch.start) / 1e6,
                 "cm": round(last_cm - first_cm, 4),
+                "markers": stretch.markers.stop - stretch.markers.start,
                 "depth": round(stretch.depth, 2),
             }
         )
@@ -169,23 +172,8 @@ def _summary(plan: Plan, pedigree: TrioSheet, verdicts: list[TrioVerdict], input
     return {
         "version": __version__,
         "inputs": inputs,
-        "choices": plan.account.choices,
+        "choices": [choice for choice in plan.account.choices if matters(choice["what"])],
         "records_skipped": dict((+plan.account.skipped).most_common()),
         "sheet_rows_skipped": pedigree.unknown_rows,
         "trios": dict(Counter(verdict.status.value for verdict in verdicts)),
     }
-
-
-def _log_findings(found: DisomyResult) -> None:
-    for trio in found.trios[found.trios["note"] != "."].to_dict("records"):
-        log.warning("%s: %s", trio["sample"], trio["note"])
-    for table, text in (
-        (found.disomy, "{sample}: {origin} {kind}disomy of {place}, with both copies from {parent}"),
-        (found.deletions, "{sample}: a deletion of {place}, and no disomy; the {origin} copy is lost"),
-    ):
-        for row in table.to_dict("records"):
-            place = f"{row['chrom']}:{row['start'] + 1:,}-{row['end']:,} ({row['mb']:.1f} Mb)"
-            log.info("%s", text.format_map({**row, "place": place}))
-    searched, total = int(found.trios["disomy_mb"].notna().sum()), len(found.trios)
-    with_disomy = found.disomy["sample"].nunique()
-    log.info("Searched %s of %s trios, and found disomy in %s", f"{searched:,}", f"{total:,}", with_disomy or "none")

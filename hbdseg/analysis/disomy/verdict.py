@@ -40,14 +40,14 @@ def judge_trio(names: list[str], calls: TrioCalls, listed_sex: list[str | None],
     evidence = weigh_calls(calls)
     inherited = decode(calls, evidence, plan.maps)
     status, notes = _check_sexes(names, calls.sex, listed_sex)
-    errors = float(np.mean(~mendelian()[pattern_numbers(calls.genotypes)]))
-    verdict = TrioVerdict(status, notes, markers=markers, mendel_errors=errors)
+    verdict = TrioVerdict(status, notes, markers=markers, mendel_errors=_mendel_errors(calls, []))
     if wrong := contradiction(names, calls, evidence, inherited):
         verdict.status, verdict.notes = wrong.status, [wrong.note, *notes, "No disomy was looked for."]
         return verdict
 
     stretches = find_stretches(calls, evidence.first_marker, inherited)
     verdict.searched, verdict.stretches = True, [stretch for stretch in stretches if stretch.sure]
+    verdict.mendel_errors = _mendel_errors(calls, verdict.stretches)
     verdict.notes += filter(None, (_doubt(stretch, plan.contigs) for stretch in stretches))
     verdict.resolution_bp = resolution_bp(calls, evidence.first_marker)
     if not verdict.resolution_bp <= _COARSE_BP:
@@ -55,6 +55,14 @@ def judge_trio(names: list[str], calls: TrioCalls, listed_sex: list[str | None],
         missed = f"under about {verdict.resolution_bp / 1e6:.0f} Mb" if verdict.resolution_bp > 0 else "of any length"
         verdict.notes.append(f"Few markers tell the parents apart, so a disomy {missed} would mostly be missed.")
     return verdict
+
+
+def _mendel_errors(calls: TrioCalls, stretches: list[Stretch]) -> float:
+    """The share of the markers outside these stretches that two parents cannot explain."""
+    outside = np.ones(len(calls.position), bool)
+    for stretch in stretches:
+        outside[stretch.markers] = False
+    return np.count_nonzero(outside & ~mendelian()[pattern_numbers(calls.genotypes)]) / max(outside.sum(), 1)
 
 
 def _check_sexes(names: list[str], seen: list[str | None], listed: list[str | None]) -> tuple[Status, list[str]]:
