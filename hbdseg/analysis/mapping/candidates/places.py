@@ -23,11 +23,11 @@ class Searches(NamedTuple):
 
 
 def plan_searches(
-    result: Result, study: Study, regions: pd.DataFrame, fit_in_regions: int | None, fit_elsewhere: int | None
+    result: Result, study: Study, regions: pd.DataFrame, fit_in_regions: int | None, fit_on_x: int | None
 ) -> Searches:
     """`fit_in_regions` affected samples must fit a region's candidates; it is None for cases and controls.
 
-    Other candidates must fit `fit_elsewhere`, or all.
+    Other candidates must fit all of them or, on X, `fit_on_x` if that is given.
     """
     windows, affected = result.posteriors.windows, study.affected == 1
     autosomal = regions["chrom"].isin(windows["chrom"][windows["autosomal"]].unique())
@@ -42,12 +42,11 @@ def plan_searches(
         count = carriers.sum(axis=1)
         needed, strays = np.maximum((count + 1) // 2, min(affected.sum(), 2)), np.maximum(count - 1, 0) // 4
 
-    fit_elsewhere = fit_elsewhere or int(affected.sum())
-    outside, carriers_outside = _elsewhere(result, study, regions, fit_elsewhere)
+    outside, carriers_outside = _elsewhere(result, study, regions, fit_on_x)
     return Searches(
         pd.concat([inside, outside[inside.columns]], ignore_index=True).astype({"start": int, "end": int}),
         np.vstack([carriers, carriers_outside]),
-        np.append(needed, np.full(len(outside), fit_elsewhere)),
+        np.append(needed, outside["needed"].to_numpy(int)),
         np.append(strays, np.zeros(len(outside), int)),
     )
 
@@ -57,7 +56,9 @@ def _unknown_on_x(table: pd.DataFrame, study: Study) -> np.ndarray:
     return ~table["autosomal"].to_numpy(bool)[:, None] & (study.affected == 1) & ~study.decoded_x
 
 
-def _elsewhere(result: Result, study: Study, regions: pd.DataFrame, needed: int) -> tuple[pd.DataFrame, np.ndarray]:
+def _elsewhere(
+    result: Result, study: Study, regions: pd.DataFrame, fit_on_x: int | None
+) -> tuple[pd.DataFrame, np.ndarray]:
     """What lies in no region but in a run or segment of enough affected samples, and who those are."""
     affected, homozygous = study.affected == 1, Stretches.of(result, study, with_runs=True)
     homozygous = Stretches(homozygous.contigs, *(column[affected[homozygous.sample]] for column in homozygous[1:]))
@@ -66,7 +67,9 @@ def _elsewhere(result: Result, study: Study, regions: pd.DataFrame, needed: int)
     place = places(homozygous.contigs, pieces["chrom"], pieces["start"])
     in_region = np.searchsorted(starts, place, "right") > np.searchsorted(ends, place, "right")
     in_runs = homozygous.count_at(pieces, affected)
-    enough = in_runs + ~pieces["autosomal"].to_numpy() * (affected & ~study.decoded_x).sum() >= needed
+    on_x = ~pieces["autosomal"].to_numpy()
+    pieces["needed"] = np.where(on_x, fit_on_x or affected.sum(), affected.sum())
+    enough = in_runs + on_x * (affected & ~study.decoded_x).sum() >= pieces["needed"].to_numpy()
     searched = enough & ~in_region
     first, last = runs(np.where(searched, in_runs, -1), stretches(pieces))
     first, last = first[searched[first]], last[searched[first]]
