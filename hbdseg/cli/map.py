@@ -104,6 +104,8 @@ def _outcome(found: "MappingResult") -> str:
         line += f" (HFLOD {best['hflod']:.2f})" if "hflod" in best else f" (genome-wide p {best['p_genome']:.2g})"
     if summary["candidates"] is not None:
         line += f"; {summary['candidates']:,} candidate variant{'s' * (summary['candidates'] != 1)} in all"
+        if found.candidates is not None and found.candidates["impact"].notna().any():
+            line += f", {summary['rare_and_damaging']:,} of them rare and damaging"
     return line
 
 

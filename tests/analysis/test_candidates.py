@@ -57,7 +57,9 @@ RANKED = ["CAUSE", "NOVEL", "SCARCE", "SILENT", "COMMON"]
 
 def test_rare_and_damaging_come_first_and_the_vcf_keeps_whole_records(family, tmp_path):
     vcf = write_vcf(tmp_path / "in.vcf", RECORDS)
-    map_regions(family, vcf=vcf).write(tmp_path / "out")
+    found = map_regions(family, vcf=vcf)
+    assert found.summary["rare_and_damaging"] == 3
+    found.write(tmp_path / "out")
     table = read_table(tmp_path / "out/candidates.tsv")
     assert " ".join(table.columns[:10]) == (
         "region chrom position ref alt filter affected_hom affected_missing unaffected_het unaffected_missing"

@@ -131,6 +131,7 @@ def map_regions(
         "any_significant": None if method == "family" else bool(regions["significant"].any()),
         "fits_all_affected": findings.facts.get("fits_all_affected"),
         "candidates": None if candidates is None else len(candidates.table),
+        "rare_and_damaging": None if candidates is None else candidates.rare_and_damaging,
         "genes": annotation.gene_source,
         "gene_list": annotation.panel and {"genes": sorted(annotation.panel), "unknown": annotation.unknown_symbols},
     }
@@ -155,6 +156,8 @@ def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
         method, why = "islands", "no phenotype column marks any sample as affected"
     elif affected >= MANY_AFFECTED and unaffected >= MANY_UNAFFECTED:
         method, why = "case-control", f"there are {counts} (--method overrides this)"
+    elif len(study.name) == 1:
+        method, why = "family", "there is one sample"
     else:
         method, why = "family", f"{counts} are too few for a case-control test (--method overrides this)"
     for name in settings.given():

@@ -36,6 +36,7 @@ class Candidates(NamedTuple):
     by_search: pd.DataFrame  # the columns that regions gain
     table: pd.DataFrame
     vcf: str
+    rare_and_damaging: int  # they come first
 
 
 def list_candidates(
@@ -69,7 +70,7 @@ def list_candidates(
         for name, calls, reads in zip(samples, genotypes.T, depths.T, strict=True):
             columns |= {f"GT:{name}": calls, f"DP:{name}": np.where(reads < 0, np.nan, reads)}
         table = table.join(pd.DataFrame(columns))
-    return Candidates(by_search, table, vcf)
+    return Candidates(by_search, table, vcf, int((_is_rare(table) & _is_damaging(table)).sum()))
 
 
 @contextmanager
@@ -99,12 +100,20 @@ def _described(table: pd.DataFrame, records: Records) -> pd.DataFrame:
     return table.join(pd.DataFrame(effects, columns=list(Effect._fields), dtype=object).astype({"frequency": float}))
 
 
+def _is_rare(table: pd.DataFrame) -> pd.Series:
+    return ~(table["frequency"] > RARE)  # as is a variant that no database has
+
+
+def _is_damaging(table: pd.DataFrame) -> pd.Series:
+    return table["impact"].isin(["HIGH", "MODERATE"])
+
+
 def _best_first(table: pd.DataFrame, passing: np.ndarray, affected: int) -> np.ndarray:
-    frequency = table["frequency"].fillna(0)  # a variant that no database has is rare
+    frequency = table["frequency"].fillna(0)
     severity = np.array([_SEVERITY[impact] for impact in table["impact"]], int)
     keys = [
-        frequency > RARE,
-        severity > _SEVERITY["MODERATE"],
+        ~_is_rare(table),
+        ~_is_damaging(table),
         affected - table["affected_hom"] - table["affected_missing"],
         ~passing,
         frequency > VERY_RARE,
