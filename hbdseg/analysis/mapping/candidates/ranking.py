@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.annotation import gene_columns
+from hbdseg.analysis.mapping.candidates.as_vcf import candidates_as_vcf
 from hbdseg.analysis.mapping.candidates.block_calls import CallRules
 from hbdseg.analysis.mapping.candidates.effects import Effect
 from hbdseg.analysis.mapping.candidates.frequencies import FrequencySources
 from hbdseg.analysis.mapping.candidates.places import NO_REGION, Searches
-from hbdseg.analysis.mapping.candidates.records import Records, candidates_as_vcf, fetch_records
+from hbdseg.analysis.mapping.candidates.records import Records, fetch_records
 from hbdseg.analysis.mapping.candidates.search import Fitting, search_genotypes
 from hbdseg.analysis.mapping.options import MapOptions
 from hbdseg.analysis.mapping.study import Study
+from hbdseg.errors import DataError
 from hbdseg.genome.annotation import Annotation
 from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.input_file import STANDARD_INPUT, InputFile
@@ -54,6 +56,8 @@ def list_candidates(
         affected = set(study.name[study.affected == 1])
         affected_first = sorted(sources, key=lambda source: affected.isdisjoint(source.samples))
         records = fetch_records(affected_first, table, samples, frequencies.info_tag)
+        if options.af_tag and not options.frequencies and not records.has_af_tag:
+            raise DataError(f"{sources[0].name}: has no INFO tag or CSQ field {options.af_tag}; check --af-tag")
         table = _described(table, records)
         table["frequency"] = significant(frequencies.of(table, sources))
     by_search["candidates"] = np.bincount(table["search"], minlength=len(by_search))
