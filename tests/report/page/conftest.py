@@ -1,11 +1,13 @@
 """A browser, and a reader's ways of looking at a report in it.
 
-The tests run in Chromium, or in the Firefox whose path is in the environment variable FIREFOX.
+The tests run in Chromium, or in the Firefox whose path is in the environment variable FIREFOX. That goes through
+WebDriver BiDi, for which Playwright must not be newer than the browser: 1.61 suits Firefox 157.
 """
 
 import os
 import shutil
 import subprocess
+import unicodedata
 
 import pytest
 
@@ -80,7 +82,7 @@ class Reader:
             pytest.skip("there is no pdftotext on PATH")
         pdf = self.page.pdf(format="A4")
         text = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True, check=True).stdout
-        return text.decode().split("\f")
+        return unicodedata.normalize("NFKC", text.decode()).split("\f")  # which takes ligatures apart
 
     def smallest_text(self):
         """The height in pixels of the smallest letters in the page's own pictures, as they are shown."""

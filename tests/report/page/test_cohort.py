@@ -104,7 +104,7 @@ def test_the_address_and_the_history_follow_the_sample_and_the_place(reader, coh
     ):
         page.evaluate("history.back()")
         expect(title).to_have_text(shown)
-    assert page.url == cohort.as_uri()
+    assert page.evaluate("location.href") == cohort.as_uri()
     reader.open(cohort, "#sample=nobody&contig=99&view=9-x")
     expect(title).to_have_text("ann along chromosome 1")
 
