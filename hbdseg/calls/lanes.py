@@ -1,9 +1,10 @@
 """A numba value that holds one float for each of LANES samples, so that kernels use vector instructions for certain.
 
 Lanes mix only in `add_up`, which makes a sample's result independent of its neighbours, to the last bit.
-They have double precision, or single precision if they come from `load_singles`.
+They have the precision of the array or the number that they come from. Single precision is twice as fast.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from hbdseg.calls.packed import LANES
-from hbdseg.compiled import intrinsic, kernel
+from hbdseg.compiled import intrinsic
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _FUSE = ("contract",)  # allows fused multiply-add
@@ -29,7 +30,7 @@ class _LanesType(types.Type):
         self.number, self.vector = number, ir.VectorType(machine_number, LANES)
 
 
-_lanes, _singles = _LanesType(types.float64, ir.DoubleType()), _LanesType(types.float32, ir.FloatType())
+_doubles, _singles = _LanesType(types.float64, ir.DoubleType()), _LanesType(types.float32, ir.FloatType())
 
 
 @register_model(_LanesType)
@@ -44,10 +45,14 @@ def _outcome(*kinds: Any) -> Any:
     return lanes.pop() if len(lanes) == 1 else None
 
 
-def _widen(context: Any, builder: Any, value: Any, kind: Any, lanes: Any = _lanes) -> Any:
-    """Lanes as they are, or a number in every lane."""
+def _lanes_of(number: Any) -> Any:
+    return _singles if number == types.float32 else _doubles
+
+
+def _convert(context: Any, builder: Any, value: Any, kind: Any, lanes: Any) -> Any:
+    """Lanes or a number, as Lanes of this type."""
     if isinstance(kind, _LanesType):
-        return value
+        return (builder.fptrunc if lanes == _singles else builder.fpext)(value, lanes.vector)
     number = context.cast(builder, value, kind, lanes.number)
     first = builder.insert_element(lanes.vector(ir.Undefined), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, _PLACES(None))
@@ -56,7 +61,7 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, lanes: Any = _lane
 def _elementwise(build: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(arguments, signature.args, strict=True)
-        return build(builder, *(_widen(context, builder, *pair, signature.return_type) for pair in pairs))
+        return build(builder, *(_convert(context, builder, *pair, signature.return_type) for pair in pairs))
 
     return generate
 
@@ -90,51 +95,41 @@ def load(_: Any, array: Any, row: Any) -> Any:
     """Row `row` of a C-ordered array of floats whose last axis has LANES entries."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = builder.load(_row(context, builder, array, *arguments), align=1)
-        return builder.fpext(vector, _FLOATS)
-
-    return (_lanes(array, types.intp), generate) if array.layout == "C" else None
-
-
-@intrinsic
-def load_singles(_: Any, array: Any, row: Any) -> Any:
-    """The same from float32, which it stays: twice as many lanes then fit in a register."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row(context, builder, array, *arguments), align=1)
 
-    return (_singles(array, types.intp), generate) if array.layout == "C" and array.dtype == types.float32 else None
+    return (_lanes_of(array.dtype)(array, types.intp), generate) if array.layout == "C" else None
 
 
 @intrinsic
 def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target = _row(context, builder, array, *arguments[:2])
-        narrow = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        builder.store(builder.fptrunc(_widen(context, builder, arguments[2], value), narrow), target, align=1)
+        builder.store(_convert(context, builder, arguments[2], value, _lanes_of(array.dtype)), target, align=1)
 
     return (types.none(array, types.intp, value), generate) if array.layout == "C" else None
 
 
 @intrinsic(prefer_literal=True)
-def registers(_: Any, like: Any) -> Any:
-    """Zeroed Lanes, one for each item of the tuple `like`. They live on the stack, so LLVM can use registers."""
+def registers(_: Any, count: Any, like: Any) -> Any:
+    """Zeroed Lanes, one for each item of the tuple `count`. They live on the stack, so LLVM can use registers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        slots = cgutils.alloca_once(builder, ir.ArrayType(_FLOATS, len(like)), zfill=True)
-        return builder.bitcast(slots, _FLOATS.as_pointer())
+        slots = cgutils.alloca_once(builder, ir.ArrayType(like.vector, len(count)), zfill=True)
+        return builder.bitcast(slots, like.vector.as_pointer())
 
-    return types.CPointer(_lanes)(like), generate
+    return types.CPointer(like)(count, like), generate
 
 
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
-    return _lanes(number), _elementwise(lambda builder, value: value)
+    """A number in every lane."""
+    return _lanes_of(number)(number), _elementwise(lambda builder, value: value)
 
 
 @intrinsic
-def spread_single(_: Any, number: Any) -> Any:
-    return _singles(number), _elementwise(lambda builder, value: value)
+def as_precise(_: Any, value: Any, like: Any) -> Any:
+    """Lanes, or a number in every lane, with the precision of the Lanes `like`."""
+    return like(value, like), _elementwise(lambda builder, value, _: value)
 
 
 @intrinsic
@@ -153,7 +148,7 @@ def add_up(_: Any, value: Any) -> Any:
 
 @intrinsic
 def where_equal(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    return _lanes(left, right, then, otherwise), _elementwise(
+    return left(left, right, then, otherwise), _elementwise(
         lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered("==", a, b), yes, no)
     )
 
@@ -164,7 +159,7 @@ def clip(_: Any, value: Any, low: Any, high: Any) -> Any:
         x = builder.select(builder.fcmp_ordered(">", x, floor), x, floor)
         return builder.select(builder.fcmp_ordered("<", x, ceiling), x, ceiling)
 
-    return _lanes(value, low, high), _elementwise(build)
+    return value(value, low, high), _elementwise(build)
 
 
 @intrinsic
@@ -175,7 +170,7 @@ def exponent(_: Any, value: Any) -> Any:
         biased = builder.lshr(builder.bitcast(x, _BITS), _BITS([52] * LANES))
         return builder.sitofp(builder.sub(biased, _BITS([1023] * LANES)), _FLOATS)
 
-    return _lanes(value), _elementwise(build)
+    return _doubles(_doubles), _elementwise(build)
 
 
 @intrinsic
@@ -186,18 +181,18 @@ def mantissa(_: Any, value: Any) -> Any:
         fraction = builder.and_(builder.bitcast(x, _BITS), _BITS([2**52 - 1] * LANES))
         return builder.bitcast(builder.or_(fraction, _BITS([1023 << 52] * LANES)), _FLOATS)
 
-    return _lanes(value), _elementwise(build)
+    return _doubles(_doubles), _elementwise(build)
 
 
 @intrinsic
 def where_bit(_: Any, bits: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes whose bit is set in the low LANES bits of the integer `bits`."""
-    lanes = _outcome(then, otherwise) or _lanes
+    lanes = _outcome(then, otherwise) or _doubles
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         mask = builder.bitcast(builder.trunc(arguments[0], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
-        yes = _widen(context, builder, arguments[1], then, lanes)
-        return builder.select(mask, yes, _widen(context, builder, arguments[2], otherwise, lanes))
+        yes = _convert(context, builder, arguments[1], then, lanes)
+        return builder.select(mask, yes, _convert(context, builder, arguments[2], otherwise, lanes))
 
     return lanes(bits, then, otherwise), generate
 
@@ -207,8 +202,9 @@ def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
-@kernel
-def aligned(rows: int) -> np.ndarray:
-    """Room for `rows` Lanes, none of which straddles a cache line: that would double the cost of a load."""
-    room = np.empty((rows + 1) * LANES)
-    return room[(64 - np.int64(room.ctypes.data) % 64) % 64 // 8 :]
+def aligned(*shape: int, precision: type[np.floating] = np.float32) -> np.ndarray:
+    """Room for Lanes, none of which straddles a cache line: that would double the cost of a load."""
+    size = math.prod(shape) * LANES * np.dtype(precision).itemsize
+    room = np.empty(size + 64, np.uint8)
+    start = -room.__array_interface__["data"][0] % 64
+    return room[start : start + size].view(precision).reshape(*shape, LANES)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.calls.lanes import aligned
 from hbdseg.calls.packed import LANES
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import Cohort
@@ -47,7 +48,7 @@ class BatchData:
 
     def evidence(self, bounds: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
         """float32 (steps, LANES), for the steps that start at these sites."""
-        evidence = np.empty((len(bounds) - 1, LANES), np.float32)
+        evidence = aligned(len(bounds) - 1)
         step_evidence(self.markers, self.samples, bounds, epsilon, evidence)
         return evidence
 
@@ -103,7 +104,7 @@ def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None)
     epsilon = np.full(LANES, EPSILON_START if fixed_epsilon is None else float(fixed_epsilon))
     if fixed_epsilon is None:
         epsilon[: data.samples] = np.maximum(data.batch.error_level, EPSILON_START)
-    problem = HbdProblem(model, steps, data.evidence(bounds, epsilon))
+    problem = HbdProblem(model, steps, data.evidence(bounds, epsilon), precision=np.float32)
     problem.upper = model.upper_bounds(data.batch.inbred_line)
     start = model.starts(data.batch.hbd_share)
     layers, em_step = problem.decode(start, model.hbd_layers)
@@ -122,7 +123,7 @@ def fit_model(model: Model, data: BatchData, fixed_epsilon: float | None, optimi
     decoded = model.for_decoding(solution.theta)
 
     evidence = _evidence_on_all_steps(data, problem.evidence, epsilon)
-    layers, _ = HbdProblem(model, data.layout.steps, evidence).decode(decoded, len(model.rates))
+    layers, _ = HbdProblem(model, data.layout.steps, evidence, precision=np.float32 if model.windowed else np.float64).decode(decoded, len(model.rates))
     posterior = layer_posterior(layers, model.hbd_layers, data.samples)
     reported = epsilon[: data.samples]
     if not model.windowed:

@@ -6,13 +6,16 @@ share[k], else as k+1 with probability share[k+1], and so on (Druet & Gautier 20
 
 A step with evidence R has the emission (1 - artefact) R + artefact in a homozygous state, and (1 - chance) + chance R
 in state K. The distance to a chain's first step is infinite.
+
+It works in the precision of its parameters. Single precision suffices for windows, given three cares: a probability
+and its complement add up to exactly 1, and the likelihood and each chain's sums are added up in double precision.
 """
 
 from typing import Any
 
 import numpy as np
 
-from hbdseg.calls.lanes import aligned, clip, exponent, load, mantissa, registers, spread, store, where_equal
+from hbdseg.calls.lanes import as_precise, clip, exponent, load, mantissa, registers, spread, store, where_equal
 from hbdseg.compiled import helper, kernel
 
 # Rows of the parameter array; the layers' rates and then their shares follow.
@@ -30,7 +33,15 @@ ARTEFACT, CHANCE, LAYERS = range(3)
 ) = range(8)
 
 _HALVINGS = 10
-_SLOTS = 32  # distances whose transitions are remembered, since windows are a few multiples of one distance apart
+SLOTS = 32  # distances whose transitions are remembered, since windows are a few multiples of one distance apart
+# Evidence is held between these. Past the upper one it multiplies every state's emission alike.
+_LEAST_EVIDENCE, _MOST_EVIDENCE = 2.0**-70, 2.0**32
+
+
+@helper
+def _with_exact_complement(probability: Any) -> Any:
+    """Rounded so that 1 minus it is exact. The same small error at every step would add up."""
+    return 1.0 - (1.0 - probability)
 
 
 @helper
@@ -49,13 +60,14 @@ def _transitions(parameters: np.ndarray, layers: int, cm: float, known: np.ndarr
 
     K rows give the chance that no layer up to k breaks, K that layer k is the first to break, and 3 give lengths.
     """
-    slot = int(min(10 * cm + 0.5, _SLOTS - 1))
+    slot = int(min(10 * cm + 0.5, SLOTS - 1))
     row = slot * (2 * layers + 3)
     if known[slot] != cm:
         known[slot] = cm
-        before = spread(0.0)
+        before = as_precise(0.0, load(parameters, 0))
         for k in range(layers):
-            broken = spread(1.0) if cm == np.inf else _broken(load(parameters, LAYERS + k) * cm)
+            rate = load(parameters, LAYERS + k)
+            broken = as_precise(1.0, rate) if cm == np.inf else _with_exact_complement(_broken(rate * cm))
             store(table, row + k, 1.0 - broken)
             store(table, row + layers + k, broken - before)
             before = broken
@@ -82,6 +94,12 @@ def _predict(layers: int, state: Any, table: np.ndarray, row: int, share: Any, t
     out[layers] = load(table, row + layers - 1) * state[layers] + passed
 
 
+@helper
+def _add(sums: np.ndarray, row: int, value: Any) -> None:
+    before = load(sums, row)
+    store(sums, row, before + as_precise(value, before))
+
+
 @kernel
 def forward_backward(
     states: tuple[int, ...],
@@ -89,6 +107,7 @@ def forward_backward(
     distance: np.ndarray,
     chains: np.ndarray,
     parameters: np.ndarray,
+    table: np.ndarray,
     history: np.ndarray,
     sums: np.ndarray,
     posterior: np.ndarray,
@@ -97,28 +116,30 @@ def forward_backward(
 
     `states` is any tuple of K + 1 numbers; its length is part of its type, so the loops over layers are unrolled.
     `evidence` is float32 (steps, LANES) and `distance` (steps,) the cM from the step before. `chains` holds each
-    chain's first step and the end of the last. `history` is room for K + 2 Lanes a step of the longest chain;
-    if it is empty, the forward pass alone is run, which gives the likelihood.
+    chain's first step and the end of the last. `table` is room for SLOTS times 2K + 3 Lanes, and `history` for K + 2
+    a step of the longest chain; if that is empty, the forward pass alone is run, which gives the likelihood.
     """
     layers, wanted = len(states) - 1, posterior.shape[1]
+    artefact, chance = _with_exact_complement(load(parameters, ARTEFACT)), _with_exact_complement(load(parameters, CHANCE))
+    zero = as_precise(0.0, chance)
     # Each register holds one Lanes for each state k. docs/method.md derives the sums in the same words.
-    share = registers(states)  # the chance that a redraw which gets as far as layer k stops there
-    state = registers(states)  # forward: P(calls up to the step before, and state k there)
-    tail = registers(states)  # the same for state k or a later one, which a first break in layer k redraws
-    reach = registers(states)  # the same for a redraw, on the way to this step, that gets as far as layer k
-    predicted = registers(states)  # the same for state k at this step
-    later = registers(states)  # backward: P(calls after this step | state k here)
-    emitted = registers(states)  # the same with this step's calls
-    redrawn = registers(states)  # `emitted`, averaged over the outcomes of a redraw that gets as far as layer k
-    by_rate = registers(states)  # the slope of the log-likelihood by layer k's rate
-    by_share = registers(states)  # by its share
-    by_rest = registers(states)  # by 1 - share, taken as a factor of its own
-    known, table = np.full(_SLOTS, -1.0), aligned(_SLOTS * (2 * layers + 3))
-    artefact, chance = load(parameters, ARTEFACT), load(parameters, CHANCE)
+    share = registers(states, zero)  # the chance that a redraw which gets as far as layer k stops there
+    state = registers(states, zero)  # forward: P(calls up to the step before, and state k there)
+    tail = registers(states, zero)  # the same for state k or a later one, which a first break in layer k redraws
+    reach = registers(states, zero)  # the same for a redraw, on the way to this step, that gets as far as layer k
+    predicted = registers(states, zero)  # the same for state k at this step
+    later = registers(states, zero)  # backward: P(calls after this step | state k here)
+    emitted = registers(states, zero)  # the same with this step's calls
+    redrawn = registers(states, zero)  # `emitted`, averaged over the outcomes of a redraw that gets as far as layer k
+    by_rate = registers(states, zero)  # the slope of the log-likelihood by layer k's rate
+    by_share = registers(states, zero)  # by its share
+    by_rest = registers(states, zero)  # by 1 - share, taken as a factor of its own
+    known = np.full(SLOTS, -1.0)
     for k in range(layers):
-        share[k] = load(parameters, LAYERS + layers + k)
-    likelihood, doublings, first_layer_cm = spread(1.0), spread(0.0), spread(0.0)
-    by_artefact = by_no_artefact = by_chance = by_no_chance = spread(0.0)
+        share[k] = _with_exact_complement(load(parameters, LAYERS + layers + k))
+    likelihood, doublings = spread(1.0), spread(0.0)
+    for number in range(len(sums)):
+        store(sums, number, zero)
     width = layers + 2  # rows of `history` a step: the states and their scale
     cm, row = -1.0, 0  # the last distance, and where `table` has its transitions
 
@@ -126,41 +147,44 @@ def forward_backward(
         begin, end = chains[chain], chains[chain + 1]
         # Forward. The likelihood is kept as a mantissa and a count of doublings, which spares a logarithm a step.
         for k in range(layers + 1):
-            state[k] = spread(1.0 if k == layers else 0.0)
+            state[k] = as_precise(1.0 if k == layers else 0.0, zero)
         for step in range(begin, end):
             if distance[step] != cm:
                 cm = distance[step]
                 row = _transitions(parameters, layers, cm, known, table)
             _predict(layers, state, table, row, share, tail, reach, predicted)
             # Rescaling by the total of the step before lets the slow division run beside the transition.
-            ratio, scale = load(evidence, step), 1.0 / tail[0]
+            whole_ratio, scale = as_precise(load(evidence, step), zero), 1.0 / tail[0]
+            ratio = clip(whole_ratio, _LEAST_EVIDENCE, _MOST_EVIDENCE)
             if len(history):
                 for k in range(layers + 1):
                     store(history, (step - begin) * width + k, state[k])
                 store(history, (step - begin) * width + layers + 1, scale)
-            homozygous = (1.0 - artefact) * ratio + artefact
+            homozygous = ((1.0 - artefact) * ratio + artefact) * scale
             for k in range(layers):
-                state[k] = predicted[k] * homozygous * scale
-            state[layers] = predicted[layers] * ((1.0 - chance) + chance * ratio) * scale
-            likelihood *= tail[0]
+                state[k] = predicted[k] * homozygous
+            state[layers] = predicted[layers] * (((1.0 - chance) + chance * ratio) * scale)
+            likelihood *= as_precise(tail[0] * clip(whole_ratio * (1 / _MOST_EVIDENCE), 1.0, np.inf), likelihood)
             if step % 4 == 0:
                 doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
         total = state[layers]
         for k in range(layers):
             total += state[k]
-        likelihood *= total
+        likelihood *= as_precise(total, likelihood)
         doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
 
         # Backward. Starting from 1 / total makes each product of a forward and a backward value a posterior.
         for k in range(layers + 1):
-            later[k] = 1.0 / total
+            later[k], by_rate[k], by_share[k], by_rest[k] = 1.0 / total, zero, zero, zero
+        by_artefact = by_no_artefact = by_chance = by_no_chance = first_layer_cm = zero
         for step in range(end - 1, begin - 1 if len(history) else end, -1):
             if distance[step] != cm:
                 cm = distance[step]
                 row = _transitions(parameters, layers, cm, known, table)
             for k in range(layers + 1):
                 state[k] = load(history, (step - begin) * width + k)
-            ratio, scale = load(evidence, step), load(history, (step - begin) * width + layers + 1)
+            ratio = clip(as_precise(load(evidence, step), zero), _LEAST_EVIDENCE, _MOST_EVIDENCE)
+            scale = load(history, (step - begin) * width + layers + 1)
             _predict(layers, state, table, row, share, tail, reach, predicted)
 
             homozygous = ((1.0 - artefact) * ratio + artefact) * scale
@@ -190,7 +214,7 @@ def forward_backward(
             after_break = load(table, row + layers) * redrawn[0]
             for k in range(layers):
                 by_break = tail[k] * redrawn[k] - tail[k + 1] * redrawn[k + 1] - state[k] * emitted[k]
-                by_rate[k] += by_break * (load(table, row + k) * min(cm, 1e300))
+                by_rate[k] += by_break * (load(table, row + k) * min(cm, 1e30))
                 after_break = after_break + load(table, row + layers + k) * redrawn[k] if k else after_break
                 later[k] = load(table, row + k) * emitted[k] + after_break
             later[layers] = load(table, row + layers - 1) * emitted[layers] + after_break
@@ -199,15 +223,15 @@ def forward_backward(
                 + load(table, row + 2 * layers + 1) * (state[0] * redrawn[0] + tail[0] * share[0] * emitted[0])
                 + load(table, row + 2 * layers + 2) * (tail[0] * share[0] * redrawn[0])
             )
+        _add(sums, ARTEFACT_SLOPE, by_artefact)
+        _add(sums, NO_ARTEFACT_SLOPE, by_no_artefact)
+        _add(sums, CHANCE_SLOPE, by_chance)
+        _add(sums, NO_CHANCE_SLOPE, by_no_chance)
+        _add(sums, FIRST_LAYER_CM, first_layer_cm)
+        for k in range(layers):
+            _add(sums, LAYER_SUMS + k, by_rate[k])
+            _add(sums, LAYER_SUMS + layers + k, by_share[k])
+            _add(sums, LAYER_SUMS + 2 * layers + k, by_rest[k])
 
     store(sums, LIKELIHOOD_MANTISSA, likelihood)
     store(sums, LIKELIHOOD_EXPONENT, doublings)
-    store(sums, ARTEFACT_SLOPE, by_artefact)
-    store(sums, NO_ARTEFACT_SLOPE, by_no_artefact)
-    store(sums, CHANCE_SLOPE, by_chance)
-    store(sums, NO_CHANCE_SLOPE, by_no_chance)
-    store(sums, FIRST_LAYER_CM, first_layer_cm)
-    for k in range(layers):
-        store(sums, LAYER_SUMS + k, by_rate[k])
-        store(sums, LAYER_SUMS + layers + k, by_share[k])
-        store(sums, LAYER_SUMS + 2 * layers + k, by_rest[k])

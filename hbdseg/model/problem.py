@@ -19,14 +19,15 @@ class HbdProblem:
     (steps,), any number of rows are fitted to it.
     """
 
-    def __init__(self, model: Model, steps: Steps, evidence: np.ndarray, constant: np.ndarray | float = 0.0) -> None:
+    def __init__(self, model: Model, steps: Steps, evidence: np.ndarray, constant: np.ndarray | float = 0.0, precision: type[np.floating] = np.float64) -> None:
         self.model, self.steps, self.constant = model, steps, constant
         self.names, self.stopping = model.names, model.stopping
         self.lower, self.upper = model.values("low"), model.values("high")
         self._one_sample = evidence.ndim == 1
         self.evidence = np.repeat(evidence[:, None], LANES, axis=1) if self._one_sample else evidence
         self._rows, self._layers = model.values("row"), len(model.rates)
-        self._history = aligned(steps.longest_chain * (self._layers + 2))
+        self._table = aligned(kernel.SLOTS * (2 * self._layers + 3), precision=precision)
+        self._history = aligned(steps.longest_chain * (self._layers + 2), precision=precision)
 
     def random_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform within the bounds, but with shares under 0.5 and a under 10, as in the QNEM paper."""
@@ -60,11 +61,11 @@ class HbdProblem:
     def _pass(self, parameters: np.ndarray, layers: int, backward: bool) -> tuple[np.ndarray, np.ndarray]:
         """One call of the kernel: its sums, and the posterior of the first `layers` layers."""
         steps, history = self.steps, self._history if backward else self._history[:0]
-        padded = parameters.take(np.arange(LANES), axis=1, mode="clip")
+        padded = parameters.take(np.arange(LANES), axis=1, mode="clip").astype(history.dtype)
         sums = np.empty((LAYER_SUMS + 3 * self._layers, LANES))
-        posterior = np.empty((len(steps.distance), layers, LANES), np.float32)
+        posterior = aligned(len(steps.distance), layers)
         states = (0,) * (self._layers + 1)
-        kernel.forward_backward(states, self.evidence, steps.distance, steps.chains, padded, history, sums, posterior)
+        kernel.forward_backward(states, self.evidence, steps.distance, steps.chains, padded, self._table, history, sums, posterior)
         return sums, posterior
 
     def _loglik(self, sums: np.ndarray) -> np.ndarray:

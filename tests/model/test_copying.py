@@ -35,9 +35,7 @@ def random_case(rng, sites, haplotypes):
 
 
 def predictions(alleles, calls, prior, errors, direction):
-    out = np.empty((len(calls.row), 3), np.float32)
-    copy_along(packed(alleles), calls, Copying(padded(prior), 3.0, errors), direction, out)
-    return out
+    return copy_along(packed(alleles), calls, Copying(padded(prior), 3.0, errors), direction)
 
 
 def shows_alt(alleles, calls, errors):

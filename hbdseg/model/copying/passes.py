@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.calls.lanes import add_up, aligned, load_singles, spread_single, store, where_bit
+from hbdseg.calls.lanes import add_up, aligned, as_precise, load, spread, store, where_bit
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LANES
 from hbdseg.compiled import helper, kernel
 
@@ -53,15 +53,21 @@ def _with_errors(if_ref: float, if_alt: float, ref_error: float, alt_error: floa
     return if_ref + ref_error * (if_alt - if_ref), if_alt + alt_error * (if_ref - if_alt)
 
 
+def copy_along(panel: np.ndarray, calls: PanelCalls, model: Copying, direction: int) -> np.ndarray:
+    """float32 (calls, 3), going forward if `direction` is 1 and backward if it is -1."""
+    out = np.empty((len(calls.row), 3), np.float32)
+    _copy_along(panel, calls, model, direction, aligned(2, panel.shape[1]), out)
+    return out
+
+
 @kernel
-def copy_along(panel: np.ndarray, calls: PanelCalls, model: Copying, direction: int, out: np.ndarray) -> None:
-    """Fill `out`, float32 (calls, 3), going forward if `direction` is 1 and backward if it is -1."""
-    words, count, prior, zero = panel.shape[1], len(calls.row), model.prior, spread_single(0)
-    one_copy, two_copies = aligned(words).view(np.float32), aligned(words).view(np.float32)
+def _copy_along(panel: np.ndarray, calls: PanelCalls, model: Copying, direction: int, room: np.ndarray, out: np.ndarray) -> None:
+    words, count, prior, zero = panel.shape[1], len(calls.row), model.prior, spread(np.float32(0))
+    one_copy, two_copies = room[0], room[1]
     call = 0 if direction > 0 else count - 1
     carriers = zero
     for word in range(words if count else 0):
-        weights = load_singles(prior, word)
+        weights = load(prior, word)
         store(one_copy, word, weights)
         store(two_copies, word, weights)
         carriers += where_bit(panel[calls.row[call], word], weights, zero)
@@ -81,16 +87,16 @@ def copy_along(panel: np.ndarray, calls: PanelCalls, model: Copying, direction: 
         # One sweep weighs this call, lets the haplotypes switch, and sums the weights of the next site's carriers.
         switches = model.switches_per_cm * (abs(calls.cm[following] - calls.cm[call]) + 1e-5)
         stay = 1 / (1 + switches * (1 + switches / 2))  # near enough to exp(-switches), and quicker
-        one_if_ref, one_if_alt = spread_single(stay * one_ref / inside), spread_single(stay * one_alt / inside)
-        two_if_ref, two_if_alt = spread_single(stay * two_ref / outside), spread_single(stay * two_alt / outside)
-        switched = spread_single(1 - stay)
+        one_if_ref, one_if_alt = as_precise(stay * one_ref / inside, zero), as_precise(stay * one_alt / inside, zero)
+        two_if_ref, two_if_alt = as_precise(stay * two_ref / outside, zero), as_precise(stay * two_alt / outside, zero)
+        switched = as_precise(1 - stay, zero)
         one_total = one_carriers = two_total = two_carriers = zero
         row, next_row = np.uint64(calls.row[call]), np.uint64(calls.row[following])
         for word in range(words):
             here, there = panel[row, np.uint64(word)], panel[next_row, np.uint64(word)]
-            arriving = load_singles(prior, word) * switched
-            one = load_singles(one_copy, word) * where_bit(here, one_if_alt, one_if_ref) + arriving
-            two = load_singles(two_copies, word) * where_bit(here, two_if_alt, two_if_ref) + arriving
+            arriving = load(prior, word) * switched
+            one = load(one_copy, word) * where_bit(here, one_if_alt, one_if_ref) + arriving
+            two = load(two_copies, word) * where_bit(here, two_if_alt, two_if_ref) + arriving
             store(one_copy, word, one)
             store(two_copies, word, two)
             one_total, one_carriers = one_total + one, where_bit(there, one_carriers + one, one_carriers)
@@ -105,8 +111,8 @@ def sum_over_alt_alleles(panel: np.ndarray, rows: np.ndarray, values: np.ndarray
     """float32: for each haplotype, the sum of `values` over those of the `rows` where it has ALT."""
     sums = np.zeros(panel.shape[1] * LANES, np.float32)
     for call in range(len(rows)):
-        value = spread_single(values[call])
+        value = spread(values[call])
         for word in range(panel.shape[1]):
-            before = load_singles(sums, word)
+            before = load(sums, word)
             store(sums, word, where_bit(panel[rows[call], word], before + value, before))
     return sums

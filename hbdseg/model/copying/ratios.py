@@ -6,7 +6,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from hbdseg.calls.lanes import aligned
-from hbdseg.calls.packed import HET, LANES, LIKELIHOODS, NO_CALL, genotypes_of
+from hbdseg.calls.packed import HET, LIKELIHOODS, NO_CALL, genotypes_of
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import LEAST_MARKERS, Cohort
 from hbdseg.cohort.panel.haplotypes import ABSENT, Haplotypes, Panel
@@ -75,7 +75,7 @@ def _tuned_model(
         batch.notes[lane].append(
             f"is in the panel as {some(compress(haplotypes.people, left_out))}, which it does not copy"
         )
-    prior = aligned(haplotypes.words).view(np.float32)[: haplotypes.words * LANES]
+    prior = aligned(haplotypes.words).ravel()
     prior[:] = 0
     prior[: haplotypes.count] = prior_weights(kinship, np.repeat(~left_out, 2))
     return tune(rows, calls, prior)
@@ -83,12 +83,9 @@ def _tuned_model(
 
 def _both_ways(haplotypes: Haplotypes, model: Copying, calls: PanelCalls) -> np.ndarray:
     """The geometric mean of r from either side, since a pass notices the end of a segment only some calls late."""
-    rows, count = haplotypes.rows(), len(calls.row)
-    predicted, product = np.empty((count, 3), np.float32), np.ones(count, np.float32)
-    for direction in (1, -1):
-        copy_along(rows, calls, model, direction, predicted)
-        product *= predicted[:, INSIDE] / predicted[:, OUTSIDE]
-    return np.sqrt(product)
+    rows = haplotypes.rows()
+    forward, backward = (copy_along(rows, calls, model, direction) for direction in (1, -1))
+    return np.sqrt(forward[:, INSIDE] / forward[:, OUTSIDE] * backward[:, INSIDE] / backward[:, OUTSIDE])
 
 
 def _judge_information(batch: SampleBatch, lane: int, cohort: Cohort, sites: np.ndarray, ratios: np.ndarray) -> None:

@@ -82,17 +82,15 @@ def tune(panel: np.ndarray, calls: PanelCalls, prior: np.ndarray) -> Copying:
     stretches = min(_STRETCHES, len(calls.row) // stretch)
     starts = np.linspace(0, len(calls.row) - stretch, stretches).astype(int)
     some = calls.at((starts[:, None] + np.arange(stretch)).ravel())
-    predicted = np.empty((len(some.row), 3), np.float32)
+    middle, usual_errors = len(_SWITCH_RATES) // 2, np.full(_ERROR_KINDS.shape, _USUAL_ERROR)
+    errors = _fit_errors(some, copy_along(panel, some, Copying(prior, _SWITCH_RATES[middle], usual_errors), 1))
 
-    def loglik(errors: np.ndarray, rate: float) -> float:
-        copy_along(panel, some, Copying(prior, rate, errors), 1, predicted)
+    def loglik(step: int) -> float:
+        predicted = copy_along(panel, some, Copying(prior, _SWITCH_RATES[step], errors), 1)
         by_stretch = np.log(predicted[:, [INSIDE, OUTSIDE]].T).reshape(2, stretches, stretch).sum(axis=2, dtype=float)
         return float(np.logaddexp(*(by_stretch + np.log([[_HBD_SHARE], [1 - _HBD_SHARE]]))).sum())
 
-    middle, errors = len(_SWITCH_RATES) // 2, np.full(_ERROR_KINDS.shape, _USUAL_ERROR)
-    loglik(errors, _SWITCH_RATES[middle])
-    errors = _fit_errors(some, predicted)
-    return Copying(prior, _SWITCH_SHARE * _climb(lambda step: loglik(errors, _SWITCH_RATES[step]), middle), errors)
+    return Copying(prior, _SWITCH_SHARE * _climb(loglik, middle), errors)
 
 
 def _climb(loglik: Callable[[int], float], step: int) -> float:

@@ -25,7 +25,7 @@ def run_table(
     data = fit.data
     if data.layout.windowed:
         model, theta = DefaultModel(), np.tile(_THETA, (data.samples, 1))
-        layers, _ = HbdProblem(model, data.layout.steps, fit.first_evidence).decode(theta, len(model.rates))
+        layers, _ = HbdProblem(model, data.layout.steps, fit.first_evidence, precision=np.float32).decode(theta, len(model.rates))
         posterior = layer_posterior(layers, len(model.rates), data.samples)
         cutting = Cutting(_THRESHOLD, True, least_bp, LONG_GAP_BP)
         found = locate_segments(
