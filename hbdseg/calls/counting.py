@@ -41,8 +41,8 @@ def count_genotypes(genotypes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 @kernel
 def _count_genotypes(genotypes: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> None:
     for stretch in range(len(bounds) - 1):
-        hom_ref = het = hom_alt = spread(0.0)
-        for site in range(bounds[stretch], bounds[stretch + 1]):
+        hom_ref = het = hom_alt = spread(np.float32(0))  # exact up to 16 million
+        for site in range(np.uint64(bounds[stretch]), np.uint64(bounds[stretch + 1])):
             low, high = genotypes[site] & ALL_LANES, genotypes[site] >> LANES
             hom_ref = where_bit(low | high, hom_ref, hom_ref + 1.0)
             het = where_bit(low & ~high, het + 1.0, het)

@@ -116,7 +116,7 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarra
         hbd_share=np.where(inbred, _LINE_HBD_SHARE, low_share),
         error_level=np.where(inbred & (low_share <= 0.5), [signs.level for signs in exam.signs], low_ratio * ~copied),
         het_level=het_level,
-        information=np.array([cohort.bins.information(hets) for hets in exam.bin_calls[:count] * het_level[:, None]]),
+        information=cohort.bins.information(exam.bin_calls[:count] * het_level[:, None]),
         copied=copied,
         pseudo_haploid=pseudo_haploid,
         hidden_hets=np.where(pseudo_haploid, 1, [max(1 - signs.high, 0) for signs in exam.signs]),

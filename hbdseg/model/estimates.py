@@ -4,7 +4,7 @@ import numpy as np
 
 from hbdseg.genome.windows import WINDOW_CM, Grid
 from hbdseg.model.fitting import Fit
-from hbdseg.model.models import LEAST_SHARE, TYPICAL_A
+from hbdseg.model.models import LEAST_SHARE
 from hbdseg.model.uncertainty import HALF_CHI_SQUARE_95, f_interval, p_inbred
 
 
@@ -12,14 +12,14 @@ def sample_estimates(
     fit: Fit, posteriors: np.ndarray, runs: dict[str, np.ndarray], grid: Grid
 ) -> dict[str, np.ndarray]:
     """What is estimated of each sample, reported or not, from its posterior by window and the autosomal runs."""
-    model, layout = fit.problem.model, fit.data.layout
+    model, layout = fit.model, fit.data.layout
     window_cm = grid.cm[layout.windows[: layout.autosomal_windows]]
     weights = (window_cm / max(window_cm.sum(), 1e-9)).astype(np.float32)
     run_bp = np.bincount(runs["sample"] - fit.data.batch.samples[0], runs["end"] - runs["start"], fit.data.samples)
     return {
         **_inbreeding(fit),
         "epsilon": np.where(fit.data.batch.copied, fit.data.batch.copy_error, fit.reported_epsilon),
-        "f_realised": np.array([(row[: len(weights)] * weights).sum(dtype=float) for row in posteriors]),
+        "f_realised": (posteriors[:, : len(weights)] * weights).sum(axis=1).astype(float),
         "f_roh": run_bp / max(layout.autosomal_bp, 1),
         **model.sample_columns(fit.decoded, fit.layers, weights),
     }
@@ -50,13 +50,12 @@ def sample_table(fit: Fit, estimates: dict[str, np.ndarray]) -> dict[str, np.nda
 
 def _inbreeding(fit: Fit) -> dict[str, np.ndarray]:
     """f and a, and how sure f is."""
-    model, steps = fit.problem.model, fit.problem.steps
+    model, steps = fit.model, fit.data.layout.fitted
     f, a = model.f_and_a(fit.solution.theta)
     cm, chains = steps.cm + WINDOW_CM, len(steps.chains) - 1
-    samples = zip(f, a, fit.data.batch.information, strict=True)
-    low, high = np.array([f_interval(*sample, cm, chains, model.a_bounds) for sample in samples]).T
+    low, high = f_interval(f, a, fit.data.batch.information, cm, chains, model.a_bounds)
     loglik = -fit.solution.objective - model.log_prior(fit.solution.theta)
-    gain = loglik - fit.loglik_with(0.0, TYPICAL_A)
+    gain = loglik - fit.outbred_loglik
     return {
         "f": np.where(f < 2 * LEAST_SHARE * model.hbd_layers, 0, f),
         "f_low": np.where(gain < HALF_CHI_SQUARE_95, 0, low),

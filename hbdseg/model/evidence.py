@@ -10,7 +10,8 @@ from hbdseg.cohort.frequencies.classes import OWN_VARIANT
 from hbdseg.compiled import helper, kernel
 
 _RAREST = 1e-4  # the least frequency that an allele is given
-_STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e150
+_STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e100
+_SITES_BETWEEN_CLIPS = 32
 
 EPSILON_START, _HIGHEST_EPSILON = 0.02, 0.65
 _PRIOR_EPSILON, _PRIOR_ERRORS = 0.005, 2.0
@@ -82,21 +83,23 @@ def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: n
     for lane in range(samples):
         lane_by_lane |= markers.population[lane] != population
     classes, each, error = markers.classes[population], np.ones(LANES), load(epsilon, 0)
+    factors = np.empty(markers.ratios.shape)
+    for row in range(2 * len(factors)):
+        store(factors, row, error + (1.0 - error) * load(markers.ratios, row))
     for step in range(len(bounds) - 1):
         product = spread(1.0)
-        for site in range(np.uint64(bounds[step]), np.uint64(bounds[step + 1])):
-            if lane_by_lane:
-                for lane in range(samples):
-                    each[lane] = ratio_at(markers, site, lane)
-                ratio = load(each, 0)
-            else:
-                ref = load(markers.ratios, 2 * np.int64(classes[site, HOM_REF]))
-                alt = load(markers.ratios, 2 * np.int64(classes[site, HOM_ALT]) + 1)
-                low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
-                ratio = where_bit(low, where_bit(high, 1.0, 0.0), where_bit(high, alt, ref))
-            product *= ratio + error * (1.0 - ratio)
-            if site % 16 == 0:
-                product = clip(product, 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
+        for first in range(bounds[step], bounds[step + 1], _SITES_BETWEEN_CLIPS):
+            for site in range(np.uint64(first), np.uint64(min(first + _SITES_BETWEEN_CLIPS, bounds[step + 1]))):
+                if lane_by_lane:
+                    for lane in range(samples):
+                        each[lane] = ratio_at(markers, site, lane)
+                    product *= error + (1.0 - error) * load(each, 0)
+                else:
+                    ref = load(factors, 2 * np.int64(classes[site, HOM_REF]))
+                    alt = load(factors, 2 * np.int64(classes[site, HOM_ALT]) + 1)
+                    low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
+                    product *= where_bit(low, where_bit(high, 1.0, error), where_bit(high, alt, ref))
+            product = clip(product, 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
         store(out, step, clip(product, 1 / _STEP_LIMIT, _STEP_LIMIT))
 
 
@@ -122,6 +125,7 @@ def estimate_epsilon(
     markers: Markers,
     lane: int,
     bounds: np.ndarray,
+    rows: np.ndarray,
     evidence: np.ndarray,
     posterior: np.ndarray,
     artefact: float,
@@ -130,20 +134,23 @@ def estimate_epsilon(
     """A better error rate from the steps that are confidently HBD, and whether they were enough to tell it.
 
     Elsewhere the likelihood would take old mutations for errors. The step is Newton-like, and exact for hets.
+    `posterior` is for the steps that have these `rows` of `bounds` and `evidence`.
     """
     errors = exposure = calls = 0.0
-    for step in range(1, len(bounds) - 2):
+    for step in range(1, len(rows) - 1):
         if posterior[step] < _CONFIDENT or min(posterior[step - 1], posterior[step + 1]) < _CONFIDENT:
             continue
-        clean = (1 - artefact) * evidence[step, lane]
+        row = rows[step]
+        clean = (1 - artefact) * evidence[row, lane]
         weight = posterior[step] * clean / (clean + artefact)
-        for site in range(bounds[step], bounds[step + 1]):
+        for site in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             ratio = ratio_at(markers, site, lane)
             slope = epsilon * (1 - ratio) / (ratio + epsilon * (1 - ratio))
             errors += weight * slope * slope
-            exposure += weight * slope * (slope - 1) / epsilon
-        calls += bounds[step + 1] - bounds[step]
+            exposure += weight * slope * (slope - 1)
+        calls += bounds[row + 1] - bounds[row]
         if calls > _ENOUGH_FOR_EPSILON and errors > 10 * _PRIOR_ERRORS:
             break
+    exposure /= epsilon
     estimate = (errors + _PRIOR_ERRORS) / (max(exposure, 0.0) + _PRIOR_ERRORS / _PRIOR_EPSILON)
     return min(estimate, _HIGHEST_EPSILON), exposure >= _TELLING_HETS

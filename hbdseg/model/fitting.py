@@ -1,19 +1,21 @@
 """Fitting a model to a batch of samples: evidence, the error rate, the other parameters and the posterior."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.calls.lanes import aligned
+from hbdseg.calls.lanes import aligned, clip, load, store
 from hbdseg.calls.packed import LANES
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import Cohort
+from hbdseg.compiled import kernel
 from hbdseg.model.copying.ratios import copied_ratios
 from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, outbred_loglik, step_evidence
 from hbdseg.model.kernel import ARTEFACT
 from hbdseg.model.layout import Layout
-from hbdseg.model.models import LEAST_SHARE, Model
+from hbdseg.model.models import LEAST_SHARE, TYPICAL_A, Model
 from hbdseg.model.problem import HbdProblem
 from hbdseg.optimize import Solution, minimize
 
@@ -46,124 +48,137 @@ class BatchData:
     def samples(self) -> int:
         return len(self.batch.samples)
 
-    def evidence(self, bounds: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
-        """float32 (steps, LANES), for the steps that start at these sites."""
-        evidence = aligned(len(bounds) - 1)
-        step_evidence(self.markers, self.samples, bounds, epsilon, evidence)
+    def evidence(self, epsilon: np.ndarray) -> np.ndarray:
+        """float32 (steps, LANES), for all steps."""
+        evidence = aligned(len(self.layout.steps))
+        step_evidence(self.markers, self.samples, self.layout.markers.bounds, epsilon, evidence)
         return evidence
+
+
+class PosedBatch(NamedTuple):
+    """A batch that is ready for an optimiser. The arrays have an entry for each sample, or for each of LANES."""
+
+    data: BatchData
+    start: np.ndarray
+    upper: np.ndarray  # the bounds of each sample's parameters
+    constant: np.ndarray  # the part of the log-likelihood that the evidence leaves out
+    epsilon: np.ndarray  # as used in the evidence
+    epsilon_told: np.ndarray  # bool: whether that is more than the prior
+    evidence: np.ndarray  # float32 (steps, LANES)
+    first_epsilon: np.ndarray  # the same two before the error rate was estimated, which owe nothing to the fit
+    first_evidence: np.ndarray
 
 
 @dataclass(frozen=True)
 class Fit:
     """The arrays have a last or only axis of samples, or of LANES where they come from the kernel."""
 
-    data: BatchData
-    problem: HbdProblem
+    posed: PosedBatch
+    model: Model
     solution: Solution
+    outbred_loglik: np.ndarray  # at f = 0, with the remaining parameters as fitted
     decoded: np.ndarray  # the parameters behind the posterior
-    epsilon: np.ndarray  # as used in the evidence
     reported_epsilon: np.ndarray  # NaN where the data say nothing of it
-    evidence: np.ndarray  # float32 (steps, LANES)
-    first_epsilon: np.ndarray  # the same two before the error rate was estimated, which owe nothing to the fit
-    first_evidence: np.ndarray
     layers: np.ndarray  # float32 (steps, layers, LANES), the posterior of each
     posterior: np.ndarray  # float32 (samples, steps), of HBD
 
-    def loglik_with(self, f: float, a: float) -> np.ndarray:
-        """The log-likelihood at other values of f and a, with the remaining parameters as fitted."""
-        return self.problem.loglik(self.problem.model.with_f_and_a(self.solution.theta, f, a))
+    @property
+    def data(self) -> BatchData:
+        return self.posed.data
 
 
-class PosedProblem(NamedTuple):
-    """A problem that is ready for an optimiser."""
-
-    problem: HbdProblem
-    start: np.ndarray
-    epsilon: np.ndarray  # in the problem's evidence, for each lane
-    epsilon_told: np.ndarray  # bool, for each sample: whether that is more than the prior
-    first_epsilon: np.ndarray  # before it was estimated
-    first_evidence: np.ndarray
-
-
-def pose(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedProblem:
+def pose(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedBatch:
     return _pose_on_windows(model, data, fixed_epsilon) if model.windowed else _pose_on_markers(model, data)
 
 
-def _pose_on_markers(model: Model, data: BatchData) -> PosedProblem:
+def _pose_on_markers(model: Model, data: BatchData) -> PosedBatch:
     """The error rate is one of the kernel's parameters here, so the evidence holds none."""
-    (steps, bounds, _), epsilon = data.layout.fitted, np.zeros(LANES)
-    constant = np.array([outbred_loglik(data.markers, lane, int(bounds[-1])) for lane in range(data.samples)])
-    problem = HbdProblem(model, steps, data.evidence(bounds, epsilon), constant)
-    start = model.starts(data.batch.hbd_share * data.batch.inbred_line)
-    return PosedProblem(problem, start, epsilon, np.ones(data.samples, bool), epsilon, problem.evidence)
+    epsilon, told, lanes = np.zeros(LANES), np.ones(data.samples, bool), range(data.samples)
+    constant = np.array([outbred_loglik(data.markers, lane, len(data.layout.fitted)) for lane in lanes])
+    start, evidence = model.starts(data.batch.hbd_share * data.batch.inbred_line), data.evidence(epsilon)
+    upper = np.broadcast_to(model.values("high"), start.shape)
+    return PosedBatch(data, start, upper, constant, epsilon, told, evidence, epsilon, evidence)
 
 
-def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedProblem:
+def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedBatch:
     """Begin with a decoding that needs no fit, since long segments show under any parameters."""
-    (steps, bounds, _), told = data.layout.fitted, np.ones(data.samples, bool)
-    epsilon = np.full(LANES, EPSILON_START if fixed_epsilon is None else float(fixed_epsilon))
+    first_epsilon = np.full(LANES, EPSILON_START if fixed_epsilon is None else float(fixed_epsilon))
     if fixed_epsilon is None:
-        epsilon[: data.samples] = np.maximum(data.batch.error_level, EPSILON_START)
-    problem = HbdProblem(model, steps, data.evidence(bounds, epsilon), precision=np.float32)
+        first_epsilon[: data.samples] = np.maximum(data.batch.error_level, EPSILON_START)
+    epsilon, told, start = first_epsilon.copy(), np.ones(data.samples, bool), model.starts(data.batch.hbd_share)
+    evidence = first_evidence = data.evidence(first_epsilon)
+    problem = HbdProblem(model, data.layout.fitted, [evidence], precision=model.precision)
     problem.upper = model.upper_bounds(data.batch.inbred_line)
-    start = model.starts(data.batch.hbd_share)
     layers, em_step = problem.decode(start, model.hbd_layers)
-    first_epsilon, first_evidence = epsilon.copy(), problem.evidence
     if fixed_epsilon is None:
         posterior = layer_posterior(layers, model.hbd_layers, data.samples)
-        epsilon[: data.samples], told = _epsilon(problem, data, start, posterior, epsilon)
-        problem.evidence = data.evidence(bounds, epsilon)
-    return PosedProblem(problem, em_step, epsilon, told, first_epsilon, first_evidence)
+        epsilon[: data.samples], told = _epsilon(model, data, evidence, start, posterior, first_epsilon)
+        evidence = data.evidence(epsilon)
+    constant = np.zeros(data.samples)
+    return PosedBatch(data, em_step(), problem.upper, constant, epsilon, told, evidence, first_epsilon, first_evidence)
 
 
-def fit_model(model: Model, data: BatchData, fixed_epsilon: float | None, optimizer: str) -> Fit:
-    problem, start, epsilon, told, first_epsilon, first_evidence = pose(model, data, fixed_epsilon)
+def fit_batches_together(
+    model: Model, batches: Sequence[BatchData], fixed_epsilon: float | None, optimizer: str
+) -> Iterator[Fit]:
+    """Fit consecutive batches of one cohort. An optimiser's step takes Python no longer for many than for one."""
+    posed = [pose(model, data, fixed_epsilon) for data in batches]
+    evidence, constant = [batch.evidence for batch in posed], np.concatenate([batch.constant for batch in posed])
+    problem = HbdProblem(model, batches[0].layout.fitted, evidence, constant, model.precision)
+    problem.upper, start = np.vstack([batch.upper for batch in posed]), np.vstack([batch.start for batch in posed])
     # The paper's tolerance leaves the fifth digit of f open.
     solution = minimize(problem, start, optimizer, replace(model.stopping, relative=model.stopping.relative / 100))
-    decoded = model.for_decoding(solution.theta)
+    outbred = problem.loglik(model.with_f_and_a(solution.theta, 0.0, TYPICAL_A))
+    for first, batch in zip(range(0, len(start), LANES), posed, strict=True):
+        rows = slice(first, first + LANES)
+        own = Solution(*(getattr(solution, field.name)[rows] for field in fields(solution)))
+        yield _decode(model, batch, own, outbred[rows], fixed_epsilon)
 
-    evidence = _evidence_on_all_steps(data, problem.evidence, epsilon)
-    layers, _ = HbdProblem(model, data.layout.steps, evidence, precision=np.float32 if model.windowed else np.float64).decode(decoded, len(model.rates))
+
+def _decode(
+    model: Model, posed: PosedBatch, solution: Solution, outbred: np.ndarray, fixed_epsilon: float | None
+) -> Fit:
+    data, decoded = posed.data, model.for_decoding(solution.theta)
+    problem = HbdProblem(model, data.layout.steps, [posed.evidence], precision=model.precision)
+    layers, _ = problem.decode(decoded, len(model.rates))
     posterior = layer_posterior(layers, model.hbd_layers, data.samples)
-    reported = epsilon[: data.samples]
+    reported, told = posed.epsilon[: data.samples], posed.epsilon_told
     if not model.windowed:
         reported = model.kernel_parameters(solution.theta)[ARTEFACT]
         if fixed_epsilon is None:
             reported = reported * (reported > 2 * LEAST_SHARE)
-            _, told = _epsilon(problem, data, decoded, posterior, np.full(LANES, EPSILON_START))
-    reported = np.where(told, reported, np.nan)
-    first_evidence = _evidence_on_all_steps(data, first_evidence, first_epsilon) if model.windowed else evidence
-    return Fit(
-        data, problem, solution, decoded, epsilon, reported, evidence, first_epsilon, first_evidence, layers, posterior
-    )
-
-
-def _evidence_on_all_steps(data: BatchData, fitted: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
-    """Add the empty steps, and those of the sex contigs, to the evidence that was fitted."""
-    layout = data.layout
-    if len(fitted) == len(layout.steps):
-        return fitted
-    evidence = np.ones((len(layout.steps), LANES), np.float32)
-    evidence[layout.fitted.numbers] = fitted
-    autosomal = layout.steps.chains[layout.autosomal_chains]
-    evidence[autosomal:] = data.evidence(layout.markers.bounds[autosomal:], epsilon)
-    return evidence
+            _, told = _epsilon(model, data, posed.evidence, decoded, posterior, np.full(LANES, EPSILON_START))
+    return Fit(posed, model, solution, outbred, decoded, np.where(told, reported, np.nan), layers, posterior)
 
 
 def layer_posterior(layers: np.ndarray, count: int, samples: int) -> np.ndarray:
     """(samples, steps): the probability of being in one of the first layers, from the kernel's for each."""
-    posterior = layers[:, 0]
-    for layer in range(1, count):
-        posterior = np.minimum(posterior + layers[:, layer], 1)
-    return np.ascontiguousarray(posterior[:, :samples].T)
+    posterior = np.empty((LANES, len(layers)), np.float32)
+    _add_layers(layers, count, np.empty(LANES, np.float32), posterior)
+    return posterior[:samples]
+
+
+@kernel
+def _add_layers(layers: np.ndarray, count: int, room: np.ndarray, out: np.ndarray) -> None:
+    for step in range(len(layers)):
+        total = load(layers, step * layers.shape[1])
+        for layer in range(1, count):
+            total += load(layers, step * layers.shape[1] + layer)
+        store(room, 0, clip(total, 0.0, 1.0))
+        for lane in range(LANES):
+            out[lane, np.uint64(step)] = room[lane]
 
 
 def _epsilon(
-    problem: HbdProblem, data: BatchData, theta: np.ndarray, posterior: np.ndarray, epsilon: np.ndarray
+    model: Model, data: BatchData, evidence: np.ndarray, theta: np.ndarray, posterior: np.ndarray, epsilon: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    bounds, artefact = data.layout.fitted.bounds, problem.model.kernel_parameters(theta)[ARTEFACT]
+    bounds, rows, artefact = (
+        data.layout.markers.bounds,
+        data.layout.fitted.rows,
+        model.kernel_parameters(theta)[ARTEFACT],
+    )
     estimates = [
-        estimate_epsilon(data.markers, lane, bounds, problem.evidence, posterior[lane], artefact[lane], epsilon[lane])
+        estimate_epsilon(data.markers, lane, bounds, rows, evidence, posterior[lane], artefact[lane], epsilon[lane])
         for lane in range(data.samples)
     ]
     values, told = zip(*estimates, strict=True)

@@ -104,6 +104,7 @@ def _add(sums: np.ndarray, row: int, value: Any) -> None:
 def forward_backward(
     states: tuple[int, ...],
     evidence: np.ndarray,
+    rows: np.ndarray,
     distance: np.ndarray,
     chains: np.ndarray,
     parameters: np.ndarray,
@@ -115,12 +116,16 @@ def forward_backward(
     """Fill `sums` (LAYER_SUMS + 3K, LANES), and `posterior` (steps, n, LANES) for the first n states.
 
     `states` is any tuple of K + 1 numbers; its length is part of its type, so the loops over layers are unrolled.
-    `evidence` is float32 (steps, LANES) and `distance` (steps,) the cM from the step before. `chains` holds each
+    `evidence` is float32 (any, LANES). Each step has one of its `rows`, and a `distance` in cM from the step before.
+    `chains` holds each
     chain's first step and the end of the last. `table` is room for SLOTS times 2K + 3 Lanes, and `history` for K + 2
     a step of the longest chain; if that is empty, the forward pass alone is run, which gives the likelihood.
     """
     layers, wanted = len(states) - 1, posterior.shape[1]
-    artefact, chance = _with_exact_complement(load(parameters, ARTEFACT)), _with_exact_complement(load(parameters, CHANCE))
+    artefact, chance = (
+        _with_exact_complement(load(parameters, ARTEFACT)),
+        _with_exact_complement(load(parameters, CHANCE)),
+    )
     zero = as_precise(0.0, chance)
     # Each register holds one Lanes for each state k. docs/method.md derives the sums in the same words.
     share = registers(states, zero)  # the chance that a redraw which gets as far as layer k stops there
@@ -141,7 +146,6 @@ def forward_backward(
     for number in range(len(sums)):
         store(sums, number, zero)
     width = layers + 2  # rows of `history` a step: the states and their scale
-    cm, row = -1.0, 0  # the last distance, and where `table` has its transitions
 
     for chain in range(len(chains) - 1):
         begin, end = chains[chain], chains[chain + 1]
@@ -149,12 +153,11 @@ def forward_backward(
         for k in range(layers + 1):
             state[k] = as_precise(1.0 if k == layers else 0.0, zero)
         for step in range(begin, end):
-            if distance[step] != cm:
-                cm = distance[step]
-                row = _transitions(parameters, layers, cm, known, table)
+            cm = distance[step]
+            row = _transitions(parameters, layers, cm, known, table)
             _predict(layers, state, table, row, share, tail, reach, predicted)
             # Rescaling by the total of the step before lets the slow division run beside the transition.
-            whole_ratio, scale = as_precise(load(evidence, step), zero), 1.0 / tail[0]
+            whole_ratio, scale = as_precise(load(evidence, rows[step]), zero), 1.0 / tail[0]
             ratio = clip(whole_ratio, _LEAST_EVIDENCE, _MOST_EVIDENCE)
             if len(history):
                 for k in range(layers + 1):
@@ -178,12 +181,11 @@ def forward_backward(
             later[k], by_rate[k], by_share[k], by_rest[k] = 1.0 / total, zero, zero, zero
         by_artefact = by_no_artefact = by_chance = by_no_chance = first_layer_cm = zero
         for step in range(end - 1, begin - 1 if len(history) else end, -1):
-            if distance[step] != cm:
-                cm = distance[step]
-                row = _transitions(parameters, layers, cm, known, table)
+            cm = distance[step]
+            row = _transitions(parameters, layers, cm, known, table)
             for k in range(layers + 1):
                 state[k] = load(history, (step - begin) * width + k)
-            ratio = clip(as_precise(load(evidence, step), zero), _LEAST_EVIDENCE, _MOST_EVIDENCE)
+            ratio = clip(as_precise(load(evidence, rows[step]), zero), _LEAST_EVIDENCE, _MOST_EVIDENCE)
             scale = load(history, (step - begin) * width + layers + 1)
             _predict(layers, state, table, row, share, tail, reach, predicted)
 

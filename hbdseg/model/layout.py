@@ -1,6 +1,6 @@
 """Laying a cohort's markers on the grid of windows, as the steps of the HMM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,23 +19,26 @@ class Steps:
 
     distance: np.ndarray  # float64 (steps,), cM from the step before; infinite at the start of a chain
     chains: np.ndarray  # int64 (chains + 1,), each chain's first step, then the number of steps
+    rows: np.ndarray  # int64 (steps,), each one's row of the evidence, and so its number among all the steps
 
     @classmethod
     def from_distances(cls, distance: np.ndarray) -> "Steps":
-        return cls(distance, np.append(np.flatnonzero(np.isinf(distance)), len(distance)))
+        return cls(distance, np.append(np.flatnonzero(np.isinf(distance)), len(distance)), np.arange(len(distance)))
 
     def __len__(self) -> int:
         return len(self.distance)
 
     def first_chains(self, count: int) -> "Steps":
-        return Steps(self.distance[: self.chains[count]], self.chains[: count + 1])
+        end = self.chains[count]
+        return Steps(self.distance[:end], self.chains[: count + 1], self.rows[:end])
 
     def only(self, kept: np.ndarray) -> "Steps":
         """The masked steps, as far apart as they were. The mask must keep the first step of each chain."""
         distance = np.where(np.isinf(self.distance), 0, self.distance)
         # Rounding makes equal multiples of a window equal numbers, whose transitions the kernel remembers.
         distance = np.diff(np.cumsum(distance)[kept], prepend=0).round(6)
-        return Steps.from_distances(np.where(np.isinf(self.distance[kept]), np.inf, distance))
+        steps = Steps.from_distances(np.where(np.isinf(self.distance[kept]), np.inf, distance))
+        return replace(steps, rows=self.rows[kept])
 
     @cached_property
     def cm(self) -> float:
@@ -55,14 +58,6 @@ class MarkerPlaces(NamedTuple):
     spans: np.ndarray  # int64 (spans + 1,), each span's first step, then the number of steps
 
 
-class FittedSteps(NamedTuple):
-    """The steps that bear on a sample's parameters."""
-
-    steps: Steps
-    bounds: np.ndarray  # each one's first site, then the number of autosomal sites
-    numbers: np.ndarray  # each one's number among all the steps
-
-
 @dataclass(frozen=True)
 class Layout:
     """A cohort's steps. Those of the autosomes come first."""
@@ -78,14 +73,11 @@ class Layout:
     autosomal_bp: int
 
     @cached_property
-    def fitted(self) -> FittedSteps:
+    def fitted(self) -> Steps:
         """The autosomal steps that hold a marker. Leaving out the empty ones does not change the likelihood."""
         steps = self.steps.first_chains(self.autosomal_chains)
-        bounds = self.markers.bounds[: len(steps) + 1]
-        kept = np.diff(bounds) > 0  # a chain starts at its first marker
-        if not kept.all():
-            steps, bounds = steps.only(kept), bounds[np.append(kept, True)]
-        return FittedSteps(steps, bounds, np.flatnonzero(kept))
+        kept = np.diff(self.markers.bounds[: len(steps) + 1]) > 0  # a chain starts at its first marker
+        return steps if kept.all() else steps.only(kept)
 
     def at_windows(self, by_step: np.ndarray) -> np.ndarray:
         """Values given as (samples, steps), at the middle of each window."""

@@ -45,6 +45,7 @@ class Model(ABC):
     classes: tuple[str, ...] = ()  # the columns of classes.tsv, if the model has any
     artefact = 0.0  # its value where it is not fitted
     windowed = True  # a step is a window, whose evidence holds the error rate; otherwise it is a marker
+    precision: type[np.floating] = np.float32  # of the kernel
     # Windows leave a large constant out of the likelihood, so a relative tolerance would mean nothing.
     stopping = Stopping(relative=0.0, absolute=0.01, max_iterations=2000)
 
@@ -176,6 +177,7 @@ class ClassicModel(_FreeRateModel):
     rates = (TYPICAL_A,)
     a_bounds = (1e-3, 1e3)
     windowed = False
+    precision = np.float64  # a switch between two markers can be less likely than single precision tells
     stopping = Stopping()
 
     def __init__(self, epsilon: float | None) -> None:

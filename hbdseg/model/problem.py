@@ -1,5 +1,7 @@
 """A model and a batch's evidence, as a problem for the optimisers."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from hbdseg.calls.lanes import aligned
@@ -15,19 +17,27 @@ from hbdseg.optimize import Evaluation
 class HbdProblem:
     """Minus the log of the likelihood ratio against independent markers without HBD, less `constant`.
 
-    `evidence` is float32 (steps, LANES), and row i of theta is fitted to lane i. Given one sample's evidence, shape
-    (steps,), any number of rows are fitted to it.
+    `evidence` has a float32 (steps, LANES) for each batch, and the rows of theta are fitted to their lanes in turn.
+    Given one sample's evidence, shape (steps,), any number of rows are fitted to it.
     """
 
-    def __init__(self, model: Model, steps: Steps, evidence: np.ndarray, constant: np.ndarray | float = 0.0, precision: type[np.floating] = np.float64) -> None:
+    def __init__(
+        self,
+        model: Model,
+        steps: Steps,
+        evidence: Sequence[np.ndarray] | np.ndarray,
+        constant: np.ndarray | float = 0.0,
+        precision: type[np.floating] = np.float64,
+    ) -> None:
         self.model, self.steps, self.constant = model, steps, constant
         self.names, self.stopping = model.names, model.stopping
         self.lower, self.upper = model.values("low"), model.values("high")
-        self._one_sample = evidence.ndim == 1
-        self.evidence = np.repeat(evidence[:, None], LANES, axis=1) if self._one_sample else evidence
+        self._one_sample = isinstance(evidence, np.ndarray)
+        self.evidence = [np.repeat(np.c_[evidence], LANES, axis=1)] if self._one_sample else list(evidence)
         self._rows, self._layers = model.values("row"), len(model.rates)
         self._table = aligned(kernel.SLOTS * (2 * self._layers + 3), precision=precision)
         self._history = aligned(steps.longest_chain * (self._layers + 2), precision=precision)
+        self._no_posterior = aligned(len(steps), 0)
 
     def random_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform within the bounds, but with shares under 0.5 and a under 10, as in the QNEM paper."""
@@ -43,30 +53,47 @@ class HbdProblem:
     def loglik(self, theta: np.ndarray) -> np.ndarray:
         return self._loglik(self._sums(self.model.kernel_parameters(theta), np.ones(len(theta), bool), backward=False))
 
-    def decode(self, theta: np.ndarray, layers: int) -> tuple[np.ndarray, np.ndarray]:
-        """The first layers' posteriors, float32 (steps, layers, LANES), and EM's step, for up to LANES rows."""
+    def decode(self, theta: np.ndarray, layers: int) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
+        """The first layers' posteriors, float32 (steps, layers, LANES), in a problem of one batch.
+
+        With them comes a function that gives EM's step from theta.
+        """
         parameters = self.model.kernel_parameters(theta)
-        sums, posterior = self._pass(parameters, layers, backward=True)
-        return posterior, self._update(parameters, sums[:, : len(theta)])[1].T
+        padded = parameters.take(np.arange(LANES), axis=1, mode="clip").astype(self._history.dtype)
+        sums, posterior = np.empty((LAYER_SUMS + 3 * self._layers, LANES)), aligned(len(self.steps), layers)
+        self._pass(self.evidence[0], padded, True, sums, posterior)
+        return posterior, lambda: self._update(parameters, sums[:, : len(theta)])[1].T
 
     def _sums(self, parameters: np.ndarray, running: np.ndarray, backward: bool) -> np.ndarray:
         """The kernel's sums for any number of fits, LANES at a time."""
-        sums = np.ones((LAYER_SUMS + 3 * self._layers, len(running)))
-        rows = np.flatnonzero(running) if self._one_sample else np.arange(len(running))
-        for first in range(0, len(rows), LANES):
-            group = rows[first : first + LANES]
-            sums[:, group] = self._pass(parameters[:, group], 0, backward)[0][:, : len(group)]
+        fits = np.flatnonzero(running) if self._one_sample else np.arange(len(running))
+        batches = -(-len(fits) // LANES)
+        padded = fits.take(np.arange(batches * LANES), mode="clip").reshape(batches, LANES)
+        by_batch = np.ascontiguousarray(parameters[:, padded].swapaxes(0, 1), self._history.dtype)
+        found = np.ones((batches, LAYER_SUMS + 3 * self._layers, LANES))
+        for batch in np.flatnonzero(running[padded].any(axis=1)).tolist():
+            evidence = self.evidence[0 if self._one_sample else batch]
+            self._pass(evidence, by_batch[batch], backward, found[batch], self._no_posterior)
+        sums = np.ones((found.shape[1], len(running)))
+        sums[:, fits] = np.hstack(list(found))[:, : len(fits)]
         return sums
 
-    def _pass(self, parameters: np.ndarray, layers: int, backward: bool) -> tuple[np.ndarray, np.ndarray]:
-        """One call of the kernel: its sums, and the posterior of the first `layers` layers."""
-        steps, history = self.steps, self._history if backward else self._history[:0]
-        padded = parameters.take(np.arange(LANES), axis=1, mode="clip").astype(history.dtype)
-        sums = np.empty((LAYER_SUMS + 3 * self._layers, LANES))
-        posterior = aligned(len(steps.distance), layers)
-        states = (0,) * (self._layers + 1)
-        kernel.forward_backward(states, self.evidence, steps.distance, steps.chains, padded, self._table, history, sums, posterior)
-        return sums, posterior
+    def _pass(
+        self, evidence: np.ndarray, parameters: np.ndarray, backward: bool, sums: np.ndarray, posterior: np.ndarray
+    ) -> None:
+        steps, history, states = self.steps, self._history if backward else self._history[:0], (0,) * (self._layers + 1)
+        kernel.forward_backward(
+            states,
+            evidence,
+            steps.rows,
+            steps.distance,
+            steps.chains,
+            parameters,
+            self._table,
+            history,
+            sums,
+            posterior,
+        )
 
     def _loglik(self, sums: np.ndarray) -> np.ndarray:
         doublings = sums[kernel.LIKELIHOOD_EXPONENT]

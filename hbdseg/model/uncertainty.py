@@ -6,7 +6,7 @@ HALF_CHI_SQUARE_95 = 1.9207
 _LEAST_CHROMOSOME_CM = 100  # on average
 _LEAST_INFORMATION = 0.25  # a sample with less is fitted only if it is mostly HBD, and then its few hets tell f
 DISPERSION = 1.15  # HBD from a pedigree comes in clusters, so its total varies more than a Markov chain's
-_LOGITS = np.linspace(-12, 12, 481)
+_GRID = 1 / (1 + np.exp(-np.linspace(-12, 12, 481)))  # of f
 
 
 def independent_chains(cm: float, contigs: int) -> float:
@@ -15,25 +15,34 @@ def independent_chains(cm: float, contigs: int) -> float:
 
 
 def f_interval(
-    f: float, a: float, information: float, cm: float, chains: int, a_bounds: tuple[float, float]
-) -> tuple[float, float]:
+    f: np.ndarray, a: np.ndarray, information: np.ndarray, cm: float, chains: int, a_bounds: tuple[float, float]
+) -> tuple[np.ndarray, np.ndarray]:
     """The 95% profile-likelihood interval of a two-state chain whose switches and lengths are those that f and a imply.
 
     It is about the pedigree's f: most of its width is the luck of recombination, which more markers would not remove.
-    Markers that give only a share of the `information` widen it.
+    Markers that give only a share of the `information` widen it. The arrays have an entry for each sample.
     """
-    starts = independent_chains(cm, chains)
-    switches = 2 * a * f * (1 - f) * cm
-    grid = np.sort(np.append(1 / (1 + np.exp(-_LOGITS)), f))
-    exposure = cm * (grid * (1 - f) + (1 - grid) * f)
+    starts, fitted = independent_chains(cm, chains), f[:, None]
+    switches = 2 * a[:, None] * fitted * (1 - fitted) * cm
+    grid = np.sort(np.hstack([np.tile(_GRID, (len(f), 1)), fitted]))
+    exposure = cm * (grid * (1 - fitted) + (1 - grid) * fitted)
     rate = np.clip(switches / exposure, *a_bounds)
-    entries, exits = switches / 2 + starts * f, switches / 2 + starts * (1 - f)
+    entries, exits = switches / 2 + starts * fitted, switches / 2 + starts * (1 - fitted)
     profile = entries * np.log(grid) + exits * np.log1p(-grid) + switches * np.log(rate) - rate * exposure
-    excess = profile - profile.max() + DISPERSION * HALF_CHI_SQUARE_95 / max(information, _LEAST_INFORMATION)
-    peak = int(profile.argmax())
-    low = np.interp(0, excess[: peak + 1], grid[: peak + 1], left=0)
-    high = np.interp(0, excess[peak:][::-1], grid[peak:][::-1], left=1)
-    return min(float(low), f), max(float(high), f)
+    allowed = DISPERSION * HALF_CHI_SQUARE_95 / np.maximum(information, _LEAST_INFORMATION)
+    excess = profile - (profile.max(axis=1) - allowed)[:, None]
+    low, high = _first_crossing(excess, grid, 0), _first_crossing(excess[:, ::-1], grid[:, ::-1], 1)
+    return np.minimum(low, f), np.maximum(high, f)
+
+
+def _first_crossing(excess: np.ndarray, grid: np.ndarray, if_none: float) -> np.ndarray:
+    """In each row, the place along `grid` at which `excess` first reaches 0, or `if_none` if it starts above."""
+    rows, after = np.arange(len(grid)), (excess >= 0).argmax(axis=1)
+    before = np.maximum(after - 1, 0)
+    share = -excess[rows, before] / np.maximum(excess[rows, after] - excess[rows, before], 1e-300)
+    return np.where(
+        after > 0, grid[rows, before] + share.clip(0, 1) * (grid[rows, after] - grid[rows, before]), if_none
+    )
 
 
 def p_inbred(loglik_gain: np.ndarray) -> np.ndarray:

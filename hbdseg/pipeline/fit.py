@@ -1,18 +1,22 @@
 """Stage 3: fit batches of samples. A sample's result depends on nothing else in its batch."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from hbdseg.calls.packed import LANES
 from hbdseg.calls.thinning import thin_calls
+from hbdseg.cohort.facts import Cohort
 from hbdseg.model.checks import decline_contradicted
 from hbdseg.model.estimates import sample_estimates, sample_table
-from hbdseg.model.fitting import BatchData, fit_model
+from hbdseg.model.fitting import BatchData, Fit, fit_batches_together
 from hbdseg.model.stretches.runs import run_table
 from hbdseg.model.stretches.segment_table import segment_table
 from hbdseg.pipeline.plan import BatchJob, Plan
@@ -20,6 +24,7 @@ from hbdseg.results.tables import Columns, select_rows
 from hbdseg.threads import available_cpus, ordered_map
 
 LEAST_POSTERIOR = 1e-5  # that is stored
+_GROUP_BYTES, _MOST_IN_GROUP = 60_000_000, 16
 
 
 @dataclass
@@ -52,9 +57,10 @@ def fit_batches(
 ) -> FittedBatches:
     started, part = time.perf_counter(), FittedBatches(folder)
     threads = threads or available_cpus()
-    spare = max(threads // max(len(batches), 1), 1)  # for each batch, where there are fewer batches than threads
+    groups = _groups(batches, threads)
+    spare = max(threads // max(len(groups), 1), 1)  # for each group, where there are fewer groups than threads
     with (folder / "indices").open("wb") as indices, (folder / "data").open("wb") as data:
-        for result in ordered_map(partial(_fit_batch, plan, spare), batches, threads):
+        for result in chain.from_iterable(ordered_map(partial(_fit_group, plan, spare), groups, threads)):
             part.samples.append(result.samples)
             part.segments.append(result.segments)
             part.runs.append(result.runs)
@@ -67,10 +73,28 @@ def fit_batches(
     return part
 
 
-def _fit_batch(plan: Plan, threads: int, job: BatchJob) -> _BatchResult:
-    (cohort, layout, _), settings, batch = job, plan.settings, plan.load(job)
-    data = BatchData.of(batch, cohort, layout, threads)
-    fit = fit_model(plan.model, data, settings.epsilon, settings.optimizer)
+def _groups(batches: Sequence[BatchJob], threads: int) -> list[list[BatchJob]]:
+    """The batches that are fitted together: as many as _GROUP_BYTES hold, while every thread gets an equal share."""
+    groups = []
+    for _, of_cohort in groupby(batches, lambda job: job.cohort.first_sample):
+        jobs = list(of_cohort)
+        cohort, layout, _ = jobs[0]
+        planes = cohort.sites.has_likelihoods + cohort.sites.has_depths + 4 * (cohort.panel is not None)
+        batch_bytes = len(cohort.sites.position) * (4 + LANES * planes) + len(layout.steps) * 8 * LANES
+        most = min(max(_GROUP_BYTES // batch_bytes, 1), _MOST_IN_GROUP)
+        count = min(threads * math.ceil(len(jobs) / most / threads), len(jobs))
+        groups += [jobs[len(jobs) * number // count : len(jobs) * (number + 1) // count] for number in range(count)]
+    return groups
+
+
+def _fit_group(plan: Plan, threads: int, jobs: list[BatchJob]) -> list[_BatchResult]:
+    batches = [BatchData.of(plan.load(job), job.cohort, job.layout, threads) for job in jobs]
+    fits = fit_batches_together(plan.model, batches, plan.settings.epsilon, plan.settings.optimizer)
+    return list(map(partial(_batch_result, plan, jobs[0].cohort), fits))
+
+
+def _batch_result(plan: Plan, cohort: Cohort, fit: Fit) -> _BatchResult:
+    settings, batch, layout = plan.settings, fit.data.batch, fit.data.layout
     lanes = np.flatnonzero(plan.wanted[batch.samples])
     segments = segment_table(fit, cohort, plan.cohorts, plan.grid, lanes, float(settings.min_posterior))
     runs = run_table(fit, segments, plan.grid, lanes, round(settings.min_run_mb * 1e6))

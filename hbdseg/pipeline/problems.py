@@ -25,9 +25,8 @@ def _problems(plan: Plan) -> Iterator[tuple[str, HbdProblem]]:
     for job in plan.batches():
         batch = plan.load(job)
         data = BatchData.of(batch, job.cohort, job.layout)
-        together = pose(plan.model, data, plan.settings.epsilon).problem
-        constants = np.broadcast_to(together.constant, len(batch.samples))
+        posed = pose(plan.model, data, plan.settings.epsilon)
         for lane in np.flatnonzero(plan.wanted[batch.samples] & batch.fittable):
-            alone = HbdProblem(plan.model, together.steps, together.evidence[:, lane], constants[lane])
-            alone.upper = np.broadcast_to(together.upper, (len(batch.samples), len(alone.upper)))[lane]
+            alone = HbdProblem(plan.model, job.layout.fitted, posed.evidence[:, lane], posed.constant[lane])
+            alone.upper = posed.upper[lane]
             yield plan.samples[batch.samples[lane]], alone

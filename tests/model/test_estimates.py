@@ -22,13 +22,13 @@ def test_the_interval_is_where_the_profile_likelihood_falls_by_half_a_chi_square
 
         return -optimize.minimize_scalar(minus_loglik, bounds=bounds).fun
 
-    for end in f_interval(f, a, 1.0, cm, chains, bounds):
+    for end in np.ravel(f_interval(*np.array([[f], [a], [1]]), cm, chains, bounds)):
         assert (profile(f) - profile(end)) / 1.15 == pytest.approx(stats.chi2.ppf(0.95, 1) / 2, abs=0.02)
 
 
 def test_scaffolds_do_not_narrow_the_interval_and_sparse_markers_widen_it():
     whole, scaffolds, sparse = (
-        np.ptp(f_interval(0.25, 0.1, information, 3000, chains, (0.03, 1)))
+        np.ptp(f_interval(*np.array([[0.25], [0.1], [information]]), 3000, chains, (0.03, 1)))
         for information, chains in ((1, 30), (1, 3000), (0.5, 30))
     )
     assert (scaffolds, sparse) == pytest.approx((whole, 2**0.5 * whole), rel=0.02)

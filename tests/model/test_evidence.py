@@ -71,5 +71,6 @@ def test_a_stated_frequency_at_a_site_that_is_listed_for_its_variant():
 def test_the_error_rate_is_the_hets_inside_hbd_over_those_expected_outside(epsilon):
     genotypes = np.where(np.arange(20_000) % round(2 / epsilon) == 0, 1, 2)
     bounds, evidence = np.arange(0, 20_001, 20), np.full((1000, LANES), 1e6, np.float32)
-    estimate, told = estimate_epsilon(of_one_class(genotypes), 0, bounds, evidence, np.ones(1000, "f4"), 0.01, epsilon)
+    markers, rows = of_one_class(genotypes), np.arange(1000)
+    estimate, told = estimate_epsilon(markers, 0, bounds, rows, evidence, np.ones(1000, "f4"), 0.01, epsilon)
     assert told and estimate == pytest.approx(2 * np.mean(genotypes == 1), rel=0.05)

@@ -119,8 +119,8 @@ def test_a_lane_does_not_feel_its_neighbours(name):
     problem, _, theta = random_case(name, 3, 500)
     rng = np.random.default_rng(0)
     evidence, thetas = np.exp(rng.normal(0, 3, (500, LANES))).astype(np.float32), problem.random_starts(LANES, rng)
-    evidence[:, 11], thetas[11] = problem.evidence[:, 0], theta[0]
-    together = evaluate(HbdProblem(problem.model, problem.steps, evidence), thetas)
+    evidence[:, 11], thetas[11] = problem.evidence[0][:, 0], theta[0]
+    together = evaluate(HbdProblem(problem.model, problem.steps, [evidence]), thetas)
     for alone, among_others in zip(evaluate(problem, theta), together, strict=True):
         np.testing.assert_array_equal(alone[0], among_others[11])
 
@@ -132,7 +132,7 @@ def test_optimisers_recover_the_parameters_of_a_simulated_chain(method):
     redrawn = rng.random(length) < -np.expm1(-a * distance)
     hbd = (rng.random(length) < f)[np.cumsum(redrawn)]
     het = (rng.random(length) < 0.5) & (~hbd | (rng.random(length) < 0.02))
-    problem = HbdProblem(MODELS["classic"], Steps(distance, np.array([0, length])), np.where(het, 0, 2).astype("f4"))
+    problem = HbdProblem(MODELS["classic"], Steps.from_distances(distance), np.where(het, 0, 2).astype("f4"))
 
     solution = minimize(problem, problem.model.values("start")[None], method, problem.stopping)
     assert solution.converged[0]

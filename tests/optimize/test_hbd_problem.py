@@ -22,7 +22,9 @@ def problem_with(model, hbd):
 
 def problem_of(model, evidence):
     distance = np.where(np.arange(STEPS) % 1000, 0.1, np.inf)
-    return HbdProblem(MODELS[model], Steps(distance, np.arange(0, STEPS + 1, 1000)), evidence.astype(np.float32))
+    return HbdProblem(
+        MODELS[model], Steps(distance, np.arange(0, STEPS + 1, 1000), np.arange(STEPS)), evidence.astype(np.float32)
+    )
 
 
 def fit(problem, method, first=None):

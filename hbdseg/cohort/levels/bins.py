@@ -54,15 +54,16 @@ class Bins:
 
     def _hets_in_reach(self, hets: np.ndarray) -> np.ndarray:
         """The independent hets that a segment centred on each bin would lack, given each bin's outside HBD."""
-        running = np.append(0, np.cumsum(np.minimum(hets, _WINDOW_HETS * self.windows)))
+        running = np.zeros((*hets.shape[:-1], len(self) + 1))
+        np.cumsum(np.minimum(hets, _WINDOW_HETS * self.windows), axis=-1, out=running[..., 1:])
         first, end = self._reach
-        return running[end] - running[first]
+        return running.take(end, axis=-1) - running.take(first, axis=-1)
 
-    def share_seen(self, hets: np.ndarray) -> float:
-        """The share of the map where a segment of the usual length would show."""
-        return float(self.territory[self._hets_in_reach(hets) >= _TELLING_HETS].sum())
+    def share_seen(self, hets: np.ndarray) -> np.ndarray:
+        """The share of the map where a segment of the usual length would show. The last axis is that of the bins."""
+        return (self.territory * (self._hets_in_reach(hets) >= _TELLING_HETS)).sum(axis=-1)
 
-    def information(self, hets: np.ndarray) -> float:
+    def information(self, hets: np.ndarray) -> np.ndarray:
         """A smooth form of that share: near 1 where segments are plain, and one half where they only just show."""
-        in_reach = self._hets_in_reach(hets)
-        return float((self.territory * in_reach**2 / (in_reach**2 + _TELLING_HETS**2)).sum())
+        squares = self._hets_in_reach(hets) ** 2
+        return (self.territory * squares / (squares + _TELLING_HETS**2)).sum(axis=-1)

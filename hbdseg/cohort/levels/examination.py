@@ -30,7 +30,10 @@ class Examination:
     def __init__(self, cohort: Cohort, batch: BatchCalls) -> None:
         self.cohort, self.batch, self.genotypes = cohort, batch, batch.calls.genotypes
         self.bin_counts = count_genotypes(self.genotypes, cohort.bins.bounds)
-        self.bin_hets, self.bin_calls = self.bin_counts[:, HET].T.copy(), self.bin_counts.sum(axis=1).T.copy()
+        self.bin_hets, self.bin_calls = (
+            self.bin_counts[:, HET].T.copy(),
+            np.einsum("bgl->lb", self.bin_counts, order="C"),
+        )
         self.totals = self.bin_counts.sum(axis=0)
         own = self.totals / np.maximum(self.totals.sum(axis=0), 1)
 
@@ -43,13 +46,17 @@ class Examination:
 
         lanes = range(len(batch.members))
         self.splits, self._shallow_dips = zip(*map(self._split, lanes), strict=True)
+        self._is_low = np.array([split.is_low for split in self.splits])
         self.shares = self.learn(np.zeros(len(lanes), bool))
-        self.signs = [self._signs(lane) for lane in lanes]
+        calls = self.bin_calls[: len(lanes)]
+        seen = cohort.bins.share_seen(calls * [[split.high] for split in self.splits])
+        low_calls = (calls * self._is_low).sum(axis=1)
+        self.signs = [self._signs(*sample) for sample in zip(lanes, seen.tolist(), low_calls.tolist(), strict=True)]
 
     def learn(self, inbred: np.ndarray) -> ClassShares:
         """The samples' shares outside HBD. The masked ones have no such part to learn from."""
         outside = np.zeros((len(self.cohort.bins), LANES), bool)
-        outside[:, : len(inbred)] = np.transpose([~split.is_low for split in self.splits]) & ~inbred
+        outside[:, : len(inbred)] = ~self._is_low.T & ~inbred
         return learn_shares(self.cohort, self.batch, outside, self._highest_level)
 
     def _split(self, lane: int) -> tuple[Split, bool]:
@@ -81,20 +88,20 @@ class Examination:
         level = self.bin_hets[lane, bins].sum() / max(self.bin_calls[lane, bins].sum(), 1)
         return both_het, both_called * level**2
 
-    def _signs(self, lane: int) -> Signs:
+    def _signs(self, lane: int, seen: float, low_calls: float) -> Signs:
         """Those that take long to measure are measured only where they can matter."""
-        split, calls, expected = self.splits[lane], self.bin_calls[lane], self.expected[lane]
-        hets, called, high = self.totals[HET, lane], max(calls.sum(), 1), self.shares.level[lane] / expected
+        split, expected, counts = self.splits[lane], self.expected[lane], self.totals[:, lane].tolist()
+        hets, called, high = counts[HET], max(sum(counts), 1), self.shares.level[lane] / expected
         signs = Signs(
             hets=int(hets),
             level=min(hets / called / expected, high),
             high=high,
-            low_share=calls[split.is_low].sum() / called,
+            low_share=low_calls / called,
             noisy=split.ratio > _PLAIN_RATIO and split.gain > 0,
             compared=self.compared[lane],
-            seen=self.cohort.bins.share_seen(calls * split.high),
+            seen=seen,
             kinship=self.shares.kinship[lane] * self.compared[lane],
-            chance_excess=_STANDARD_ERRORS * np.sqrt(_BIN_VARIANCE / len(calls) + 1 / (hets + 1)),
+            chance_excess=_STANDARD_ERRORS * (_BIN_VARIANCE / len(split.is_low) + 1 / (hets + 1)) ** 0.5,
             like_a_cross=self.compared[lane]
             and self.shares.level[lane] < _CROSS * self.cohort.relatedness.far_diversity,
             shallow_dips=self._shallow_dips[lane],

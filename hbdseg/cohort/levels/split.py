@@ -42,17 +42,8 @@ def split_levels(hets: np.ndarray, calls: np.ndarray, usual: float, highest_rati
 
     It is sought from the mean as the high level and, if that is well under the usual one, from that too.
     """
-    best = Split.of_one_level(hets, calls)
-    mean = float(best.high)
-    usual = float(max(usual, mean))
-    # A bin with many calls tells less than their number says, and a cluster of false hets tells no more than any bin.
-    weight = 1 / (1 + _BIN_VARIANCE * max(1 - usual, 0.25) ** 2 * usual * calls)
-    hets, calls = weight * np.minimum(hets, 2 * usual * calls + 1), weight * calls
-    for high in [mean] * (mean > 0) + [usual] * (0 < mean < _MOSTLY_LOW * usual):
-        is_low = np.zeros(len(hets), bool)
-        found = Split(is_low, *_refine(hets, calls, high, min(mean, highest_ratio * high), highest_ratio, is_low))
-        best = found if found.gain > best.gain else best
-    return best
+    is_low = np.zeros(len(hets), np.bool_)
+    return Split(is_low, *_best_split(hets, calls, float(usual), highest_ratio, is_low))
 
 
 @helper
@@ -69,12 +60,12 @@ def _likeliest_path(hets: np.ndarray, calls: np.ndarray, high: float, low: float
         lead[number] = ahead
 
 
-@kernel
+@helper
 def _refine(
-    hets: np.ndarray, calls: np.ndarray, high: float, low: float, highest_ratio: float, is_low: np.ndarray
+    hets: np.ndarray, calls: np.ndarray, high: float, low: float, highest_ratio: float, lead: np.ndarray
 ) -> tuple[float, float, float]:
-    """Take turns at finding the path, in `is_low`, and the levels. Returns the levels and the gain."""
-    lead, gain = np.empty(len(hets)), 0.0
+    """Take turns at finding the path and the levels. Returns the levels and the gain; `lead` is 1 on the low path."""
+    gain = 0.0
     for _ in range(_ROUNDS):
         _likeliest_path(hets, calls, high, low, lead)
         all_hets = all_calls = low_hets = low_calls = 0.0
@@ -82,7 +73,7 @@ def _refine(
         for number in range(len(hets) - 1, -1, -1):
             if abs(lead[number]) > _SWITCH_COST and state != (lead[number] > 0):
                 state, switches = not state, switches + 1
-            is_low[number] = state
+            lead[number] = state
             all_hets, all_calls = all_hets + hets[number], all_calls + calls[number]
             low_hets, low_calls = low_hets + state * hets[number], low_calls + state * calls[number]
         if low_calls == 0 or low_hets >= all_hets:
@@ -94,3 +85,29 @@ def _refine(
         if abs(gain - before) < 0.1:
             break
     return high, low, gain
+
+
+@kernel
+def _best_split(
+    all_hets: np.ndarray, all_calls: np.ndarray, usual: float, highest_ratio: float, is_low: np.ndarray
+) -> tuple[float, float, float]:
+    """Fill `is_low`, and return the two levels and the gain."""
+    hets, calls, path = np.empty(len(is_low)), np.empty(len(is_low)), np.empty(len(is_low))
+    total_hets = total_calls = 0.0
+    for number in range(len(is_low)):
+        total_hets, total_calls = total_hets + all_hets[number], total_calls + all_calls[number]
+    mean = total_hets / max(total_calls, 1.0)
+    usual, best = max(usual, mean), (mean, mean, 0.0)
+    # A bin with many calls tells less than their number says, and a cluster of false hets tells no more than any bin.
+    for number in range(len(is_low)):
+        weight = 1 / (1 + _BIN_VARIANCE * max(1 - usual, 0.25) ** 2 * usual * all_calls[number])
+        hets[number] = weight * min(all_hets[number], 2 * usual * all_calls[number] + 1)
+        calls[number] = weight * all_calls[number]
+    for start in range((mean > 0) + (0 < mean < _MOSTLY_LOW * usual)):
+        high = usual if start else mean
+        found = _refine(hets, calls, high, min(mean, highest_ratio * high), highest_ratio, path)
+        if found[2] > best[2]:
+            best = found
+            for number in range(len(is_low)):
+                is_low[number] = path[number] > 0
+    return best

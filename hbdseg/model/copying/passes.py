@@ -61,7 +61,9 @@ def copy_along(panel: np.ndarray, calls: PanelCalls, model: Copying, direction: 
 
 
 @kernel
-def _copy_along(panel: np.ndarray, calls: PanelCalls, model: Copying, direction: int, room: np.ndarray, out: np.ndarray) -> None:
+def _copy_along(
+    panel: np.ndarray, calls: PanelCalls, model: Copying, direction: int, room: np.ndarray, out: np.ndarray
+) -> None:
     words, count, prior, zero = panel.shape[1], len(calls.row), model.prior, spread(np.float32(0))
     one_copy, two_copies = room[0], room[1]
     call = 0 if direction > 0 else count - 1

@@ -16,6 +16,11 @@ from hbdseg.model.layout import MarkerPlaces
 
 _SHORT_SHARE, _SHORT_RATE = 0.2, 30.0  # homozygous stretches outside HBD, at the scale of markers: share, rate per cM
 _ARTEFACTS_PER_BP, _ARTEFACT_BP = 1e-7, 5e3  # clusters of false heterozygotes inside HBD
+_RULED_OUT = 1e10  # the odds against HBD, of the calls past a doubtful stretch, at which a search stops
+_LARGE = 1e100
+
+# The columns of a walk: a call's site, 1 over its evidence, its distance from the call before, and its weight.
+_SITE, _AGAINST, _CM, _BP, _WEIGHT, _COLUMNS = range(6)
 
 
 class SampleFit(NamedTuple):
@@ -29,6 +34,16 @@ class SampleFit(NamedTuple):
     hets_per_bp: float  # over its autosomes
 
 
+class Search(NamedTuple):
+    """The sites among which an end is sought, from inside a segment outwards."""
+
+    inner: int  # surely inside
+    doubtful: int  # the last that may be
+    outer: int  # surely outside; the search goes on to the next call
+    limit: int  # the last that may be looked at
+    direction: int
+
+
 @helper
 def is_called(markers: Markers, site: int, lane: int) -> bool:
     return genotype_at(markers.genotypes[site], lane) != NO_CALL
@@ -40,75 +55,92 @@ def _bp_between(places: MarkerPlaces, one: int, other: int) -> np.int64:
 
 
 @helper
-def _evidence(markers: Markers, site: int, fit: SampleFit) -> float:
-    ratio = ratio_at(markers, site, fit.lane)
-    return max(ratio + fit.epsilon * (1 - ratio), 1e-6)
+def _decay(x: float) -> float:
+    """Near enough to exp(-x), and several times as fast."""
+    return 1 / (1 + x * (1 + x * (1 / 2 + x * (1 / 6))))
 
 
 @helper
-def _weigh_outside(markers: Markers, places: MarkerPlaces, fit: SampleFit, sites: np.ndarray, out: np.ndarray) -> None:
-    """For an end after each call but the last: the log of its room, times the odds of the calls beyond it."""
-    short, ordinary, scale = 1.0, 1.0, 0.0
-    share = 0.0 if is_copied(markers, sites[0], fit.lane) else _SHORT_SHARE  # a panel's r allows for them already
-    for k in range(len(sites) - 1, 0, -1):
-        ordinary /= _evidence(markers, sites[k], fit)
-        bp = _bp_between(places, sites[k], sites[k - 1])
-        cm = abs(places.place[sites[k]] - places.place[sites[k - 1]]) * WINDOW_CM + bp * 1e-8
-        either, stay = share * short + (1 - share) * ordinary, np.exp(-_SHORT_RATE * cm)
-        scale += np.log(either)
-        out[k - 1] = scale + np.log(cm)
-        short, ordinary = 1 + stay * (short / either - 1), 1 + stay * (ordinary / either - 1)
+def _gather(
+    markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Search, outer: int, walk: np.ndarray
+) -> int:
+    """Fill a row of `walk` for each call up to `outer`, or until HBD is ruled out. Returns their number."""
+    count, before, against_beyond = 0, search.inner, 1.0
+    for site in range(search.inner, outer + search.direction, search.direction):
+        if site == search.inner or is_called(markers, site, fit.lane):
+            ratio, bp = ratio_at(markers, site, fit.lane), _bp_between(places, site, before)
+            against = 1 / max(ratio + fit.epsilon * (1 - ratio), 1e-6)
+            walk[count, _SITE], walk[count, _AGAINST], walk[count, _BP] = site, against, bp
+            walk[count, _CM] = abs(places.place[site] - places.place[before]) * WINDOW_CM + bp * 1e-8
+            count, before = count + 1, site
+            against_beyond *= against if (site - search.doubtful) * search.direction > 0 else 1.0
+            if against_beyond > _RULED_OUT:
+                break
+    return count
 
 
 @helper
-def _weigh_inside(markers: Markers, places: MarkerPlaces, fit: SampleFit, sites: np.ndarray, out: np.ndarray) -> None:
-    """Add what clusters of false heterozygotes gain the calls up to each end, which may not itself lie in one."""
-    in_artefact, scale = 0.0, 0.0
-    for k in range(1, len(sites)):
-        stay = np.exp(-_bp_between(places, sites[k], sites[k - 1]) / _ARTEFACT_BP)
-        in_artefact = stay * in_artefact + (1 - stay) * _ARTEFACTS_PER_BP * _ARTEFACT_BP
-        as_artefact = in_artefact / _evidence(markers, sites[k], fit)
-        scale += np.log(1 - in_artefact + as_artefact)
-        in_artefact = as_artefact / (1 - in_artefact + as_artefact)
-        out[k] += scale + np.log(max(1 - in_artefact, 1e-300))
+def _weigh_outside(walk: np.ndarray, short_share: float) -> None:
+    """For each call but the first: the odds of an end after it over those of an end before it, by the calls beyond."""
+    short = ordinary = beyond = 1.0
+    for k in range(len(walk) - 1, 0, -1):
+        ordinary *= walk[k, _AGAINST]
+        either, stay = short_share * short + (1 - short_share) * ordinary, _decay(_SHORT_RATE * walk[k, _CM])
+        walk[k, _WEIGHT] = beyond / either
+        short, ordinary, beyond = (1 - stay) * either + stay * short, (1 - stay) * either + stay * ordinary, either
+        if not 1 / _LARGE < beyond < _LARGE:
+            short, ordinary, beyond = short / beyond, ordinary / beyond, 1.0
 
 
 @helper
-def _median(log_weights: np.ndarray) -> tuple[int, float]:
-    """The interval that holds the median, and how far into it that lies. The weights are overwritten."""
-    top, half = -np.inf, 0.0
-    for k in range(len(log_weights)):
-        top = max(top, log_weights[k])
-    weights = log_weights
-    for k in range(len(weights)):
-        weights[k] = np.exp(log_weights[k] - top)
-        half += weights[k] / 2
-    for k in range(len(weights) - 1):
-        if weights[k] > half:
-            return k, half / weights[k]
-        half -= weights[k]
-    return len(weights) - 1, 0.0
+def _weigh_ends(walk: np.ndarray, past_last: float) -> None:
+    """Turn those into the weight of an end after each call: its room in cM, times the odds of all the calls.
+
+    Clusters of false heterozygotes gain the calls up to an end, which may not itself lie in one.
+    """
+    clean, in_artefact, last = 1.0, 0.0, len(walk) - 1
+    for k in range(len(walk)):
+        if k:
+            stay = _decay(walk[k, _BP] * (1 / _ARTEFACT_BP))
+            entering = (1 - stay) * _ARTEFACTS_PER_BP * _ARTEFACT_BP
+            staying = stay + entering
+            clean, in_artefact = (
+                (clean * (1 - entering) + in_artefact * (1 - staying)) * walk[k, _WEIGHT],
+                (clean * entering + in_artefact * staying) * (walk[k, _WEIGHT] * walk[k, _AGAINST]),
+            )
+        if clean + in_artefact > _LARGE:
+            clean, in_artefact = clean / _LARGE, in_artefact / _LARGE
+            for earlier in range(k):
+                walk[earlier, _WEIGHT] /= _LARGE
+        elif clean + in_artefact < 1 / _LARGE:
+            clean = in_artefact = 0.0  # they would never recover, and the smallest numbers are slow
+        walk[k, _WEIGHT] = clean * (walk[k + 1, _CM] if k < last else past_last)
+
+
+@helper
+def _median(walk: np.ndarray) -> tuple[int, float]:
+    """The interval that holds the median, and how far into it that lies."""
+    half = 0.0
+    for k in range(len(walk)):
+        half += walk[k, _WEIGHT] / 2
+    for k in range(len(walk) - 1):
+        if walk[k, _WEIGHT] > half:
+            return k, half / walk[k, _WEIGHT]
+        half -= walk[k, _WEIGHT]
+    return len(walk) - 1, 0.0
 
 
 @kernel
-def place_end(
-    markers: Markers, places: MarkerPlaces, fit: SampleFit, inner: int, outer: int, limit: int, direction: int
-) -> tuple[int, int, float]:
-    """Where HBD ends, going out from site `inner` to a call at or past `outer`, but not past `limit`.
-
-    Returns the last site inside, the first one outside, and the share of the way from the one to the other.
-    """
-    while (limit - outer) * direction > 0 and not is_called(markers, outer, fit.lane):
-        outer += direction
-    sites, count = np.empty(abs(outer - inner) + 1, np.int64), 0
-    for site in range(inner, outer + direction, direction):
-        sites[count] = site
-        count += site == inner or is_called(markers, site, fit.lane)
-    sites, weights = sites[:count], np.empty(count)
-
-    weights[-1] = -np.log(fit.a) if outer == limit else -np.inf  # HBD may run on past the last marker there is
-    _weigh_outside(markers, places, fit, sites, weights)
-    _weigh_inside(markers, places, fit, sites, weights)
-    k, share = _median(weights)
-    inside, outside = sites[k], sites[min(k + 1, count - 1)]
+def place_end(markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Search) -> tuple[int, int, float]:
+    """Where HBD ends: the last site inside, the first one outside, and the share of the way from one to the other."""
+    outer = search.outer
+    while (search.limit - outer) * search.direction > 0 and not is_called(markers, outer, fit.lane):
+        outer += search.direction
+    walk = np.empty((abs(outer - search.inner) + 1, _COLUMNS))
+    walk = walk[: _gather(markers, places, fit, search, outer, walk)]
+    # A panel's evidence allows for chance homozygosity already.
+    _weigh_outside(walk, 0.0 if is_copied(markers, search.inner, fit.lane) else _SHORT_SHARE)
+    _weigh_ends(walk, (outer == search.limit) / fit.a)  # HBD may run on past the last marker there is
+    k, share = _median(walk)
+    inside, outside = int(walk[k, _SITE]), int(walk[min(k + 1, len(walk) - 1), _SITE])
     return inside, outside, share * (_bp_between(places, inside, outside) < LONG_GAP_BP)

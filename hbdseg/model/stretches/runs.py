@@ -25,12 +25,13 @@ def run_table(
     data = fit.data
     if data.layout.windowed:
         model, theta = DefaultModel(), np.tile(_THETA, (data.samples, 1))
-        layers, _ = HbdProblem(model, data.layout.steps, fit.first_evidence, precision=np.float32).decode(theta, len(model.rates))
+        evidence = fit.posed.first_evidence
+        layers, _ = HbdProblem(model, data.layout.steps, [evidence], precision=model.precision).decode(
+            theta, len(model.rates)
+        )
         posterior = layer_posterior(layers, len(model.rates), data.samples)
         cutting = Cutting(_THRESHOLD, True, least_bp, LONG_GAP_BP)
-        found = locate_segments(
-            data, model, theta, fit.first_epsilon, fit.first_evidence, posterior, cutting, grid, lanes
-        )
+        found = locate_segments(data, model, theta, fit.posed.first_epsilon, evidence, posterior, cutting, grid, lanes)
     else:
         found = segments  # with no background, every homozygous stretch is a segment
     runs = _union(found, segments)

@@ -18,9 +18,9 @@ def segment_table(
     fit: Fit, cohort: Cohort, cohorts: list[Cohort], grid: Grid, lanes: np.ndarray, threshold: float
 ) -> dict[str, np.ndarray]:
     """The segments of the samples in these lanes, in the order of the lanes and then of the genome."""
-    data, model, cutting = fit.data, fit.problem.model, Cutting(threshold, fit.data.layout.windowed)
+    data, model, cutting = fit.data, fit.model, Cutting(threshold, fit.data.layout.windowed)
     table = locate_segments(
-        data, model, fit.solution.theta, fit.epsilon, fit.evidence, fit.posterior, cutting, grid, lanes
+        data, model, fit.solution.theta, fit.posed.epsilon, fit.posed.evidence, fit.posterior, cutting, grid, lanes
     )
     lane = table["lane"]
     table["sample"], table["deleted"] = data.batch.samples[lane], like_deletions(table, data.batch, cohort, cohorts)

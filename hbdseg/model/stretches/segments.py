@@ -8,7 +8,7 @@ from hbdseg.calls.packed import HET, NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
 from hbdseg.model.evidence import Markers
 from hbdseg.model.layout import MarkerPlaces
-from hbdseg.model.stretches.ends import SampleFit, is_called, place_end
+from hbdseg.model.stretches.ends import SampleFit, Search, is_called, place_end
 
 # The columns of a found segment. An end lies a share of the way from its last marker to the next one outside.
 (
@@ -150,15 +150,16 @@ def _place_ends(
             column, limit = FIRST_SITE, free_site
             doubtful = _last_doubtful_step(decoding, begin, free_step, direction)
             inner = max(min(bounds[min(first_sure + _MARGIN_STEPS, end)], middle), low)
-            outer = max(bounds[max(doubtful - _MARGIN_STEPS, free_step)] - 1, limit)
+            edge, outer = bounds[doubtful], max(bounds[max(doubtful - _MARGIN_STEPS, free_step)] - 1, limit)
         else:
             column, limit = LAST_SITE, bounds[span_end] - 1
             doubtful = _last_doubtful_step(decoding, end - 1, span_end - 1, direction)
             inner = min(max(bounds[max(last_sure - _MARGIN_STEPS, begin)] - 1, middle, low), high)
-            outer = min(bounds[min(doubtful + _MARGIN_STEPS, span_end - 1) + 1], limit)
+            edge, outer = bounds[doubtful + 1] - 1, min(bounds[min(doubtful + _MARGIN_STEPS, span_end - 1) + 1], limit)
         while not is_called(markers, inner, fit.lane):
             inner += direction
-        row[column], row[column + 1], row[column + 2] = place_end(markers, places, fit, inner, outer, limit, direction)
+        search = Search(inner, edge, outer, limit, direction)
+        row[column], row[column + 1], row[column + 2] = place_end(markers, places, fit, search)
 
 
 @helper
@@ -222,12 +223,14 @@ def count_calls(markers: Markers, lanes: np.ndarray, first: np.ndarray, last: np
 @helper
 def _score(fit: SampleFit, evidence: np.ndarray, posterior: np.ndarray, row: np.ndarray) -> None:
     """Fill in a segment's mean posterior, and its log10 likelihood ratio of HBD against no homozygosity."""
-    begin, end, total, lod = int(row[FIRST_STEP]), int(row[END_STEP]), 0.0, 0.0
+    begin, end, total, lod, odds = int(row[FIRST_STEP]), int(row[END_STEP]), 0.0, 0.0, 1.0
     for step in range(begin, end):
         ratio = np.float64(evidence[step, fit.lane])
-        lod += np.log10(((1 - fit.artefact) * ratio + fit.artefact) / (1 - fit.chance + fit.chance * ratio))
+        odds *= ((1 - fit.artefact) * ratio + fit.artefact) / (1 - fit.chance + fit.chance * ratio)
+        if not 1e-200 < odds < 1e200:
+            lod, odds = lod + np.log10(odds), 1.0
         total += posterior[step]
-    row[POSTERIOR], row[LOD] = total / (end - begin), lod
+    row[POSTERIOR], row[LOD] = total / (end - begin), lod + np.log10(odds)
 
 
 @kernel
