@@ -28,6 +28,7 @@ def random_case(rng, sites, haplotypes):
         row=rng.permutation(2 * sites)[:sites].astype(np.int32),
         cm=rng.exponential(0.01, sites).cumsum(),
         likelihoods=rng.uniform(0.001, 1, (sites, 3)).astype(np.float32),
+        frequency=rng.random(sites, np.float32),
         damage=rng.integers(3, size=sites).astype(np.uint8),
     )
     prior = rng.dirichlet(np.ones(haplotypes)) * (np.arange(haplotypes) != 1)
@@ -35,7 +36,7 @@ def random_case(rng, sites, haplotypes):
 
 
 def predictions(alleles, calls, prior, errors, direction):
-    return copy_along(packed(alleles), calls, Copying(padded(prior), 3.0, errors), direction)
+    return copy_along(packed(alleles), calls, Copying(padded(prior), 3.0, errors, 0.2), direction)
 
 
 def shows_alt(alleles, calls, errors):
@@ -64,7 +65,11 @@ def test_passes_agree_with_their_plain_twin(haplotypes, direction):
     for call in range(3000)[::direction]:
         stay, last_cm = np.exp(-3 * abs(calls.cm[call] - last_cm)), calls.cm[call]
         weights = stay * weights + (1 - stay) * prior
-        (hom_ref, het, hom_alt), own, other = calls.likelihoods[call], alt[call], weights[1] @ alt[call]
+        (hom_ref, het, hom_alt), own, other = (
+            calls.likelihoods[call],
+            alt[call],
+            0.8 * weights[1] @ alt[call] + 0.2 * calls.frequency[call],
+        )
         one = (1 - own) * hom_ref + own * hom_alt
         two = (1 - own) * (1 - other) * hom_ref + (own + other - 2 * own * other) * het + own * other * hom_alt
         weights = weights * [one, two]
@@ -81,10 +86,16 @@ def test_sums_over_alt_alleles_are_a_matrix_product():
     np.testing.assert_allclose(sums, padded(values @ alleles[calls.row]), atol=1e-4)
 
 
-def calls_of(shown, damage=TRANSVERSION):
+def calls_of(shown, alleles, damage=TRANSVERSION):
     sites = len(shown)
     kinds = np.broadcast_to(damage, sites).astype(np.uint8)
-    return PanelCalls(np.arange(sites, dtype=np.int32), np.arange(sites) * 0.01, ONE_ALLELE[shown.astype(int)], kinds)
+    return PanelCalls(
+        np.arange(sites, dtype=np.int32),
+        np.arange(sites) * 0.01,
+        ONE_ALLELE[shown.astype(int)],
+        alleles.mean(axis=1, dtype=np.float32),
+        kinds,
+    )
 
 
 def mosaic(rng, alleles, switches_per_cm):
@@ -98,7 +109,7 @@ def test_tuning_follows_the_switches_and_finds_damage_where_it_is():
     prior, damage = padded(np.full(64, 1 / 64)), rng.choice([TRANSVERSION, DAMAGE_GIVES_ALT], 8000)
     for rate in (0.5, 6):
         shown = mosaic(rng, alleles, rate) | ((damage == DAMAGE_GIVES_ALT) & (rng.random(8000) < 0.06))
-        model = tune(packed(alleles), calls_of(shown, damage), prior)
+        model = tune(packed(alleles), calls_of(shown, alleles, damage), prior)
         assert rate / 2.5 < model.switches_per_cm < rate * 1.5
         assert model.errors[DAMAGE_GIVES_ALT, 0] == pytest.approx(0.06, abs=0.025)
         assert max(model.errors[DAMAGE_GIVES_ALT, 1], *model.errors[TRANSVERSION]) < 0.012
@@ -112,7 +123,7 @@ def test_a_sample_finds_its_population_and_itself_but_not_its_parent():
 
     def kinship_of(first, second):
         shown = np.where(rng.random(10_000) < 0.5, first, second)
-        return kinships(packed(alleles), calls_of(shown), alleles.mean(axis=1, dtype=np.float32), 200)
+        return kinships(packed(alleles), calls_of(shown, alleles), 200)
 
     stranger = rng.random((2, 10_000)) < frequencies[:, 0]
     assert np.flatnonzero(same_person(kinship_of(alleles[:, 6], alleles[:, 7]))).tolist() == [3]

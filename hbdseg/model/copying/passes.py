@@ -24,6 +24,7 @@ class PanelCalls(NamedTuple):
     row: np.ndarray  # int32, of the panel
     cm: np.ndarray  # float64, with the contigs laid far apart
     likelihoods: np.ndarray  # float32 (calls, 3), of hom-ref, het and hom-alt
+    frequency: np.ndarray  # float32, of ALT in the panel
     damage: np.ndarray  # uint8, as in `PanelSites`
 
     def at(self, calls: slice | np.ndarray) -> "PanelCalls":
@@ -38,6 +39,7 @@ class Copying(NamedTuple):
     errors: (
         np.ndarray
     )  # float64 (kinds of damage, 2): the chance that a copied REF, or a copied ALT, shows as the other
+    strangers: float = 0.0  # the chance that, outside HBD, the other allele goes by its frequency alone
 
 
 @helper
@@ -81,6 +83,7 @@ def _copy_along(
         hom_ref, hom_alt = np.float64(calls.likelihoods[call, HOM_REF]), np.float64(calls.likelihoods[call, HOM_ALT])
         one_ref, one_alt = _with_errors(hom_ref, hom_alt, ref_error, alt_error)
         partner_alt = ref_error + alt_outside * (1 - ref_error - alt_error)
+        partner_alt += model.strangers * (calls.frequency[call] - partner_alt)
         if_ref, if_alt = genotype_chances(calls.likelihoods, call, partner_alt)
         two_ref, two_alt = _with_errors(if_ref, if_alt, ref_error, alt_error)
         inside, outside = one_ref + alt_inside * (one_alt - one_ref), two_ref + alt_outside * (two_alt - two_ref)

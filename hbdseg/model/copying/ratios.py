@@ -17,7 +17,7 @@ from hbdseg.model.copying.tuning import kinships, prior_weights, same_person, tu
 from hbdseg.threads import ordered_map
 
 TOO_FEW_SITES = "too few sites with calls to show a segment, even with the panel; it needs more reads"
-_CONTIGS_APART_CM = 1000.0
+_CONTIGS_APART_CM, _LONG_GAP_CM, _EVEN_SHARE = 1000.0, 3.0, 0.3
 _RULED_OUT = 1e-3  # the likelihood of the genotypes that a confident call is not
 _CALLS_A_TASK = 20_000  # at least, so that a thread is worth its start; a task holds whole contigs
 _LEAST_SEEN = 0.2  # of the map, where a segment would show
@@ -38,7 +38,7 @@ def copied_ratios(batch: SampleBatch, cohort: Cohort, place: np.ndarray, threads
         if len(sites) < LEAST_MARKERS:
             batch.decline(lane, TOO_FEW_SITES)
             continue
-        model = _tuned_model(batch, lane, cohort.sites.samples[batch.read.members[lane]], panel, sites, calls)
+        model = _tuned_model(batch, lane, cohort.sites.samples[batch.read.members[lane]], panel, calls)
         batch.copy_error[lane] = np.bincount(calls.damage, minlength=3) @ model.errors.mean(axis=1) / len(sites)
         contig_starts = np.searchsorted(sites, first_site)
         cuts = contig_starts[np.unique(contig_starts // _CALLS_A_TASK, return_index=True)[1]]
@@ -59,17 +59,26 @@ def _calls_in_panel(batch: SampleBatch, lane: int, panel: Panel, cm: np.ndarray)
     if len(codes) and not batch.pseudo_haploid[lane]:  # whose call shows one read, however many there were
         code = codes[sites, lane].astype(np.intp)
         outcome = np.where(code > 0, len(confident) + code, outcome)
-    likelihoods = np.vstack([table, table[:, ::-1]]).take(outcome + len(table) * panel.sites.swapped[sites], axis=0)
-    return sites, PanelCalls(panel.sites.row[sites], cm[sites], likelihoods, panel.sites.damage[sites])
+    swapped = panel.sites.swapped[sites]
+    likelihoods = np.vstack([table, table[:, ::-1]]).take(outcome + len(table) * swapped, axis=0)
+    frequency = np.abs(swapped - panel.sites.frequency[sites])
+    return sites, PanelCalls(
+        panel.sites.row[sites], _evened(cm[sites]), likelihoods, frequency, panel.sites.damage[sites]
+    )
 
 
-def _tuned_model(
-    batch: SampleBatch, lane: int, name: str, panel: Panel, sites: np.ndarray, calls: PanelCalls
-) -> Copying:
+def _evened(cm: np.ndarray) -> np.ndarray:
+    """Share some of the map out evenly among the calls. Mutations and errors end a match too, wherever the calls lie."""
+    gaps = np.diff(cm, prepend=cm[:1])
+    near = gaps < _LONG_GAP_CM
+    return np.cumsum(gaps + near * _EVEN_SHARE * (gaps.sum(where=near) / max(near.sum(), 1) - gaps))
+
+
+def _tuned_model(batch: SampleBatch, lane: int, name: str, panel: Panel, calls: PanelCalls) -> Copying:
     """A sample may not copy itself: with both of its haplotypes at hand, two copies would always fit as well as one."""
-    haplotypes, frequency = panel.haplotypes, panel.sites.frequency[sites]
+    haplotypes = panel.haplotypes
     rows = haplotypes.rows()
-    kinship = kinships(rows, calls, np.where(panel.sites.swapped[sites], 1 - frequency, frequency), haplotypes.count)
+    kinship = kinships(rows, calls, haplotypes.count)
     left_out = same_person(kinship) | (np.array(haplotypes.people) == name)
     if left_out.any():
         batch.notes[lane].append(

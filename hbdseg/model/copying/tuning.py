@@ -27,6 +27,9 @@ _TILT, _UNTILTED = 35.0, 0.1  # a haplotype's log weight for a kinship of 1; the
 _SWITCH_RATES = 3.0 * 2.0 ** np.arange(-5, 6)  # per cM
 # Two copies that share their weights need to switch more often than either truly does.
 _SWITCH_SHARE = 0.7
+# A panel that the sample must switch in this often matches it poorly. Two copies can then explain even HBD better than
+# one, unless the second is made to go partly by the frequencies.
+_POOR_MATCH_RATES, _MOST_STRANGERS = (3.0, 4.0), 0.3
 _HBD_SHARE = 0.1  # of the stretches, beforehand
 
 # Which of the three error rates turns a copied REF, and a copied ALT, into the other allele.
@@ -38,17 +41,14 @@ _ERROR_KINDS[DAMAGE_GIVES_REF] = _UNLIKE_DAMAGE, _LIKE_DAMAGE
 _USUAL_ERROR, _LEAST_ERROR, _MOST_ERROR, _PRIOR_ALLELES, _ERROR_ROUNDS = 0.006, 0.003, 0.2, 200, 6
 
 
-def kinships(panel: np.ndarray, calls: PanelCalls, frequency: np.ndarray, haplotypes: int) -> np.ndarray:
-    """(2, haplotypes): the sample's kinship with each, measured in two halves of the genome that alternate.
-
-    `frequency` is that of the panel's ALT at each call.
-    """
-    chosen = np.arange(0, len(frequency), 1 + len(frequency) // _CALLS_FOR_KINSHIP)
-    halves = chosen * 2 * _STRETCHES // len(frequency) % 2
+def kinships(panel: np.ndarray, calls: PanelCalls, haplotypes: int) -> np.ndarray:
+    """(2, haplotypes): the sample's kinship with each, measured in two halves of the genome that alternate."""
+    chosen = np.arange(0, len(calls.row), 1 + len(calls.row) // _CALLS_FOR_KINSHIP)
+    halves = chosen * 2 * _STRETCHES // len(calls.row) % 2
     found = np.empty((2, haplotypes))
     for half, kinship in enumerate(found):
         some = chosen[halves == half]
-        alt, likelihoods = frequency[some], calls.likelihoods[some]
+        alt, likelihoods = calls.frequency[some], calls.likelihoods[some]
         excess = likelihoods[:, HOM_ALT] / (likelihoods[:, HOM_REF] + likelihoods[:, HOM_ALT]) - alt
         sums = sum_over_alt_alleles(panel, calls.row[some], excess)[:haplotypes]
         kinship[:] = (sums - sums.mean()) / max((alt * (1 - alt)).sum(), 1)
@@ -90,7 +90,8 @@ def tune(panel: np.ndarray, calls: PanelCalls, prior: np.ndarray) -> Copying:
         by_stretch = np.log(predicted[:, [INSIDE, OUTSIDE]].T).reshape(2, stretches, stretch).sum(axis=2, dtype=float)
         return float(np.logaddexp(*(by_stretch + np.log([[_HBD_SHARE], [1 - _HBD_SHARE]]))).sum())
 
-    return Copying(prior, _SWITCH_SHARE * _climb(loglik, middle), errors)
+    rate = _SWITCH_SHARE * _climb(loglik, middle)
+    return Copying(prior, rate, errors, float(np.interp(rate, _POOR_MATCH_RATES, (0, _MOST_STRANGERS))))
 
 
 def _climb(loglik: Callable[[int], float], step: int) -> float:
