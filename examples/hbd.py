@@ -32,7 +32,7 @@ class SensitivityHbd:
     def __init__(self, problem: HbdProblem) -> None:
         self.problem, self.lower, self.upper = problem, problem.lower, problem.upper
         epsilon = problem.model.artefact
-        self.ratios = (1 - epsilon) * problem.evidence[:, 0].astype(float) + epsilon
+        self.ratios = (1 - epsilon) * problem.evidence[0][:, 0].astype(float) + epsilon
 
     def evaluate(self, theta: np.ndarray, running: np.ndarray) -> Evaluation:
         return self.problem.evaluate(theta, running)

@@ -33,7 +33,7 @@ def sample_table(fit: Fit, estimates: dict[str, np.ndarray]) -> dict[str, np.nda
     return estimates | {
         "sample": batch.samples,
         "markers": batch.called,
-        "heterozygosity": batch.read.heterozygosity[: len(batch.samples)],
+        "heterozygosity": np.where(batch.pseudo_haploid, np.nan, batch.read.heterozygosity[: len(batch.samples)]),
         "contamination": batch.read.contamination[: len(batch.samples)],
         "f_is": batch.f_is,
         "iterations": fit.solution.iterations * batch.fittable,

@@ -78,13 +78,15 @@ def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
     for note in dict.fromkeys(notes[notes != "."]):
         log.warning("%s: %s", some(names[notes == note]), note)
     line = f"Found {segments:,} segment{'s' * (segments != 1)} in {len(names):,} sample{'s' * (len(names) != 1)}"
+    if not fitted.all():
+        line += f", of which {np.count_nonzero(~fitted):,} could not be fitted"
     if fitted.any():
         realised = samples["f_realised"][fitted]
         line += f"; f_realised {np.median(realised):.4f}"
         if len(names) > 1:
             line += f" (median), up to {realised.max():.4f} in {names[fitted][realised.argmax()]}"
     log.info("%s", line)
-    if fitted.any() and "generations" in samples:
+    if fitted.any() and "generations" in samples and not copied:
         low, high = (f"{extreme(samples['generations'][fitted]):.0f}" for extreme in (np.min, np.max))
         log.info(
             "HBD reaches back about %s generations; older homozygosity is background (%.3f of the map)",

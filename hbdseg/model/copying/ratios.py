@@ -68,7 +68,7 @@ def _calls_in_panel(batch: SampleBatch, lane: int, panel: Panel, cm: np.ndarray)
 
 
 def _evened(cm: np.ndarray) -> np.ndarray:
-    """Share some of the map out evenly among the calls. Mutations and errors end a match too, wherever the calls lie."""
+    """Share some of the map out evenly among the calls, since mutations and errors end a match too."""
     gaps = np.diff(cm, prepend=cm[:1])
     near = gaps < _LONG_GAP_CM
     return np.cumsum(gaps + near * _EVEN_SHARE * (gaps.sum(where=near) / max(near.sum(), 1) - gaps))
