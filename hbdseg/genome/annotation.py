@@ -34,9 +34,11 @@ class Genes:
         by_contig = defaultdict(list)
         for contig, start, end, name in genes:
             by_contig[contig].append((start, end, name))
-        self._columns = {
-            contig: tuple(map(np.array, zip(*sorted(rows), strict=True))) for contig, rows in by_contig.items()
-        }
+        self._columns = {}
+        for contig, rows in by_contig.items():
+            starts, ends, names = zip(*sorted(rows), strict=True)
+            # As objects, the names are shared by all the lists of `overlapping`, of which a cohort has very many.
+            self._columns[contig] = np.array(starts), np.array(ends), np.array(names, object)
 
     def __bool__(self) -> bool:
         return bool(self._columns)

@@ -3,7 +3,7 @@
 import logging
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -29,7 +29,7 @@ from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.folder import check_destination, file_name, publishing
-from hbdseg.results.result import Result, load, load_lightly
+from hbdseg.results.result import Result, load_lightly
 from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
 from hbdseg.tables.sample_names import select_samples
@@ -116,7 +116,7 @@ def write_plots(
     kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in as_names("formats", formats)))
     if not kinds or set(kinds) - set(FORMATS):
         raise UsageError(f"cannot write the format {','.join(kinds)!r}; choose from {', '.join(FORMATS)}")
-    result, sheet = _open(result, sample_sheet, load_lightly)
+    result, sheet = _open(result, sample_sheet)
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
     rows = (
@@ -208,13 +208,11 @@ def _as_list(name: str, items: object, known: Sequence[str]) -> list[str]:
     return [items] if isinstance(items, str) and items in known else as_names(name, items)
 
 
-def _open(
-    result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None, read: Callable[[Path], Result] = load
-) -> tuple[Result, Table | None]:
+def _open(result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None) -> tuple[Result, Table | None]:
     """The result, with the populations of any sheet, and that sheet."""
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
     if not isinstance(result, Result):
-        result = read(as_path("result", result))
+        result = load_lightly(as_path("result", result))
     if sheet is not None:
         result, unlisted, unknown = with_populations(result, sheet)
         if unlisted:

@@ -128,8 +128,8 @@ REGION_COLUMNS = (
 CANDIDATE_COLUMNS = (  # in a family, a column for each member follows these
     _RANK,
     Column("gene", "Gene"),
-    Column("consequence", "Consequence", meaning="As the VCF's own annotation gives it, as is Impact."),
-    Column("frequency", "Frequency", "number", "Of the allele in the population. NA means that none is known."),
+    Column("consequence", "Consequence", meaning="From the VCF's own annotation."),
+    Column("frequency", "Frequency", "number", "Of the allele in the population. If none is known, it counts as rare."),
     _PLACE,
     Column(
         "change",
@@ -145,7 +145,7 @@ CANDIDATE_DETAILS = (
         meaning="A shared region; or else a run that every affected sample has; or X, where affected males have one "
         "copy.",
     ),
-    Column("impact", "Impact"),
+    Column("impact", "Impact", meaning="From the same annotation. HIGH and MODERATE count as damaging."),
     Column("hgvs", "HGVS"),
     Column("id", "ID"),
     Column("filter", "Filter", meaning="The VCF's FILTER."),

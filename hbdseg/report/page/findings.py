@@ -53,10 +53,12 @@ def on_samples(samples: pd.DataFrame) -> list[Finding]:
         count, highest = int((fitted["p_inbred"] < _SIGNIFICANT).sum()), fitted.nlargest(1, "f_realised").iloc[0]
         answer = f"{count:,} of {counted(len(fitted), 'sample')} {'has' if count == 1 else 'have'} significant HBD"
         chance = ", which luck gives to at most one in 20" * (len(fitted) > SMALL_COHORT)
-        detail = (
-            f"(homozygosity by descent; p < {_SIGNIFICANT}{chance}). It covers {fitted['f_realised'].median():.1%} of "
-            f"the median sample's map, and {highest['sample']} has the most, {highest['f_realised']:.1%}."
-        )
+        detail = f"(homozygosity by descent; p < {_SIGNIFICANT}{chance})."
+        if count:
+            detail += (
+                f" It covers {fitted['f_realised'].median():.1%} of the median sample's map, and "
+                f"{highest['sample']} has the most, {highest['f_realised']:.1%}."
+            )
         findings.append(Finding(answer, detail))
     if len(notes):
         answer = f"{len(notes):,} of {len(samples):,} samples {'has' if len(notes) == 1 else 'have'} no estimate of f"
@@ -69,7 +71,7 @@ def on_samples(samples: pd.DataFrame) -> list[Finding]:
 
 def on_populations(table: pd.DataFrame) -> list[Finding]:
     """The extremes of the table of populations."""
-    means = table.set_index("population")["f_realised"].drop(EVERYONE).dropna()
+    means = table.set_index("population")["f_realised"].drop(EVERYONE, errors="ignore").dropna()
     if len(means) < 2:
         return []
     extremes = f"from {means.min():.1%} of the map in {means.idxmin()} to {means.max():.1%} in {means.idxmax()}."

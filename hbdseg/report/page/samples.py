@@ -83,5 +83,7 @@ def population_table(result: Result, length_classes: LengthClasses) -> PageTable
         table = table.join(by_length.pivot(index="population", columns="length", values="share"))
         columns += [Column("f_roh", "F(ROH)", 4), Column("runs", "Runs", 1), Column("mb", "Mb", 1)]
         columns += [Column(length, length, 4) for length in by_length["length"].unique()]
+    if len(table) == 2:  # everyone is in one population
+        table = table.drop(EVERYONE)
     order = table["f_realised"].mask(table.index == EVERYONE, np.inf).sort_values(ascending=False, kind="stable")
     return PageTable(columns, table.loc[order.index].round(6).reset_index())

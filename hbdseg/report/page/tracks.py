@@ -1,6 +1,7 @@
 """What the page draws of each sample, packed one sample at a time and as fully as there is room for."""
 
 import math
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from hbdseg.report.page.columns import STRETCH_COLUMNS, Column
 from hbdseg.report.page.packing import as_json, cells, compress, known_columns
 from hbdseg.report.sample import SampleViews
 
-_PROBES = 40
-_SMALL_BYTES = 3_000_000  # the finest posteriors are not worth a larger page than this
+_CHECKED_EVERY = 100  # samples
+_SMALL_BYTES = 2_000_000  # the finest posteriors are not worth more than this
 _PLACE = ["contig", "start", "end"]
 _OF_LONG_RUNS = ["bands", "chromosome_end", "imprinted"]
 _STATISTICS = ["markers", "hets", "posterior", "lod", "generations", "hbd"]
@@ -26,7 +27,7 @@ class Detail(NamedTuple):
     statistics: bool  # whether segments and runs have them
 
 
-_DETAILS = (Detail(100, True), Detail(20, True), Detail(8, False), Detail(4, False))
+_FINEST, _FINE, _COARSE, _COARSEST = Detail(100, True), Detail(20, True), Detail(8, False), Detail(4, False)
 
 
 class PackedTracks(NamedTuple):
@@ -90,37 +91,48 @@ class SampleTracks:
 
     def pack(self, priority: np.ndarray, budget: int) -> PackedTracks:
         """Pack the samples within `budget` bytes. What does not fit is taken from the last in `priority`."""
-        calls, calls_left_out = [""] * len(priority), 0
-        room = budget // 2
-        for row in priority:
-            if (own := self._views.calls_of(row)) is None:
-                continue
-            if room > 0:
-                calls[row] = _pack_calls(own)
-                room -= len(calls[row])
-            else:
-                calls_left_out += 1
-        room = budget - sum(map(len, calls))
-        detail = self._best_detail(priority, room)
-        samples = [""] * len(priority)
-        for row in priority:
-            if room > 0:
-                samples[row] = self._pack_sample(row, detail)
-                room -= len(samples[row])
-        return PackedTracks(samples, calls, detail, calls_left_out)
-
-    def _best_detail(self, rows: np.ndarray, budget: int) -> Detail:
-        probes = rows[:: math.ceil(len(rows) / _PROBES)]  # a few samples, to estimate the size of all
-        for detail in _DETAILS:
-            limit = min(budget, _SMALL_BYTES) if detail == _DETAILS[0] else budget
-            if np.mean([len(self._pack_sample(row, detail)) for row in probes]) * len(rows) <= 0.95 * limit:
+        calls = self._pack_kept_calls()
+        shown_calls = _within(calls, priority, budget // 2)
+        room = budget - sum(map(len, shown_calls))
+        limits = {_FINEST: min(room, _SMALL_BYTES), _FINE: room, _COARSE: room, _COARSEST: math.inf}
+        for detail in limits:
+            if samples := self._pack_samples(detail, limits[detail]):
                 break
-        return detail
+        calls_left_out = shown_calls.count("") - calls.count("")
+        return PackedTracks(_within(samples, priority, room), shown_calls, detail, calls_left_out)
 
-    def _pack_sample(self, row: int, detail: Detail) -> str:
-        tables = {name: table.of(row, detail) for name, table in self._tables.items()}
-        levels = np.rint(self._views.posterior_of(row) * detail.levels).astype(np.uint8)
-        return compress(as_json(tables) + b"\n" + levels.tobytes())
+    def _pack_samples(self, detail: Detail, limit: float) -> list[str]:
+        """A text for every sample; or none, as soon as it looks as if they would take over `limit` bytes."""
+        count = len(self._views.result.samples)
+        texts: list[str] = []
+        for rows, block in self._views.result.posteriors.blocks():
+            for row, (first, end) in enumerate(pairwise(block.indptr), rows.start):
+                levels = np.zeros(block.shape[1], np.uint8)
+                levels[block.indices[first:end]] = np.rint(block.data[first:end] * detail.levels)
+                tables = {name: table.of(row, detail) for name, table in self._tables.items()}
+                texts.append(compress(as_json(tables) + b"\n" + levels.tobytes()))
+                is_time_to_check = len(texts) % _CHECKED_EVERY == 0 or len(texts) == count
+                if is_time_to_check and sum(map(len, texts)) / len(texts) * count > limit:
+                    return []
+        return texts
+
+    def _pack_kept_calls(self) -> list[str]:
+        """A text for each sample whose calls say anything. Those of a pseudo-haploid one would all look homozygous."""
+        texts = []
+        for row in range(len(self._views.result.samples)):
+            calls = self._views.calls_of(row)
+            texts.append(_pack_calls(calls) if calls is not None and calls["zygosity"].eq("heterozygous").any() else "")
+        return texts
+
+
+def _within(texts: list[str], priority: np.ndarray, budget: int) -> list[str]:
+    """The texts, with empty ones in place of those that come in `priority` after the budget is spent."""
+    kept = [""] * len(texts)
+    for row in priority:
+        if budget > 0:
+            kept[row] = texts[row]
+            budget -= len(texts[row])
+    return kept
 
 
 def _pack_calls(calls: pd.DataFrame) -> str:

@@ -16,7 +16,7 @@ def verdicts(summary: dict[str, Any], regions: pd.DataFrame, candidates: pd.Data
     elif summary["samples"]["used"] > 1:  # the regions of one patient are just that patient's segments
         findings.append(_on_family(summary, regions))
     if candidates is not None:
-        findings.append(_on_candidates(summary["candidates"], candidates))
+        findings.append(_on_candidates(summary, candidates))
     return findings
 
 
@@ -55,12 +55,16 @@ def _on_scan(summary: dict[str, Any], regions: pd.DataFrame) -> Finding:
     return Finding(answer, f"{_best_region(regions)} Its genome-wide p is {regions['p_genome'].iloc[0]:.2g}{doubt}.")
 
 
-def _on_candidates(count: int, candidates: pd.DataFrame) -> Finding:
+def _on_candidates(summary: dict[str, Any], candidates: pd.DataFrame) -> Finding:
+    count = summary["candidates"]
     if not count:
         return Finding("No variant fits a recessive cause.")
-    answer = f"{counted(count, 'variant')} {'fits' if count == 1 else 'fit'} a recessive cause."
+    answer = f"{counted(count, 'variant')} {'fits' if count == 1 else 'fit'} a recessive cause"
     if candidates.reindex(columns=["consequence", "frequency"]).isna().all(axis=None):
-        return Finding(answer, "No consequence or frequency is known for any, so their order says little.")
+        return Finding(f"{answer}.", "No consequence or frequency is known for any, so their order says little.")
+    if "consequence" in candidates:
+        notable = summary["rare_and_damaging"]
+        answer += f", and {notable or 'none'} {'are' if notable > 1 else 'is'} rare and damaging"
     first = candidates.iloc[0].dropna()
     variant = f"{first['chrom']}:{first['end']:,} {first['change']}"
     if "gene" in first:
@@ -71,7 +75,7 @@ def _on_candidates(count: int, candidates: pd.DataFrame) -> Finding:
         variant += ", on the affected males' one X"
     elif "region" not in first:
         variant += ", which lies in no shared region"
-    return Finding(answer, f"The first candidate, by rarity and predicted harm, is {variant}.")
+    return Finding(f"{answer}.", f"The first candidate is {variant}.")
 
 
 def _on_depression(summary: dict[str, Any]) -> Finding:

@@ -118,7 +118,8 @@ def test_a_family_begins_with_its_region_relatives_genes_and_candidates(reader, 
     locus = read_table(test_data / "family/truth.locus.bed").iloc[0]
     assert reader.sections() == ["mapping", "samples", "figures", "sample", "glossary", "run"]
     expect(page.locator("#findings")).to_contain_text("1 region is HBD in all 3 affected samples and in no unaffected")
-    expect(page.locator("#findings")).to_contain_text(f"predicted harm, is {locus['chrom']}:{locus['end']:,} ")
+    expect(page.locator("#findings")).to_contain_text(f"The first candidate is {locus['chrom']}:{locus['end']:,} ")
+    expect(page.locator("#findings")).to_contain_text("and 1 is rare and damaging.")
     card = page.locator(".region")
     statuses = read_table(test_data / "family/samples.tsv").set_index("sample")["phenotype"]
     expect(card.locator(".relative")).to_have_text(

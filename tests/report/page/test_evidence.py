@@ -103,3 +103,12 @@ def test_the_reader_can_zoom_by_typing_dragging_and_buttons(reader, report):
     place.fill("c:1-5")
     place.press("Enter")
     expect(page.get_by_role("alert")).to_be_visible()
+
+
+def test_pseudo_haploid_calls_are_not_drawn_as_homozygous(reader, test_data, tmp_path):
+    data = test_data / "ancient"
+    hbdseg.fit(data / "calls.vcf.gz", tmp_path / "out", haplotypes=data / "panel.vcf.gz", regions="21", samples="S2")
+    reader.open(tmp_path / "out")
+    expect(reader.part("along").locator("[data-track=posterior]")).to_have_count(1)
+    expect(reader.part("along").locator("[data-track=calls]")).to_have_count(0)
+    expect(reader.part("aboutCalls")).to_contain_text("none is heterozygous anywhere")

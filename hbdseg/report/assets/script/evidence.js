@@ -17,12 +17,11 @@ function evidenceTracks(scale, { tracks }) {
 
 // How to read these tracks.
 function aboutCalls({ tracks, heterozygosity }) {
+  if (heterozygosity === 0) return "Calls are not drawn: as in pseudo-haploid data, none is heterozygous anywhere.";
   if (!tracks.calls) return "The page has no calls of this sample; name it in hbdseg fit --keep-calls to get them.";
   const sentences = [
-    heterozygosity === 0
-      ? "This sample has no heterozygous call anywhere, so its calls cannot confirm a segment."
-      : "Inside a true segment, heterozygous calls all but vanish.",
-    "Calls are counted on a square-root scale.",
+    "Inside a true segment, heterozygous calls all but vanish.",
+    "The counts' scale is a square root.",
   ];
   if (tracks.calls.isThinned)
     sentences.push("Neighbouring calls of one kind are drawn together, at the first of them.");
