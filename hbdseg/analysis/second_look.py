@@ -30,8 +30,8 @@ def reasons_by_kind(result: Result) -> dict[str, pd.DataFrame]:
     samples = result.samples
     names, fitted = samples["sample"], samples["f"].notna()
 
-    def outliers(column: str, chosen: pd.Series, typical: pd.Series, text: str) -> Reasons:
-        rows = (samples[column] - typical)[chosen].abs().sort_values(ascending=False, kind="stable").index
+    def outliers(column: str, chosen: pd.Series, typical: pd.Series, text: str, *, low: bool = False) -> Reasons:
+        rows = samples[column][chosen].sort_values(ascending=low, kind="stable").index
         return [(names[row], text.format(samples[column][row], typical[row])) for row in rows]
 
     found: dict[str, Reasons] = {}
@@ -44,7 +44,7 @@ def reasons_by_kind(result: Result) -> dict[str, pd.DataFrame]:
     found["Notes on the fit"] += samples.loc[samples["note"] != ".", ["sample", "note"]].itertuples(False, None)
     median, limit = _median_and_upper_limit(samples["markers"].where(fitted), populations(result))
     sparse = fitted & (samples["markers"] < median / 2)
-    found["Few calls"] = outliers("markers", sparse, median, "few calls: {:,}, where {:,.0f} is typical")
+    found["Few calls"] = outliers("markers", sparse, median, "few calls: {:,}, where {:,.0f} is typical", low=True)
     median, limit = _median_and_upper_limit(samples["epsilon"], populations(result))
     noisy = samples["epsilon"] > np.maximum(limit, np.maximum(3 * median, _NOTABLE_EPSILON))
     text = "many heterozygous calls inside HBD: error rate {:.3f}, where {:.3f} is typical"

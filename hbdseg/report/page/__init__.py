@@ -91,11 +91,11 @@ class _Report:
 
     def priority(self) -> np.ndarray:
         """The samples' rows, from the one that is shown first to the one that the page can best do without."""
-        by_f = np.argsort(-self.result.samples["f_realised"].fillna(-1).to_numpy(float), kind="stable")
+        by_hbd = np.argsort(-self.result.samples["f_realised"].fillna(-1).to_numpy(float), kind="stable")
         children = self.trios.children() if self.trios else []
         relatives = self.mapping.relatives if self.mapping else []
         flagged = [sample_rows(self.result, table) for table in self.reasons.values()]
-        return pd.unique(np.concatenate([children, relatives, by_f[:1], *flagged, by_f]).astype(int))
+        return pd.unique(np.concatenate([children, relatives, by_hbd[:1], *flagged, by_hbd]).astype(int))
 
     def sections(self) -> dict[str, str]:
         """The id and the name of each section, with the answer for this kind of study first."""

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import hbdseg
+from hbdseg.analysis.disomy.files import DisomyResult
 from hbdseg.cli import main
 from hbdseg.results.tables import read_table
 
@@ -192,6 +193,21 @@ def test_a_trio_begins_with_its_disomy_or_its_wrong_pedigree(reader, test_data, 
     page = reader.open(out)
     expect(page.locator("#findings")).to_contain_text(f"The trio of {child}: swapped parents.")
     expect(page.locator("#trio-table .note")).to_have_text(read_table(out / "trios.tsv")["note"][0])
+
+
+def test_of_many_trios_those_with_a_finding_are_counted_and_listed_first(reader, make_folder):
+    names = [f"child{number}" for number in range(9)]
+    folder = make_folder({name: {} for name in names}, [])
+    trios = pd.DataFrame({"sample": names, "father": "f", "mother": "m", "status": "fits", "note": "."})
+    stretch = {"chrom": "1", "start": 10**7, "end": 3 * 10**7, "mb": 20.0, "parent": "f", "origin": "paternal"}
+    deletions = pd.DataFrame([stretch | {"sample": name} for name in names[2:]])
+    no_disomy = deletions.assign(kind="iso").iloc[:0]
+    DisomyResult(no_disomy, deletions, trios.assign(disomy_mb=0.0, resolution_mb=4.0), {}).write(folder)
+    page = reader.open(folder)
+    expect(page.locator("#findings")).to_contain_text("7 of 9 trios have a disomy, a deletion or a warning.")
+    expect(page.locator("#findings")).to_contain_text("No uniparental disomy was found in 9 children.")
+    expect(reader.column(page.locator("#trio-table"), "Child")).to_have_text(names[2:] + names[:2])
+    expect(reader.part("reasons")).to_contain_text("child2 has a deletion of the paternal copy on chromosome 1")
 
 
 def test_a_build_that_was_given_stands_at_the_top(reader, make_folder):

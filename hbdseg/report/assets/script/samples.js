@@ -10,8 +10,8 @@ function listSamples() {
     isChosen: (sample) => sample === sheet?.sample,
   });
   byId("sample-table").append(table.element);
-  byId("search")?.addEventListener("input", ({ target }) => table.list(searchSamples(target.value)));
-  byId("search")?.addEventListener("keydown", ({ key }) => {
+  byId("search").addEventListener("input", ({ target }) => table.list(searchSamples(target.value)));
+  byId("search").addEventListener("keydown", ({ key }) => {
     if (key === "Enter" && table.rows.length) goTo({ ...sampleFields(table.rows[0]), show: "sample" });
   });
   for (const [id, step] of [
