@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.calls.lanes import clip, load, spread, store, where_bit
+from hbdseg.calls.lanes import aligned, as_precise, clip, load, spread, store, where_bit
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LANES, LIKELIHOODS, NO_CALL, genotype_at
-from hbdseg.cohort.frequencies.classes import OWN_VARIANT
 from hbdseg.compiled import helper, kernel
 
-_RAREST = 1e-4  # the least frequency that an allele is given
-_STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e100
+# The likelihoods of hom-ref, het and hom-alt: for the four genotypes, and then for the codes of uncertain calls from 1.
+OUTCOMES = np.vstack([np.eye(3), np.ones(3), LIKELIHOODS[1:]])
+_STEP_LIMIT, _RUNNING_LIMIT = np.exp(60.0), 1e150
 _SITES_BETWEEN_CLIPS = 32
 
 EPSILON_START, _HIGHEST_EPSILON = 0.02, 0.65
@@ -21,103 +21,97 @@ _TELLING_HETS = 30  # with fewer heterozygotes expected in its HBD, a sample say
 
 
 class Markers(NamedTuple):
-    """A batch's calls, with what gives the r of each homozygote. A heterozygote's r is 0, and a missing call's 1."""
+    """A batch's calls, with what gives the r of each."""
 
     genotypes: np.ndarray  # as in `Calls`
     likelihoods: np.ndarray
     population: np.ndarray  # int64 (LANES,)
-    own_variants: np.ndarray  # bool (LANES,)
     classes: np.ndarray  # uint8 (populations, sites, 3), by the sample's own genotype
-    shares: np.ndarray  # as in `ClassShares`
-    ratios: np.ndarray
-    frequencies: np.ndarray  # float32 (populations, sites or 0): where there is one, it is taken at its word
-    copied: np.ndarray = np.zeros((0, 0), np.float32)  # (samples or 0, sites): r from a panel, where it is not NaN
+    by_class: np.ndarray  # float32 (CLASSES, outcomes, LANES), from `ratios_by_class`
+    by_call: np.ndarray = np.zeros((0, 0), np.float32)  # (samples or 0, sites): where it is not NaN, it serves instead
 
 
 @helper
-def _site_model(markers: Markers, site: int, lane: int) -> tuple[float, float, float, float, float]:
-    """The two ratios, then the shares of hom-ref, het and hom-alt outside HBD, up to a factor."""
-    population, genotype = markers.population[lane], genotype_at(markers.genotypes[site], lane)
-    label = markers.classes[population, site, np.uint64(min(genotype, HOM_ALT))]
-    if markers.frequencies.shape[1] and not np.isnan(markers.frequencies[population, site]):
-        p = min(max(np.float64(markers.frequencies[population, site]), _RAREST), 1 - _RAREST)
-        if label >= OWN_VARIANT or markers.own_variants[lane]:
-            return 1.0, (2 - p) / p, 1e-9, 2 * p * (1 - p), p * p
-        return 1 / (1 - p), 1 / p, (1 - p) * (1 - p), 2 * p * (1 - p), p * p
-    shares, ratios = markers.shares, markers.ratios
-    as_ref, as_het, as_alt = shares[label, HOM_REF, lane], shares[label, HET, lane], shares[label, HOM_ALT, lane]
-    return ratios[label, 0, lane], ratios[label, 1, lane], as_ref, as_het, as_alt
+def outcome_of(genotype: int, likelihoods: np.ndarray, site: int, lane: int) -> int:
+    """A call's row of OUTCOMES."""
+    code = np.int64(likelihoods[site, lane]) if len(likelihoods) else 0
+    return NO_CALL + code if code else genotype
 
 
 @helper
-def is_copied(markers: Markers, site: int, lane: int) -> bool:
-    return len(markers.copied) > 0 and not np.isnan(markers.copied[lane, site])
+def weighed_ratio(
+    outcome: int, as_ref: float, as_het: float, as_alt: float, ref: float, alt: float
+) -> tuple[float, float]:
+    """A call's r and its likelihood outside HBD, from the three genotypes' shares there and the homozygotes' r."""
+    as_ref, as_alt = as_ref * OUTCOMES[outcome, HOM_REF], as_alt * OUTCOMES[outcome, HOM_ALT]
+    outside = as_ref + as_het * OUTCOMES[outcome, HET] + as_alt
+    return (as_ref * ref + as_alt * alt) / outside if outcome != NO_CALL else 1.0, outside
+
+
+def ratios_by_class(shares: np.ndarray, ratios: np.ndarray, uncertain: bool) -> np.ndarray:
+    """`Markers.by_class`, from arrays of `ClassShares`. Without `uncertain` calls it needs only four outcomes."""
+    table = aligned(len(shares), len(OUTCOMES) if uncertain else NO_CALL + 1)
+    _fill_by_class(shares, ratios, table)
+    return table
+
+
+@kernel
+def _fill_by_class(shares: np.ndarray, ratios: np.ndarray, table: np.ndarray) -> None:
+    for label in range(len(table)):
+        as_ref, as_het, as_alt = shares[label, HOM_REF], shares[label, HET], shares[label, HOM_ALT]
+        ref, alt = ratios[label, 0], ratios[label, 1]
+        for outcome in range(table.shape[1]):
+            for lane in range(LANES):
+                found = weighed_ratio(outcome, as_ref[lane], as_het[lane], as_alt[lane], ref[lane], alt[lane])
+                table[label, outcome, lane] = found[0]
 
 
 @helper
-def _code_at(markers: Markers, site: int, lane: int) -> int:
-    return markers.likelihoods[site, lane] if len(markers.likelihoods) else 0
+def has_own_ratio(markers: Markers, site: int, lane: int) -> bool:
+    return len(markers.by_call) > 0 and not np.isnan(markers.by_call[lane, site])
 
 
 @helper
 def ratio_at(markers: Markers, site: int, lane: int) -> float:
-    if is_copied(markers, site, lane):
-        return np.float64(markers.copied[lane, site])
-    ref, alt, as_ref, as_het, as_alt = _site_model(markers, site, lane)
-    # Products with 0 or 1 stand in for branches, which a processor cannot predict here.
-    genotype = genotype_at(markers.genotypes[site], lane)
-    ratio = (genotype == HOM_REF) * ref + (genotype == HOM_ALT) * alt + (genotype == NO_CALL)
-    if not len(markers.likelihoods):
-        return ratio
-    code = _code_at(markers, site, lane)
-    as_ref, as_alt = as_ref * LIKELIHOODS[code, HOM_REF], as_alt * LIKELIHOODS[code, HOM_ALT]
-    averaged = (as_ref * ref + as_alt * alt) / (as_ref + as_het * LIKELIHOODS[code, HET] + as_alt)
-    return (code == 0) * ratio + (code != 0) * averaged
+    at, one = np.uint64(site), np.uint64(lane)  # such an index spares numba's check for a negative one
+    if has_own_ratio(markers, at, one):
+        return markers.by_call[one, at]
+    genotype = genotype_at(markers.genotypes[at], lane)
+    label = markers.classes[np.uint64(markers.population[one]), at, np.uint64(min(genotype, HOM_ALT))]
+    return markers.by_class[label, np.uint64(outcome_of(genotype, markers.likelihoods, at, one)), one]
 
 
 @kernel
 def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: np.ndarray, out: np.ndarray) -> None:
     """Fill `out`, float32 (steps, LANES), with the product of (1 - epsilon) r + epsilon between the site `bounds`."""
-    population = markers.population[0]
-    lane_by_lane = len(markers.likelihoods) + markers.frequencies.shape[1] + len(markers.copied) > 0
+    population, lane_by_lane = markers.population[0], len(markers.likelihoods) + len(markers.by_call) > 0
     for lane in range(samples):
         lane_by_lane |= markers.population[lane] != population
-    classes, each, error = markers.classes[population], np.ones(LANES), load(epsilon, 0)
-    factors = np.empty(markers.ratios.shape)
-    for row in range(2 * len(factors)):
-        store(factors, row, error + (1.0 - error) * load(markers.ratios, row))
+    classes, outcomes, error = markers.classes[population], markers.by_class.shape[1], load(epsilon, 0)
+    homozygous, each = np.empty((len(markers.by_class), 2, LANES)), np.empty((_SITES_BETWEEN_CLIPS, LANES))
+    for row in range(2 * len(homozygous)):
+        ratio = as_precise(load(markers.by_class, row // 2 * outcomes + row % 2 * HOM_ALT), error)
+        store(homozygous, row, error + (1.0 - error) * ratio)
+    for row in range(len(each)):
+        store(each, row, 1.0)
     for step in range(len(bounds) - 1):
         product = spread(1.0)
         for first in range(bounds[step], bounds[step + 1], _SITES_BETWEEN_CLIPS):
-            for site in range(np.uint64(first), np.uint64(min(first + _SITES_BETWEEN_CLIPS, bounds[step + 1]))):
-                if lane_by_lane:
+            count = min(_SITES_BETWEEN_CLIPS, bounds[step + 1] - first)
+            if lane_by_lane:
+                for row in range(count):
                     for lane in range(samples):
-                        each[lane] = ratio_at(markers, site, lane)
-                    product *= error + (1.0 - error) * load(each, 0)
-                else:
-                    ref = load(factors, 2 * np.int64(classes[site, HOM_REF]))
-                    alt = load(factors, 2 * np.int64(classes[site, HOM_ALT]) + 1)
+                        each[row, lane] = ratio_at(markers, first + row, lane)
+                for row in range(count):
+                    product *= error + (1.0 - error) * load(each, row)
+            else:
+                for site in range(np.uint64(first), np.uint64(first + count)):
+                    ref = load(homozygous, 2 * np.int64(classes[site, HOM_REF]))
+                    alt = load(homozygous, 2 * np.int64(classes[site, HOM_ALT]) + 1)
                     low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
                     product *= where_bit(low, where_bit(high, 1.0, error), where_bit(high, alt, ref))
             product = clip(product, 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
         store(out, step, clip(product, 1 / _STEP_LIMIT, _STEP_LIMIT))
-
-
-@kernel
-def outbred_loglik(markers: Markers, lane: int, sites: int) -> float:
-    """The log-likelihood of a sample's first `sites` calls with no HBD, to which all evidence is relative."""
-    total, product = 0.0, 1.0
-    for site in range(sites):
-        _, _, as_ref, as_het, as_alt = _site_model(markers, site, lane)
-        code, genotype = _code_at(markers, site, lane), genotype_at(markers.genotypes[site], lane)
-        if code or genotype == NO_CALL:
-            weight = as_ref * LIKELIHOODS[code, 0] + as_het * LIKELIHOODS[code, 1] + as_alt * LIKELIHOODS[code, 2]
-        else:
-            weight = as_ref if genotype == HOM_REF else as_het if genotype == HET else as_alt
-        product *= weight / (as_ref + as_het + as_alt)
-        if product < 1e-200:
-            total, product = total + np.log(product), 1.0
-    return total + np.log(product)
 
 
 @kernel

@@ -12,11 +12,12 @@ from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import Cohort
 from hbdseg.compiled import kernel
 from hbdseg.model.copying.ratios import copied_ratios
-from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, outbred_loglik, step_evidence
+from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, ratios_by_class, step_evidence
 from hbdseg.model.kernel import ARTEFACT
 from hbdseg.model.layout import Layout
 from hbdseg.model.models import LEAST_SHARE, TYPICAL_A, Model
 from hbdseg.model.problem import HbdProblem
+from hbdseg.model.stated import stated_ratios
 from hbdseg.optimize import Solution, minimize
 
 
@@ -27,22 +28,25 @@ class BatchData:
     batch: SampleBatch
     markers: Markers
     layout: Layout
+    constant: np.ndarray  # the part of each sample's log-likelihood that the evidence leaves out
 
     @classmethod
     def of(cls, batch: SampleBatch, cohort: Cohort, layout: Layout, threads: int = 1) -> "BatchData":
-        read = batch.read
+        read, shares, constant = batch.read, batch.shares, np.zeros(len(batch.samples))
         markers = Markers(
             genotypes=read.calls.genotypes,
             likelihoods=read.calls.likelihoods,
             population=read.population,
-            own_variants=read.own_variants,
             classes=cohort.frequencies.classes,
-            shares=batch.shares.shares,
-            ratios=batch.shares.ratios,
-            frequencies=cohort.frequencies.stated,
-            copied=copied_ratios(batch, cohort, layout.markers.place, threads),
+            by_class=ratios_by_class(shares.shares, shares.ratios, len(read.calls.likelihoods) > 0),
+            by_call=copied_ratios(batch, cohort, layout.markers.place, threads),
         )
-        return cls(batch, markers, layout)
+        if not layout.windowed:
+            if not len(markers.by_call):
+                markers = markers._replace(by_call=np.full((len(constant), len(layout.steps)), np.nan, np.float32))
+            known = cohort.frequencies.stated, read.own_variants, shares.shares
+            constant = stated_ratios(markers, *known, cohort.autosomal_sites, markers.by_call)
+        return cls(batch, markers, layout, constant)
 
     @property
     def samples(self) -> int:
@@ -61,7 +65,6 @@ class PosedBatch(NamedTuple):
     data: BatchData
     start: np.ndarray
     upper: np.ndarray  # the bounds of each sample's parameters
-    constant: np.ndarray  # the part of the log-likelihood that the evidence leaves out
     epsilon: np.ndarray  # as used in the evidence
     epsilon_told: np.ndarray  # bool: whether that is more than the prior
     evidence: np.ndarray  # float32 (steps, LANES)
@@ -93,11 +96,10 @@ def pose(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedBat
 
 def _pose_on_markers(model: Model, data: BatchData) -> PosedBatch:
     """The error rate is one of the kernel's parameters here, so the evidence holds none."""
-    epsilon, told, lanes = np.zeros(LANES), np.ones(data.samples, bool), range(data.samples)
-    constant = np.array([outbred_loglik(data.markers, lane, len(data.layout.fitted)) for lane in lanes])
+    epsilon, told = np.zeros(LANES), np.ones(data.samples, bool)
     start, evidence = model.starts(data.batch.hbd_share * data.batch.inbred_line), data.evidence(epsilon)
     upper = np.broadcast_to(model.values("high"), start.shape)
-    return PosedBatch(data, start, upper, constant, epsilon, told, evidence, epsilon, evidence)
+    return PosedBatch(data, start, upper, epsilon, told, evidence, epsilon, evidence)
 
 
 def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None) -> PosedBatch:
@@ -114,8 +116,7 @@ def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None)
         posterior = layer_posterior(layers, model.hbd_layers, data.samples)
         epsilon[: data.samples], told = _epsilon(model, data, evidence, start, posterior, first_epsilon)
         evidence = data.evidence(epsilon)
-    constant = np.zeros(data.samples)
-    return PosedBatch(data, em_step(), problem.upper, constant, epsilon, told, evidence, first_epsilon, first_evidence)
+    return PosedBatch(data, em_step(), problem.upper, epsilon, told, evidence, first_epsilon, first_evidence)
 
 
 def fit_batches_together(
@@ -123,7 +124,7 @@ def fit_batches_together(
 ) -> Iterator[Fit]:
     """Fit consecutive batches of one cohort. An optimiser's step takes Python no longer for many than for one."""
     posed = [pose(model, data, fixed_epsilon) for data in batches]
-    evidence, constant = [batch.evidence for batch in posed], np.concatenate([batch.constant for batch in posed])
+    evidence, constant = [batch.evidence for batch in posed], np.concatenate([data.constant for data in batches])
     problem = HbdProblem(model, batches[0].layout.fitted, evidence, constant, model.precision)
     problem.upper, start = np.vstack([batch.upper for batch in posed]), np.vstack([batch.start for batch in posed])
     # The paper's tolerance leaves the fifth digit of f open.

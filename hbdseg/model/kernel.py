@@ -32,7 +32,7 @@ ARTEFACT, CHANCE, LAYERS = range(3)
     LAYER_SUMS,  # then K rows each: slopes by rate, by share and by 1 - share
 ) = range(8)
 
-_HALVINGS = 10
+_HALVINGS, _SURELY_BROKEN = 5, 36.0
 SLOTS = 32  # distances whose transitions are remembered, since windows are a few multiples of one distance apart
 # Evidence is held between these. Past the upper one it multiplies every state's emission alike.
 _LEAST_EVIDENCE, _MOST_EVIDENCE = 2.0**-70, 2.0**32
@@ -46,9 +46,9 @@ def _with_exact_complement(probability: Any) -> Any:
 
 @helper
 def _broken(x: Any) -> Any:
-    """1 - exp(-x), accurate for small x too: a short series at x / 2**10, doubled back."""
-    y = clip(x, 0.0, 40.0) * 2.0**-_HALVINGS
-    result = y * (1.0 - y * (1 / 2 - y * (1 / 6 - y * (1 / 24 - y * (1 / 120 - y * (1 / 720))))))
+    """1 - exp(-x), accurate for small x too: a short series at x / 2**5, doubled back."""
+    y = clip(x, 0.0, _SURELY_BROKEN) * 2.0**-_HALVINGS
+    result = y * (1.0 - y * (1 / 2 - y * (1 / 6 - y * (1 / 24 - y * (1 / 120 - y * (1 / 720 - y * (1 / 5040)))))))
     for _ in range(_HALVINGS):
         result = result * (2.0 - result)
     return result

@@ -27,6 +27,6 @@ def _problems(plan: Plan) -> Iterator[tuple[str, HbdProblem]]:
         data = BatchData.of(batch, job.cohort, job.layout)
         posed = pose(plan.model, data, plan.settings.epsilon)
         for lane in np.flatnonzero(plan.wanted[batch.samples] & batch.fittable):
-            alone = HbdProblem(plan.model, job.layout.fitted, posed.evidence[:, lane], posed.constant[lane])
+            alone = HbdProblem(plan.model, job.layout.fitted, posed.evidence[:, lane], data.constant[lane])
             alone.upper = posed.upper[lane]
             yield plan.samples[batch.samples[lane]], alone

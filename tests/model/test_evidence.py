@@ -5,7 +5,8 @@ import pytest
 from packing import pack
 
 from hbdseg.calls.packed import LANES, LIKELIHOODS
-from hbdseg.model.evidence import Markers, estimate_epsilon, step_evidence
+from hbdseg.model.evidence import Markers, estimate_epsilon, ratios_by_class, step_evidence
+from hbdseg.model.stated import stated_ratios
 
 SITES, CLASSES = 60, 7
 
@@ -18,16 +19,13 @@ def shares(p):
 def markers_of(genotypes, codes, classes, p, population=0, stated=(), own_variants=False):
     """`p` is each lane's frequency in each class."""
     outside, inside = (np.ascontiguousarray(share.swapaxes(1, 2)) for share in shares(p))
-    return Markers(
-        genotypes=pack(genotypes)[0],
-        likelihoods=codes,
-        population=np.zeros(LANES, np.int64) + population,
-        own_variants=np.full(LANES, own_variants),
-        classes=classes,
-        shares=outside,
-        ratios=np.ascontiguousarray((inside / outside)[:, ::2]),
-        frequencies=np.tile(np.array(stated, np.float32), (len(classes), 1)),
-    )
+    by_class = ratios_by_class(outside, np.ascontiguousarray((inside / outside)[:, ::2]), len(codes) > 0)
+    markers = Markers(pack(genotypes)[0], codes, np.zeros(LANES, np.int64) + population, classes, by_class)
+    if len(stated):
+        markers = markers._replace(by_call=np.full((LANES, len(genotypes)), np.nan, np.float32))
+        frequencies = np.tile(np.array(stated, np.float32), (len(classes), 1))
+        stated_ratios(markers, frequencies, np.full(LANES, own_variants), outside, 0, markers.by_call)
+    return markers
 
 
 def evidence_of(markers, bounds, epsilon):

@@ -5,7 +5,7 @@ import pytest
 from packing import pack
 
 from hbdseg.calls.packed import LANES
-from hbdseg.model.evidence import Markers
+from hbdseg.model.evidence import Markers, ratios_by_class
 from hbdseg.model.layout import MarkerPlaces
 from hbdseg.model.stretches import segments as column
 from hbdseg.model.stretches.ends import SampleFit
@@ -21,11 +21,8 @@ def find(genotypes, posterior, windowed=True, fit=FIT, spans=(0, STEPS), gap_bef
         genotypes=pack(genotypes[:, None])[0],
         likelihoods=np.zeros((0, 1), np.uint8),
         population=np.zeros(LANES, np.int64),
-        own_variants=np.zeros(LANES, bool),
         classes=np.zeros((1, SITES, 3), np.uint8),
-        shares=np.ones((1, 3, LANES)),
-        ratios=np.full((1, 2, LANES), 2.0),
-        frequencies=np.zeros((1, 0), np.float32),
+        by_class=ratios_by_class(np.ones((1, 3, LANES)), np.full((1, 2, LANES), 2.0), uncertain=False),
     )
     position = 10_000 * np.arange(1, SITES + 1) + 4_000_000 * (np.arange(SITES) >= gap_before)
     place, bounds = np.arange(SITES, dtype=np.float32) / 10, np.arange(0, SITES + 1, 10)

@@ -24,7 +24,7 @@ _LEAST_SEEN = 0.2  # of the map, where a segment would show
 
 
 def copied_ratios(batch: SampleBatch, cohort: Cohort, place: np.ndarray, threads: int) -> np.ndarray:
-    """`Markers.copied`. It also tells the batch what it learns of each sample, and declines those with too little."""
+    """`Markers.by_call`. It also tells the batch what it learns of each sample, and declines those with too little."""
     if cohort.panel is None or not batch.copied.any():
         return np.zeros((0, 0), np.float32)
     panel, first_site = cohort.panel, cohort.sites.first_site

@@ -11,7 +11,7 @@ import numpy as np
 from hbdseg.calls.packed import NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
 from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
-from hbdseg.model.evidence import Markers, is_copied, ratio_at
+from hbdseg.model.evidence import Markers, has_own_ratio, ratio_at
 from hbdseg.model.layout import MarkerPlaces
 
 _SHORT_SHARE, _SHORT_RATE = 0.2, 30.0  # homozygous stretches outside HBD, at the scale of markers: share, rate per cM
@@ -139,7 +139,7 @@ def place_end(markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Se
     walk = np.empty((abs(outer - search.inner) + 1, _COLUMNS))
     walk = walk[: _gather(markers, places, fit, search, outer, walk)]
     # A panel's evidence allows for chance homozygosity already.
-    _weigh_outside(walk, 0.0 if is_copied(markers, search.inner, fit.lane) else _SHORT_SHARE)
+    _weigh_outside(walk, 0.0 if has_own_ratio(markers, search.inner, fit.lane) else _SHORT_SHARE)
     _weigh_ends(walk, (outer == search.limit) / fit.a)  # HBD may run on past the last marker there is
     k, share = _median(walk)
     inside, outside = int(walk[k, _SITE]), int(walk[min(k + 1, len(walk) - 1), _SITE])
