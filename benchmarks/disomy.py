@@ -4,9 +4,11 @@ import gzip
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 import harness
+import numpy as np
 import pandas as pd
 from harness import VCF, print_header, print_row
 
@@ -16,6 +18,8 @@ from hbdseg.simulate import SCENARIOS, Simulation
 
 TRIOS = replace(SCENARIOS["trios-exome"], samples=600, disomies=0.0, deletions=0.0)
 PED = "trios.ped"
+TARGET_BP = 20_000
+SPLIT = {"Exomes, a file each": 0.0, "The same, each lacking 5% of the targets": 0.05}
 
 
 @dataclass(frozen=True)
@@ -46,15 +50,18 @@ def share(hits: pd.Series) -> str:
     return f"{hits.sum()} of {len(hits)}"
 
 
-def split_by_sample(folder: Path, count: int) -> list[Path]:
-    """Files of each sample's own variants, for the first samples of a cohort."""
+def split_by_sample(folder: Path, lacking: float = 0.0) -> list[Path]:
+    """A file of each sample's own variants. Each lacks a share of the targets, as files from different kits do."""
     with gzip.open(folder / VCF, "rt") as file:
-        lines = [line.rstrip("\n").split("\t", 9 + count)[: 9 + count] for line in file]
-    paths = []
-    for column in range(9, len(lines[-1])):
-        kept = (line[:9] + line[column : column + 1] for line in lines if line[0][0] == "#" or "1" in line[column][:3])
-        paths.append(folder / f"sample{column - 9}.vcf")
-        paths[-1].write_text("".join("\t".join(line) + "\n" for line in kept))
+        header = list(takewhile(lambda line: line.startswith("##"), file))
+    records = pd.read_csv(folder / VCF, sep="\t", skiprows=len(header), dtype=str)
+    target = records.groupby([records["#CHROM"], records["POS"].astype(int) // TARGET_BP]).ngroup().to_numpy()
+    rng, paths = np.random.default_rng(0), []
+    for name in records.columns[9:]:
+        kept = records[name].str[:3].str.contains("1") & (rng.random(target.max() + 1) >= lacking)[target]
+        paths.append(folder / f"{name}.vcf")
+        own = records.loc[kept, [*records.columns[:9], name]]
+        paths[-1].write_text("".join(header) + own.to_csv(sep="\t", index=False))
     return paths
 
 
@@ -63,19 +70,20 @@ def calls(bench: Bench) -> None:
     some = {"samples": 150, "disomies": 0.5}
     rows: dict[str, dict] = {
         "Exomes, no disomy": {},
+        "Exomes, no disomy, parents closely related": {"samples": 300, "pedigrees": ("2x1C,AV,FS,PC",)},
         "Exomes, a disomy each": {"disomies": 1.0},
         "Exomes, 10-40 Mb, unrelated parents": {"samples": 300, "disomies": 1.0, "whole_share": 0.0}
         | {"pedigrees": ("outbred",)},
         "Exomes, 10-40 Mb, first cousins": {"samples": 300, "disomies": 1.0, "whole_share": 0.0, "pedigrees": ("1C",)},
-        "Exomes, a file each": some,
+        **dict.fromkeys(SPLIT, some),
         "Exomes, merged": some | {"merged": True},
         "Exomes, 2% wrong calls": some | {"error": 0.02, "clusters": 2.0},
         "Exomes at depth 8": some | {"depth": 8.0},
-        "Arrays": some | {"assay": "array", "real_genes": False, "snps": 300_000},
+        "Arrays": some | {"assay": "array", "real_genes": False, "snps": 300_000, "depth": 0.0, "uneven_depth": 0.0},
     }
     for name, changes in rows.items():
         folder = bench.cohort(TRIOS, **changes)
-        files = split_by_sample(folder, some["samples"]) if name.endswith("a file each") else [folder / VCF]
+        files = split_by_sample(folder, SPLIT[name]) if name in SPLIT else [folder / VCF]
         found, truth = hbdseg.find_disomy(None, files, folder / PED), planted(folder)
         false = found.disomy["sample"][overlaps(found.disomy, truth, "parent") == 0]
         right_kind = overlaps(read_table(folder / "truth.anomalies.bed"), found.disomy, "parent", "kind").sum()
@@ -111,8 +119,8 @@ def pedigrees(bench: Bench) -> None:
         print_row(name, f"`{status}`", share(found.trios["status"] == status), str(false.nunique()))
 
 
-def flagged(result: hbdseg.Result, flag: str) -> pd.DataFrame:
-    return result.segments[result.segments["flags"].str.contains(flag, regex=False)]
+def flagged(segments: pd.DataFrame, flag: str) -> pd.DataFrame:
+    return segments[segments["flags"].str.contains(flag, regex=False)]
 
 
 def deletions(bench: Bench) -> None:
@@ -125,18 +133,20 @@ def deletions(bench: Bench) -> None:
         "`disomy`, exome trios", share(hits), "", share(found.trios["sample"].isin(false)), str(len(found.disomy))
     )
 
-    people = replace(TRIOS, trios=False, samples=100, deletions=1.0)
-    for name, settings, alone in (
-        ("exomes in one file", people, False),
-        ("exomes, merged", replace(people, merged=True), False),
-        ("each exome alone", people, True),
+    people = replace(TRIOS, trios=False, samples=99, deletions=1.0)
+    joint, merged = bench.cohort(people), bench.cohort(people, merged=True)
+    files = split_by_sample(joint)
+    for name, folder, fits in (
+        ("exomes in one file", joint, [joint / VCF]),
+        ("exomes, merged", merged, [merged / VCF]),
+        ("three files at a time", joint, [files[first : first + 3] for first in range(0, len(files), 3)]),
+        ("each exome alone", joint, files),
     ):
-        folder = bench.cohort(settings)
-        result = hbdseg.fit(split_by_sample(folder, settings.samples) if alone else folder / VCF)
-        truth, marked = planted(folder), flagged(result, "deletion?")
+        truth, segments = planted(folder), pd.concat([hbdseg.fit(one).segments for one in fits], ignore_index=True)
+        marked = flagged(segments, "deletion?")
         hits, false = overlaps(truth, marked) > 0, marked["sample"][overlaps(marked, truth) == 0]
-        in_segment = share(hits[overlaps(truth, result.segments) > 0])
-        print_row(f"`deletion?`, {name}", share(hits), in_segment, share(result.samples["sample"].isin(false)), "")
+        in_segment = share(hits[overlaps(truth, segments) > 0])
+        print_row(f"`deletion?`, {name}", share(hits), in_segment, share(truth["sample"].isin(false)), "")
 
 
 def hints(bench: Bench) -> None:
@@ -154,7 +164,7 @@ def hints(bench: Bench) -> None:
         "A breed on 200 scaffolds": replace(SCENARIOS["breed-50k"], samples=200, scaffolds=200),
     }.items():
         result = hbdseg.fit(bench.cohort(settings) / VCF)
-        print_row(name, share(result.samples["sample"].isin(flagged(result, "upd?")["sample"])))
+        print_row(name, share(result.samples["sample"].isin(flagged(result.segments, "upd?")["sample"])))
     isodisomies = replace(TRIOS, samples=132, disomies=1.0, disomy_kinds=("iso",), whole_share=1.0)
     for name, changes in {
         "A whole isodisomic chromosome; parents unrelated": {"pedigrees": ("outbred",)},
@@ -163,7 +173,7 @@ def hints(bench: Bench) -> None:
         "Isodisomy of 10-40 Mb; parents unrelated": {"pedigrees": ("outbred",), "whole_share": 0.0},
     }.items():
         folder = bench.cohort(isodisomies, **changes)
-        print_row(name, share(overlaps(planted(folder), flagged(hbdseg.fit(folder / VCF), "upd?")) > 0))
+        print_row(name, share(overlaps(planted(folder), flagged(hbdseg.fit(folder / VCF).segments, "upd?")) > 0))
 
 
 TABLES: dict[str, Callable[[Bench], None]] = {table.__name__: table for table in (calls, pedigrees, deletions, hints)}

@@ -1,5 +1,6 @@
 """`hbdseg disomy` on a family whose haplotypes are dealt out by hand."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -33,13 +34,15 @@ class Family:
             paternal[within(*place)] = source[within(*place)]
         maternal[within("c", 10, 22)] = f1[within("c", 10, 22)]
         early, middle = genome.position < 20e6, np.abs(genome.position - 20e6) < 10e6
+        uncles = np.where(genome.position < 15e6, s3, f1)
         pairs = {
             "child": (paternal, maternal),
             "father": (f1, np.where(within("X"), f1, f2)),
             "mother": (m1, m2),
             "sister": (np.where(early | within("X"), f1, f2), np.where(middle, m1, m2)),
-            "uncle": (np.where(early, f1, s3), np.where(within("X"), np.where(early, f1, s3), s4)),
+            "uncle": (uncles, np.where(within("X"), uncles, s4)),
             "stranger": (s1, s2),
+            "other": (s3, s4),
         }
         people = {name: one.astype(int) + other for name, (one, other) in pairs.items()}
         people["twin"] = people["mother"]
@@ -117,6 +120,15 @@ def test_an_exome_among_genomes_is_not_read_as_hom_ref(family, tmp_path, sparse)
     assert set(found.disomy["chrom"]) <= {"b", "c"}
 
 
+def test_files_from_different_kits_show_no_wrong_parent(family, tmp_path):
+    names, rng = ["child", "father", "mother", "uncle"], np.random.default_rng(1)
+    files = [family.write(tmp_path / f"{name}.vcf", [name], rng.random(len(family.calls)) > 0.25) for name in names]
+    found = hbdseg.find_disomy(None, files, sheet())
+    assert found.trios["status"][0] == "fits" and "the files may cover different targets" in found.trios["note"][0]
+    assert {"b"} <= set(found.disomy["chrom"]) <= {"b", "c"}
+    assert hbdseg.find_disomy(None, files, sheet(("child", "uncle", "mother"))).trios["status"][0].startswith("wrong")
+
+
 def test_arrays_that_name_other_alleles_ref(family, tmp_path):
     files = []
     for column, name in enumerate(["child", "father", "mother"]):
@@ -135,15 +147,15 @@ def test_arrays_that_name_other_alleles_ref(family, tmp_path):
     [
         ("father", "stranger", "wrong mother", "stranger is not the mother of child: .* throughout the genome"),
         ("stranger", "mother", "wrong father", "The calls of the father stranger look female"),
-        ("uncle", "mother", "wrong father", "uncle is not the father of child: .* in about [456].% of the genome"),
+        ("uncle", "mother", "wrong father", "uncle is not the father of child: .* in about [3-6].% of the genome"),
         ("father", "sister", "wrong mother", "sister is not the mother of child"),
-        ("uncle", "stranger", "wrong parents", "uncle is not the father .* stranger is not the mother"),
+        ("other", "stranger", "wrong parents", "other is not the father .* stranger is not the mother"),
         ("twin", "mother", "duplicate", "the father twin and the mother mother are those of one person"),
     ],
 )
 def test_a_wrong_parent_is_named_and_gives_no_disomy(joint, father, mother, status, words):
     found = hbdseg.find_disomy(None, joint, sheet(("child", father, mother)))
-    assert found.trios["status"][0] == status and found.trios["note"].str.contains(words)[0]
+    assert found.trios["status"][0] == status and re.search(words, found.trios["note"][0])
     assert found.disomy.empty and found.deletions.empty and found.trios["disomy_mb"].isna()[0]
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.linalg import expm
 
 from hbdseg.analysis.disomy import chain, inheritance
-from hbdseg.analysis.disomy.inheritance import PATTERNS, listed_patterns, pattern_chances
+from hbdseg.analysis.disomy.inheritance import PATTERNS, among, listed_patterns, pattern_chances
 
 CHILD, FATHER, MOTHER = PATTERNS
 
@@ -33,7 +33,7 @@ def test_forward_backward_equals_the_sum_over_all_paths():
 
 
 def test_the_posterior_is_that_of_the_continuous_chain():
-    evidence = np.random.default_rng(1).random((3, 8, 5)) ** 6
+    evidence = np.random.default_rng(1).random((3, 8, 7)) ** 6
     start, rates = chain._ends_and_rates(0.2)
     assert start.sum() == pytest.approx(1)
     expected = enumerated(evidence.reshape(3, -1), start, [expm(rates * cm) for cm in (0.1, 0.3)])
@@ -41,8 +41,18 @@ def test_the_posterior_is_that_of_the_continuous_chain():
     assert found.reshape(3, -1) == pytest.approx(expected, abs=2e-3)
 
 
+def chances_of(listed, counts=1, dropout=(0, 0, 0)):
+    return among(pattern_chances(counts * np.ones(27), listed, dropout), listed)
+
+
+def test_a_call_that_drops_out_is_hom_ref():
+    chances = chances_of(np.ones(27, bool), dropout=(0.2, 0, 0))[inheritance.BIPARENTAL, 0]
+    both_hom_alt = chances[(FATHER == 2) & (MOTHER == 2)]
+    assert both_hom_alt / both_hom_alt.sum() == pytest.approx([0.2, 0, 0.8])
+
+
 def given_parents(state, father, mother, sharing=0):
-    chances = pattern_chances(np.ones(27), np.ones(27, bool))[state, sharing][(father == FATHER) & (mother == MOTHER)]
+    chances = chances_of(np.ones(27, bool))[state, sharing][(father == FATHER) & (mother == MOTHER)]
     return chances / chances.sum()
 
 
@@ -63,7 +73,7 @@ def test_the_childs_genotype_follows_from_the_state(state, father, mother, child
 
 
 def test_parents_who_share_a_haplotype_are_never_opposite_homozygotes():
-    chances = pattern_chances(np.ones(27), listed_patterns(np.zeros(3, bool)))
+    chances = chances_of(listed_patterns(np.zeros(3, bool)))
     opposite = chances[..., np.abs(FATHER - MOTHER) == 2].sum(axis=2)
     assert (opposite[:, 0] > 0).all() and not opposite[:, 1:].any()
     assert chances[inheritance.BIPARENTAL, 1, CHILD == 1].sum() == 0  # the child has it twice
@@ -79,6 +89,6 @@ def test_the_frequency_spectrum_is_learnt_from_the_trio():
         return counts / counts.sum()
 
     listed = listed_patterns(np.zeros(3, bool))
-    chances = pattern_chances(1e5 * shares(0, 2), listed)[:, 0]
+    chances = chances_of(listed, 1e5 * shares(0, 2))[:, 0]
     assert chances[inheritance.MATERNAL_HETERO] == pytest.approx(shares(2, 3), abs=0.006)
     assert chances[inheritance.OTHER_FATHER] == pytest.approx(shares(4, 2), abs=0.006)

@@ -63,14 +63,17 @@ def _inheritance_chain() -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sharing_chain(sharing: float) -> tuple[np.ndarray, np.ndarray]:
-    start = np.append(1 - sharing, np.full(len(SHARINGS) - 1, sharing / (len(SHARINGS) - 1)))
-    rates = np.zeros((len(SHARINGS),) * 2)
-    for one, pair in enumerate(SHARINGS):
-        if pair:
-            rates[0, one], rates[one, 0] = _SHARING_ENDS * start[one] / start[0], _SHARING_ENDS
-            # A crossover in one parent changes whether the child has that parent's copy of what is shared.
-            rates[one, 1:] = [_CROSSOVER * (len({*pair} & {*other}) == 1) for other in SHARINGS if other]
-    return start, rates
+    odds = sharing / (1 - sharing) / 4  # of each of the four pairs of haplotypes being the same
+    start, rates = odds ** np.array(list(map(len, SHARINGS))), np.zeros((len(SHARINGS),) * 2)
+    for one, pairs in enumerate(SHARINGS):
+        for pair in pairs:
+            fewer = SHARINGS.index(pairs - {pair})
+            rates[one, fewer], rates[fewer, one] = _SHARING_ENDS, _SHARING_ENDS * odds
+        # A crossover changes which of that parent's haplotypes the child has, and so exchanges their numbers.
+        for in_father, in_mother in ((1, 0), (0, 1)) if pairs else ():
+            exchanged = {(fathers ^ in_father, mothers ^ in_mother) for fathers, mothers in pairs}
+            rates[one, SHARINGS.index(exchanged)] += _CROSSOVER
+    return start / start.sum(), rates
 
 
 @kernel

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hbdseg.analysis.disomy.evidence import TrioEvidence
-from hbdseg.analysis.disomy.inheritance import PATTERNS, WITHOUT, excludes
+from hbdseg.analysis.disomy.evidence import TrioEvidence, count_opposites, genome_share
+from hbdseg.analysis.disomy.inheritance import OTHER_PARENT, PATTERNS, WITHOUT, excludes
 from hbdseg.analysis.disomy.trio_calls import CHILD, FATHER, MOTHER, TrioCalls
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF
 
@@ -16,7 +16,8 @@ _SAME_HETS = 0.8  # of the markers at which either is heterozygous; relatives ha
 # Exclusions, as a share of those that a stranger would have. Dirty exomes reach 0.1, and an uncle has 0.5.
 _TOO_MANY_EXCLUSIONS, _LIKE_A_STRANGER = 0.35, 0.75
 _UNSHARED = 0.04  # a sibling shares nothing with the child in a quarter of the genome
-_SHARE_OF_BLAME = 0.4  # of the other parent's exclusions, for both to be wrong
+_FOREIGN_ALLELES = 0.15  # as a share of a stranger's. Dirty exomes reach 0.06.
+_SHARE_OF_BLAME = 0.75  # of the other parent's exclusions, for both to be wrong
 _TELLING_WINDOWS = 3  # about as many must contradict the other parent, for a disomy to be sure
 
 
@@ -44,16 +45,18 @@ def contradiction(
     """Why these cannot be a child and its parents, if so. `inherited` is the posterior, (windows, inheritances)."""
     for one, other in combinations(range(3), 2):
         hets = PATTERNS[[one, other]] == HET
-        if _genome_share(evidence.counts @ hets.all(axis=0), evidence.counts @ hets.any(axis=0)) > _SAME_HETS:
+        if genome_share(evidence.counts @ hets.all(axis=0), evidence.counts @ hets.any(axis=0)) > _SAME_HETS:
             pair = " and ".join(f"the {ROLES[person]} {names[person]}" for person in (one, other))
             return Contradiction(Status.DUPLICATE, f"The calls of {pair} are those of one person, or identical twins.")
 
     excluded = {parent: _exclusion_share(evidence, parent) for parent in (FATHER, MOTHER)}
     unshared = {parent: _unshared_share(calls, evidence, inherited, parent) for parent in excluded}
     suspects = [one for one in excluded if excluded[one] > _TOO_MANY_EXCLUSIONS or unshared[one] > _UNSHARED]
+    if calls.presumed_hom_ref and _foreign_allele_share(evidence) < _FOREIGN_ALLELES:
+        return None  # the files cover different targets
     # One wrong parent leaves alleles that neither explains, so the blame goes by exclusions alone.
     wrong = {
-        parent: _not_a_parent(names, parent, excluded[parent] if excluded[parent] > _UNSHARED else unshared[parent])
+        parent: _not_a_parent(names, parent, _like_a_stranger(evidence, parent, excludes(parent)))
         for parent in suspects
         if excluded[parent] >= _SHARE_OF_BLAME * max(excluded[one] for one in suspects)
     }
@@ -72,24 +75,22 @@ def _not_a_parent(names: list[str], parent: int, share: float) -> str:
     return f"{names[parent]} is not the {ROLES[parent]} of {names[CHILD]}: its calls contradict the child's {extent}."
 
 
-def _genome_share(part: np.ndarray, whole: np.ndarray) -> float:
-    """One count over another, each given by contig, without the contig that has most: that may be a disomy."""
-    top = part.argmax()
-    return float((part.sum() - part[top]) / (whole.sum() - whole[top] + 1))
+def _like_a_stranger(evidence: TrioEvidence, parent: int, patterns: np.ndarray) -> float:
+    """The markers with these patterns, over those that a stranger in this parent's place would give."""
+    strangers = evidence.counts.sum(axis=1) * (evidence.chances[WITHOUT[parent][0], 0] @ patterns)
+    return genome_share(evidence.counts @ patterns, strangers) if strangers.any() else np.inf
 
 
 def _exclusion_share(evidence: TrioEvidence, parent: int) -> float:
-    """A parent's exclusions, over those of a stranger.
+    """A stranger has every kind of exclusion, but calls that one file lacks give only one. So the rarer kind counts."""
+    telling = excludes(parent) & (PATTERNS[OTHER_PARENT[parent]] == HET)
+    shares = [_like_a_stranger(evidence, parent, telling & (PATTERNS[CHILD] == one)) for one in (HOM_REF, HOM_ALT)]
+    return min(shares) if np.isfinite(min(shares)) else 0.0
 
-    A stranger has every kind of exclusion, whereas calls that one file lacks give only some, so the rarest kind counts.
-    """
-    strangers = np.outer(evidence.counts.sum(axis=1), evidence.chances[WITHOUT[parent][0], 0])
-    other = PATTERNS[FATHER + MOTHER - parent]
-    kinds = [excludes(parent) & (PATTERNS[CHILD] == genotype) & (other == HET) for genotype in (HOM_REF, HOM_ALT)]
-    return min(
-        (_genome_share(evidence.counts @ kind, strangers @ kind) for kind in kinds if (strangers @ kind).any()),
-        default=0.0,
-    )
+
+def _foreign_allele_share(evidence: TrioEvidence) -> float:
+    """The child has REF and neither parent has. Any wrong parent gives that, and no call that a file lacks can."""
+    return _like_a_stranger(evidence, FATHER, (PATTERNS.T == (HET, HOM_ALT, HOM_ALT)).all(axis=1))
 
 
 def _unshared_share(calls: TrioCalls, evidence: TrioEvidence, inherited: np.ndarray, parent: int) -> float:
@@ -97,7 +98,7 @@ def _unshared_share(calls: TrioCalls, evidence: TrioEvidence, inherited: np.ndar
     unshared = np.repeat(inherited[:, WITHOUT[parent]].sum(axis=1) > 0.5, np.diff(evidence.first_marker))
     if len(evidence.counts) == 1:
         return float(unshared.mean())
-    return _genome_share(np.bincount(calls.contig, unshared), np.bincount(calls.contig))
+    return genome_share(np.bincount(calls.contig, unshared), np.bincount(calls.contig))
 
 
 def resolution_bp(calls: TrioCalls, first_marker: np.ndarray) -> float:
@@ -105,8 +106,7 @@ def resolution_bp(calls: TrioCalls, first_marker: np.ndarray) -> float:
 
     Only markers at which the parents are homozygous for different alleles can show it.
     """
-    telling = np.abs(calls.genotypes[FATHER] - calls.genotypes[MOTHER]) == 2
-    markers = first_marker[:-1][np.logical_or.reduceat(telling, first_marker[:-1])]
+    markers = first_marker[:-1][count_opposites(calls, first_marker, FATHER, MOTHER) > 0]
     bounds = np.flatnonzero(np.diff(calls.contig, prepend=-1, append=-1))
     lengths = calls.position[bounds[1:] - 1] - calls.position[bounds[:-1]]
     # With the contigs laid end to end, each base lies in the gap before some telling window.

@@ -1,15 +1,16 @@
 """The hidden states of a trio, and the chance of each pattern of three genotypes in each.
 
-A state says which two haplotypes the child has, and which haplotype its parents share, if any. The second part lets
+A state says which two haplotypes the child has, and which haplotypes its parents share, if any. The second part lets
 related parents explain a child that is homozygous, or just like one parent, with no disomy.
 """
 
-from functools import cache
-from itertools import product
+from functools import cache, reduce
+from itertools import permutations, product
 
 import numpy as np
 
 from hbdseg.analysis.disomy.trio_calls import CHILD, FATHER, MOTHER
+from hbdseg.calls.packed import HOM_REF
 
 # Haplotypes: each parent's first is the one that the child has if it has only one. Two more are strangers'.
 _FATHERS, _MOTHERS, _STRANGERS = (0, 1), (2, 3), (4, 5)
@@ -29,10 +30,15 @@ BIPARENTAL, PATERNAL_ISO, PATERNAL_HETERO, MATERNAL_ISO, MATERNAL_HETERO, OTHER_
 DISOMIES = {FATHER: [PATERNAL_ISO, PATERNAL_HETERO], MOTHER: [MATERNAL_ISO, MATERNAL_HETERO]}
 WITHOUT = {FATHER: [OTHER_FATHER, OTHER_PARENTS], MOTHER: [OTHER_MOTHER, OTHER_PARENTS]}
 OTHER_PARENT = {FATHER: MOTHER, MOTHER: FATHER}
-SHARINGS = (None, *product(_FATHERS, _MOTHERS))
+# The pairs of a father's and a mother's haplotype that are the same: none, one or, as in siblings, two.
+SHARINGS: tuple[set[tuple[int, int]], ...] = (
+    set(),
+    *({pair} for pair in product(_FATHERS, _MOTHERS)),
+    *(set(zip(_FATHERS, order, strict=True)) for order in permutations(_MOTHERS)),
+)
 
 PATTERNS = np.array(list(product(range(3), repeat=3))).T  # (3, 27): each person's genotype
-_FREQUENCIES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])  # a mixture of these stands for any spectrum
+_FREQUENCIES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])  # a mixture of these stands for any spectrum
 _EM_ROUNDS = 100
 
 
@@ -55,8 +61,8 @@ def _chances_by_frequency() -> np.ndarray:
     table = np.zeros((len(INHERITANCES), len(SHARINGS), len(_FREQUENCIES), PATTERNS.shape[1]))
     for (inheritance, childs), (sharing, shared) in product(enumerate(INHERITANCES.values()), enumerate(SHARINGS)):
         copied = alleles.copy()
-        if shared:
-            copied[shared[0]] = copied[shared[1]]
+        for fathers, mothers in shared:
+            copied[fathers] = copied[mothers]
         genotypes = np.array([copied[list(pair)].sum(axis=0) for pair in (childs, _FATHERS, _MOTHERS)])
         table[inheritance, sharing] = chance @ np.eye(PATTERNS.shape[1])[pattern_numbers(genotypes)]
     return table
@@ -73,17 +79,23 @@ def listed_patterns(own_variants: np.ndarray) -> np.ndarray:
     return (alt_alleles > 0) & (alt_alleles < 6) & (PATTERNS[own_variants] > 0).all(axis=0)
 
 
-def pattern_chances(counts: np.ndarray, listed: np.ndarray) -> np.ndarray:
-    """(inheritances, sharings, patterns): the chances of the `listed` patterns, if no call is wrong.
+def pattern_chances(counts: np.ndarray, seen: np.ndarray, dropout: np.ndarray) -> np.ndarray:
+    """(inheritances, sharings, patterns): the patterns' chances, up to a factor.
 
-    The spectrum of allele frequencies is the one that best explains the trio's `counts` of Mendelian patterns.
+    `dropout` is the share of each person's calls that are hom-ref whatever the truth.
+    The spectrum of allele frequencies is the one that best explains the trio's `counts` of the patterns `seen`.
     """
-    table, possible = _chances_by_frequency() * listed, listed & mendelian()
-    ordinary = table[BIPARENTAL, 0][:, possible]
-    chance_listed = ordinary.sum(axis=1)
-    weights = mixture_weights(ordinary.T / chance_listed, counts[possible] + 1) / chance_listed
-    chances = np.einsum("isfp,f->isp", table, weights)
-    return chances / chances.sum(axis=2, keepdims=True)
+    people = [(1 - share) * np.eye(3) + share * (np.arange(3) == HOM_REF) for share in dropout]
+    table, fitted = _chances_by_frequency() @ reduce(np.kron, people), seen & mendelian()
+    ordinary = table[BIPARENTAL, 0][:, fitted]
+    chance_fitted = ordinary.sum(axis=1)
+    weights = mixture_weights(ordinary.T / chance_fitted, counts[fitted] + 1) / chance_fitted
+    return np.einsum("isfp,f->isp", table, weights)
+
+
+def among(chances: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """The chances of the `listed` patterns, given that one of them is seen."""
+    return chances * listed / (chances @ listed)[..., None]
 
 
 def mixture_weights(likelihoods: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg.analysis.disomy.chain import USUAL_SHARING, posterior
-from hbdseg.analysis.disomy.evidence import TrioEvidence
+from hbdseg.analysis.disomy.evidence import TrioEvidence, doubting_clusters
 from hbdseg.analysis.disomy.inheritance import DISOMIES, OTHER_PARENT, excludes, pattern_numbers
 from hbdseg.analysis.disomy.trio_calls import CHILD, TrioCalls
 from hbdseg.cohort.depth import ONE_COPY, DepthPanel, DepthTrack, depth_probes
@@ -14,7 +14,7 @@ from hbdseg.genome.genetic_map import ContigMap
 
 _POSSIBLE, _SURE = 0.5, 0.99  # a stretch is where the posterior is over the first; it must reach the second
 _LEAST_REACH_BP = 1_500_000  # of its exclusions; closer ones may come from one repeat, or one harmless deletion
-_SHARING_ROUNDS, _SHARING_BOUNDS = 2, (0.01, 0.8)
+_SHARING_BOUNDS = (0.01, 0.8)
 
 
 class Stretch(NamedTuple):
@@ -31,20 +31,21 @@ class Stretch(NamedTuple):
     sure: bool
 
 
-def decode(calls: TrioCalls, evidence: TrioEvidence, maps: list[ContigMap]) -> np.ndarray:
-    """(windows, inheritances): the posterior, once it is known how much of their genomes the parents share."""
+def decode(calls: TrioCalls, evidence: TrioEvidence, maps: list[ContigMap]) -> tuple[np.ndarray, np.ndarray]:
+    """Two posteriors, each (windows, inheritances): one to judge the pedigree by, and one for if that is right.
+
+    The first also shows how much of their genomes the parents share.
+    """
     firsts = evidence.first_marker[:-1]
     contig = calls.contig[firsts]
     cm = np.concatenate([maps[one].to_cm(calls.position[firsts][contig == one]) for one in np.unique(contig)])
-    sharing = USUAL_SHARING
-    for _ in range(_SHARING_ROUNDS):
-        states = posterior(evidence.likelihoods, cm, contig, sharing)
-        sharing = float(np.clip(states[..., 1:].sum() / len(states), *_SHARING_BOUNDS))
-    return states.sum(axis=2)
+    first = posterior(evidence.likelihoods, cm, contig, USUAL_SHARING)
+    sharing = float(np.clip(first[..., 1:].sum() / len(first), *_SHARING_BOUNDS))
+    return first.sum(axis=2), posterior(doubting_clusters(calls, evidence), cm, contig, sharing).sum(axis=2)
 
 
 def find_stretches(calls: TrioCalls, first_marker: np.ndarray, inherited: np.ndarray) -> list[Stretch]:
-    """Those of each parent, cut where the kind changes. `inherited` is what `decode` gives."""
+    """Those of each parent, cut where the kind changes. `inherited` is the second posterior of `decode`."""
     contig, found = calls.contig[first_marker[:-1]], []
     for parent, (iso, hetero) in DISOMIES.items():
         either = inherited[:, iso] + inherited[:, hetero]
@@ -113,16 +114,15 @@ def _spans_by_kind(
 ) -> list[tuple[int, int, str]]:
     """The first marker, the last marker and the kind of each part of a disomy."""
     is_iso = _without_slivers(is_iso, calls.position[first_marker[:-1]])
-    # Past the last exclusion, a change of kind is better explained by the disomy's end, unless the contig ends too.
-    contig = calls.contig[first_marker[0]]
-    contig_first, contig_end = np.searchsorted(calls.contig, [contig, contig + 1])
-    lowest = contig_first if first_marker[0] == contig_first else exclusions[0]
-    highest = contig_end if first_marker[-1] == contig_end else exclusions[-1]
     spans = [
         (int(first_marker[run.start]), int(first_marker[run.stop]) - 1, "iso" if is_iso[run.start] else "hetero")
         for run in _runs(is_iso)
     ]
-    return [(first, last, kind) for first, last, kind in spans if last >= lowest and first <= highest]
+    contig = calls.contig[first_marker[0]]
+    if np.array_equal(first_marker[[0, -1]], np.searchsorted(calls.contig, [contig, contig + 1])):
+        return spans
+    # In less than a whole contig, a change of kind past the last exclusion is more likely the disomy's end.
+    return [(first, last, kind) for first, last, kind in spans if last >= exclusions[0] and first <= exclusions[-1]]
 
 
 def _depth_track(calls: TrioCalls, parent: int) -> DepthTrack:

@@ -34,6 +34,8 @@ class TrioCalls:
     codes: np.ndarray  # (3, markers), rows of CODE_LIKELIHOODS
     depths: np.ndarray  # (3, markers), as in `Calls.depths`
     own_variants: np.ndarray  # bool (3,): this person has calls only where it carries ALT
+    presumed_hom_ref: bool  # some calls are hom-ref only because a file has no other
+    all_hom_alt: int  # the markers that were left out because all three are that
     sex: list[str | None]  # as the calls on X show it
 
 
@@ -74,8 +76,11 @@ class TrioReader:
         people = [self._person(name) for name in names]
         markers = [self._markers(person.cohort) for person in people]
         places = markers[CHILD].places
+        cohorts = [self._plan.cohorts[person.cohort] for person in people]
+        presumed_hom_ref = cohorts[CHILD].listing is Listing.MERGED_VARIANTS
         if len({person.cohort for person in people}) > 1:
-            places, people = _join(people, markers, [self._plan.cohorts[person.cohort] for person in people])
+            places, people = _join(people, markers, cohorts)
+            presumed_hom_ref = any(map(_lists_variants_only, cohorts))
         genotypes = np.array([person.genotypes for person in people])
         alt_alleles = genotypes.sum(axis=0)
         used = (genotypes != NO_CALL).all(axis=0) & (alt_alleles > 0) & (alt_alleles < 6)
@@ -86,6 +91,8 @@ class TrioReader:
             codes=np.array([person.codes[used] for person in people]),
             depths=np.array([person.depths[used] for person in people]),
             own_variants=np.array([person.own_variants for person in people]),
+            presumed_hom_ref=presumed_hom_ref,
+            all_hom_alt=int((genotypes == HOM_ALT).all(axis=0).sum()),
             sex=[person.sex for person in people],
         )
 

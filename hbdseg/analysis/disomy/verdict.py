@@ -13,6 +13,7 @@ from hbdseg.pipeline.plan import Plan
 
 _FEWEST_MARKERS = 50
 _COARSE_BP = 20e6  # with a worse resolution, a disomy of a whole short chromosome is easily missed
+_MANY_ERRORS = 0.05
 _SEX_OF = {FATHER: "male", MOTHER: "female"}
 _ORIGINS = {FATHER: "paternal", MOTHER: "maternal"}
 
@@ -38,10 +39,10 @@ def judge_trio(names: list[str], calls: TrioCalls, listed_sex: list[str | None],
         note = f"Only {markers} markers have calls in all three and vary among them, which is too few to search."
         return TrioVerdict(Status.TOO_FEW_MARKERS, [note], markers=markers)
     evidence = weigh_calls(calls)
-    inherited = decode(calls, evidence, plan.maps)
+    for_pedigree, inherited = decode(calls, evidence, plan.maps)
     status, notes = _check_sexes(names, calls.sex, listed_sex)
     verdict = TrioVerdict(status, notes, markers=markers, mendel_errors=_mendel_errors(calls, []))
-    if wrong := contradiction(names, calls, evidence, inherited):
+    if wrong := contradiction(names, calls, evidence, for_pedigree):
         verdict.status, verdict.notes = wrong.status, [wrong.note, *notes, "No disomy was looked for."]
         return verdict
 
@@ -49,6 +50,11 @@ def judge_trio(names: list[str], calls: TrioCalls, listed_sex: list[str | None],
     verdict.searched, verdict.stretches = True, [stretch for stretch in stretches if stretch.sure]
     verdict.mendel_errors = _mendel_errors(calls, verdict.stretches)
     verdict.notes += filter(None, (_doubt(stretch, plan.contigs) for stretch in stretches))
+    if verdict.mendel_errors > _MANY_ERRORS:
+        cause = "the files may cover different targets" if calls.presumed_hom_ref else "the calls may be poor"
+        verdict.notes.append(
+            f"{verdict.mendel_errors:.0%} of the markers break Mendel's laws, so {cause}, and a disomy may be missed."
+        )
     verdict.resolution_bp = resolution_bp(calls, evidence.first_marker)
     if not verdict.resolution_bp <= _COARSE_BP:
         verdict.status = Status.TOO_FEW_MARKERS if status is Status.FITS else status
