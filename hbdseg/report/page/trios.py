@@ -39,7 +39,8 @@ def read_trio_section(views: SampleViews, annotation: Annotation) -> TrioSection
         return None
     if result.origin:
         result.origin.check()  # or this is the search of a later fit
-    stretches = pd.concat([search.disomy, search.deletions.assign(kind="deletion")], ignore_index=True)
+    tables = [table for table in (search.disomy, search.deletions.assign(kind="deletion")) if len(table)]
+    stretches = pd.concat(tables, ignore_index=True) if tables else search.disomy
     stretches = views.numbered(stretches).assign(
         row=sample_rows(result, stretches),
         finding=[f"{origin.capitalize()} {_KINDS[kind]}" for origin, kind in stretches[["origin", "kind"]].to_numpy()],

@@ -111,4 +111,4 @@ def test_pseudo_haploid_calls_are_not_drawn_as_homozygous(reader, test_data, tmp
     reader.open(tmp_path / "out")
     expect(reader.part("along").locator("[data-track=posterior]")).to_have_count(1)
     expect(reader.part("along").locator("[data-track=calls]")).to_have_count(0)
-    expect(reader.part("aboutCalls")).to_contain_text("none is heterozygous anywhere")
+    expect(reader.part("aboutCalls")).to_contain_text("unless they are pseudo-haploid")

@@ -16,9 +16,10 @@ function evidenceTracks(scale, { tracks }) {
 }
 
 // How to read these tracks.
-function aboutCalls({ tracks, heterozygosity }) {
-  if (heterozygosity === 0) return "Calls are not drawn: as in pseudo-haploid data, none is heterozygous anywhere.";
-  if (!tracks.calls) return "The page has no calls of this sample; name it in hbdseg fit --keep-calls to get them.";
+function aboutCalls({ tracks }) {
+  if (!tracks.calls) {
+    return "The page has no calls of this sample: it draws those that the fit kept (--keep-calls), unless they are pseudo-haploid.";
+  }
   const sentences = [
     "Inside a true segment, heterozygous calls all but vanish.",
     "The counts' scale is a square root.",
