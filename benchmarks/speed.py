@@ -1,4 +1,6 @@
-"""Wall time and peak memory of `hbdseg fit` beside bcftools roh and PLINK 1.9, as a Markdown table.
+"""Wall time and peak memory of `hbdseg fit` beside bcftools roh and PLINK, as a Markdown table.
+
+PLINK 2 only imports the VCF, which is the least that its --homozyg could cost. For a .pgen, PLINK 1.9 gets the .bed.
 
 Times are of the whole process: the median of --runs, with the tools taking turns, after one run of hbdseg that fills
 the numba and file caches. With no ROW it runs all but `scale`, whose 20,000 samples take minutes to simulate and
@@ -19,11 +21,14 @@ from harness import HBDSEG, VCF, bcftools_roh, plink, run
 from hbdseg.simulate import SCENARIOS, Simulation
 
 ARRAY, ONE_GENOME = SCENARIOS["array"], SCENARIOS["one-genome"]
+LARGE = replace(ARRAY, samples=2000)
 PLINK_TO_BED = " ".join(plink("--keep-allele-order", "--make-bed", "--out", "calls"))
+PLINK2_IMPORT = ["plink2", "--vcf", VCF, "--make-pgen", "--allow-extra-chr", "--silent", "--out", "imported"]
 FREQUENCIES = r"bcftools +fill-tags -Ou calls.vcf.gz -- -t AF | bcftools query -f '%CHROM\t%POS\t%REF,%ALT\t%AF\n'"
 CONVERSIONS = {
     "calls.bcf": f"bcftools view -Ob -o calls.bcf {VCF}",
     "calls.bed": PLINK_TO_BED,
+    "imported.pgen": " ".join(PLINK2_IMPORT),
     "calls.vcf": f"gzip -dc {VCF} > calls.vcf",
     "gzipped.vcf.gz": f"gzip -dc {VCF} | gzip > gzipped.vcf.gz",
     "frequencies.tsv": f"{FREQUENCIES} > frequencies.tsv",
@@ -39,9 +44,16 @@ class Row:
     python: bool = False
     cold: bool = False  # with an empty numba cache
 
+    @property
+    def plink_file(self) -> str:
+        return "calls.bed" if self.file.endswith(".pgen") else self.file
+
 
 ROWS = {
-    "array-2000": Row(replace(ARRAY, samples=2000)),
+    "array-2000": Row(LARGE, peers=("bcftools", "plink", "plink2")),
+    "bed-2000": Row(LARGE, "calls.bed", peers=("plink",)),
+    "pgen-2000": Row(LARGE, "imported.pgen", peers=("plink",)),
+    "ages-2000": Row(LARGE, options="--model ages", peers=()),
     "array": Row(),
     "wgs": Row(SCENARIOS["wgs"]),
     "low-depth": Row(SCENARIOS["low-depth"], peers=("bcftools",)),
@@ -64,7 +76,7 @@ ROWS = {
 
 
 def convert(folder: Path, row: Row) -> None:
-    for name in CONVERSIONS.keys() & {row.file, *row.options.split()}:
+    for name in CONVERSIONS.keys() & {row.file, row.plink_file, *row.options.split()}:
         done = folder / f"{name}.done"
         if not done.exists():
             run(["bash", "-o", "pipefail", "-c", CONVERSIONS[name]], folder)
@@ -85,7 +97,11 @@ def benchmark(row: Row, folder: Path, runs: int) -> list[str]:
     ours = [*HBDSEG, "fit", row.file, "-o", "fit", *row.options.split()]
     if row.python:
         ours = [sys.executable, "-c", f"import hbdseg; hbdseg.fit({row.file!r}).segments"]
-    peers = {"bcftools": bcftools_roh(row.settings, file=row.file), "plink": plink("--homozyg", file=row.file)}
+    peers = {
+        "bcftools": bcftools_roh(row.settings, file=row.file),
+        "plink": plink("--homozyg", file=row.plink_file),
+        "plink2": [*PLINK2_IMPORT[:-1], "timed"],
+    }
     commands = {"hbdseg": ours} | {peer: peers[peer] for peer in row.peers}
     run(ours, folder)
     rounds = [{tool: measure(command, folder, row.cold) for tool, command in commands.items()} for _ in range(runs)]
@@ -104,8 +120,14 @@ def main() -> None:
     parser = harness.argument_parser(__doc__, ROWS)
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool (default: 3)")
     arguments = parser.parse_args()
-    harness.require("bcftools", "plink1.9", "time")
-    harness.print_header("Input", "Samples", "hbdseg, s", "Peak MB", "bcftools, s", "Speed-up", "PLINK, s", "Speed-up")
+    harness.require("bcftools", "plink1.9", "plink2", "time")
+    harness.print_header(
+        "Input",
+        "Samples",
+        "hbdseg, s",
+        "Peak MB",
+        *(title for peer in ("bcftools", "PLINK 1.9", "PLINK 2") for title in (f"{peer}, s", "Speed-up")),
+    )
     for name in arguments.rows or [name for name in ROWS if name != "scale"]:
         row = replace(ROWS[name], settings=harness.shrink(ROWS[name].settings)) if arguments.tiny else ROWS[name]
         harness.print_row(name, *benchmark(row, harness.cohort(arguments.work, row.settings), arguments.runs))

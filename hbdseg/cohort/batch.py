@@ -64,7 +64,8 @@ def load_batch(
             count_genotypes(calls.genotypes, np.array([0, autosomal]))[0].sum(axis=0).astype(int)[: len(copied)]
         )
     has_x = autosomal < len(calls.genotypes)
-    x_counts = count_genotypes(calls.genotypes, autosomal + x_stretches(cohort.sites.position[autosomal:]))
+    if has_x:
+        x_counts = count_genotypes(calls.genotypes, autosomal + x_stretches(cohort.sites.position[autosomal:]))
     for lane, verdict in enumerate(verdicts):
         unusable = None if copied[lane] else _why_unusable(exam, lane, verdict)
         if reason := _why_too_little(cohort, batch.called[lane], batch.read.members[lane]) or unusable:
