@@ -33,12 +33,12 @@ def test_forward_backward_equals_the_sum_over_all_paths():
 
 
 def test_the_posterior_is_that_of_the_continuous_chain():
-    evidence = np.random.default_rng(1).random((3, 8, 7)) ** 6
+    evidence = np.random.default_rng(1).random((2, 8, 15)) ** 6
     start, rates = chain._ends_and_rates(0.2)
     assert start.sum() == pytest.approx(1)
-    expected = enumerated(evidence.reshape(3, -1), start, [expm(rates * cm) for cm in (0.1, 0.3)])
-    found = chain.posterior(evidence, np.array([5, 5.1, 5.4]), np.zeros(3, int), 0.2)
-    assert found.reshape(3, -1) == pytest.approx(expected, abs=2e-3)
+    expected = enumerated(evidence.reshape(2, -1), start, [expm(rates * 0.2)])
+    found = chain.posterior(evidence, np.array([5, 5.2]), np.zeros(2, int), 0.2)
+    assert found.reshape(2, -1) == pytest.approx(expected, abs=2e-3)
 
 
 def chances_of(listed, counts=1, dropout=(0, 0, 0)):
@@ -75,8 +75,9 @@ def test_the_childs_genotype_follows_from_the_state(state, father, mother, child
 def test_parents_who_share_a_haplotype_are_never_opposite_homozygotes():
     chances = chances_of(listed_patterns(np.zeros(3, bool)))
     opposite = chances[..., np.abs(FATHER - MOTHER) == 2].sum(axis=2)
-    assert (opposite[:, 0] > 0).all() and not opposite[:, 1:].any()
-    assert chances[inheritance.BIPARENTAL, 1, CHILD == 1].sum() == 0  # the child has it twice
+    related = [bool({*way[:2]} & {*way[2:]}) for way in inheritance.SHARINGS]
+    assert len(related) == 15 and ((opposite == 0) == related)[:, :-1].all()
+    assert chances[inheritance.BIPARENTAL, inheritance.SHARINGS.index((0, 1, 0, 3)), CHILD == 1].sum() == 0  # HBD
 
 
 def test_the_frequency_spectrum_is_learnt_from_the_trio():

@@ -1,6 +1,7 @@
 """How the hidden states follow each other along a chromosome, and their posterior."""
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hbdseg.analysis.disomy.inheritance import (
     OTHER_MOTHER,
     OTHER_PARENTS,
     SHARINGS,
+    as_sharing,
 )
 from hbdseg.compiled import helper, kernel
 
@@ -21,13 +23,14 @@ _AT_AN_END = 3e-4  # the chance of each disomy at a chromosome's end
 _DISOMY_STARTS, _DISOMY_ENDS = 2e-5, 0.01
 _STRANGER_SHARE, _STRANGER_ENDS = 1e-4, 0.02
 _SHARING_ENDS = 0.07
+_PAIRS = 6  # among four haplotypes
 USUAL_SHARING = 0.25  # of the genome, as in first cousins
 
 
 def posterior(evidence: np.ndarray, cm: np.ndarray, contig: np.ndarray, sharing: float) -> np.ndarray:
     """Each state's probability in each window, from the evidence, both (windows, inheritances, sharings).
 
-    `sharing` is the share of the genome in which the parents have a haplotype in common.
+    `sharing` is the share of the genome in which some of the parents' haplotypes are the same.
     """
     ends, rates = _ends_and_rates(sharing)
     # To first order in the distance, a state is drawn anew at the highest rate, and mostly comes out the same.
@@ -63,16 +66,16 @@ def _inheritance_chain() -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sharing_chain(sharing: float) -> tuple[np.ndarray, np.ndarray]:
-    odds = sharing / (1 - sharing) / 4  # of each of the four pairs of haplotypes being the same
-    start, rates = odds ** np.array(list(map(len, SHARINGS))), np.zeros((len(SHARINGS),) * 2)
-    for one, pairs in enumerate(SHARINGS):
-        for pair in pairs:
-            fewer = SHARINGS.index(pairs - {pair})
+    odds = sharing / (1 - sharing) / _PAIRS  # of any one pair of haplotypes being the same
+    start, rates = odds ** np.array([4 - len(set(way)) for way in SHARINGS]), np.zeros((len(SHARINGS),) * 2)
+    for one, way in enumerate(SHARINGS):
+        for leaving in range(4):
+            fewer = SHARINGS.index(as_sharing(-1 if at == leaving else label for at, label in enumerate(way)))
             rates[one, fewer], rates[fewer, one] = _SHARING_ENDS, _SHARING_ENDS * odds
-        # A crossover changes which of that parent's haplotypes the child has, and so exchanges their numbers.
-        for in_father, in_mother in ((1, 0), (0, 1)) if pairs else ():
-            exchanged = {(fathers ^ in_father, mothers ^ in_mother) for fathers, mothers in pairs}
-            rates[one, SHARINGS.index(exchanged)] += _CROSSOVER
+    # A crossover changes which of that parent's haplotypes the child has, and so exchanges their numbers.
+    for (one, way), order in product(enumerate(SHARINGS), ((1, 0, 2, 3), (0, 1, 3, 2))):
+        rates[one, SHARINGS.index(as_sharing(way[at] for at in order))] += _CROSSOVER
+    np.fill_diagonal(rates, 0)
     return start / start.sum(), rates
 
 

@@ -1,11 +1,12 @@
 """The hidden states of a trio, and the chance of each pattern of three genotypes in each.
 
-A state says which two haplotypes the child has, and which haplotypes its parents share, if any. The second part lets
-related parents explain a child that is homozygous, or just like one parent, with no disomy.
+A state says which two haplotypes the child has, and which of its parents' four are the same. The second part lets
+related or inbred parents explain a child that is homozygous, or just like one parent, with no disomy.
 """
 
+from collections.abc import Iterable
 from functools import cache, reduce
-from itertools import permutations, product
+from itertools import product
 
 import numpy as np
 
@@ -30,12 +31,16 @@ BIPARENTAL, PATERNAL_ISO, PATERNAL_HETERO, MATERNAL_ISO, MATERNAL_HETERO, OTHER_
 DISOMIES = {FATHER: [PATERNAL_ISO, PATERNAL_HETERO], MOTHER: [MATERNAL_ISO, MATERNAL_HETERO]}
 WITHOUT = {FATHER: [OTHER_FATHER, OTHER_PARENTS], MOTHER: [OTHER_MOTHER, OTHER_PARENTS]}
 OTHER_PARENT = {FATHER: MOTHER, MOTHER: FATHER}
-# The pairs of a father's and a mother's haplotype that are the same: none, one or, as in siblings, two.
-SHARINGS: tuple[set[tuple[int, int]], ...] = (
-    set(),
-    *({pair} for pair in product(_FATHERS, _MOTHERS)),
-    *(set(zip(_FATHERS, order, strict=True)) for order in permutations(_MOTHERS)),
-)
+
+
+def as_sharing(labels: Iterable[int]) -> tuple[int, ...]:
+    """Which of the parents' four haplotypes are the same, given equal labels for those: each names its first copy."""
+    listed = list(labels)
+    return tuple(map(listed.index, listed))
+
+
+# All 15 ways, from four different haplotypes to one.
+SHARINGS = sorted({as_sharing(labels) for labels in product(range(4), repeat=4)}, key=lambda way: (-len(set(way)), way))
 
 PATTERNS = np.array(list(product(range(3), repeat=3))).T  # (3, 27): each person's genotype
 _FREQUENCIES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])  # a mixture of these stands for any spectrum
@@ -60,9 +65,7 @@ def _chances_by_frequency() -> np.ndarray:
     chance = frequency**alts * (1 - frequency) ** (len(alleles) - alts)
     table = np.zeros((len(INHERITANCES), len(SHARINGS), len(_FREQUENCIES), PATTERNS.shape[1]))
     for (inheritance, childs), (sharing, shared) in product(enumerate(INHERITANCES.values()), enumerate(SHARINGS)):
-        copied = alleles.copy()
-        for fathers, mothers in shared:
-            copied[fathers] = copied[mothers]
+        copied = alleles[[*shared, *_STRANGERS]]
         genotypes = np.array([copied[list(pair)].sum(axis=0) for pair in (childs, _FATHERS, _MOTHERS)])
         table[inheritance, sharing] = chance @ np.eye(PATTERNS.shape[1])[pattern_numbers(genotypes)]
     return table
@@ -94,8 +97,12 @@ def pattern_chances(counts: np.ndarray, seen: np.ndarray, dropout: np.ndarray) -
 
 
 def among(chances: np.ndarray, listed: np.ndarray) -> np.ndarray:
-    """The chances of the `listed` patterns, given that one of them is seen."""
-    return chances * listed / (chances @ listed)[..., None]
+    """The chances of the `listed` patterns, given that one of them is seen.
+
+    Where the family has one haplotype alone, only errors are seen, and any pattern will do.
+    """
+    chances = (chances + (chances @ listed == 0)[..., None]) * listed
+    return chances / chances.sum(axis=-1, keepdims=True)
 
 
 def mixture_weights(likelihoods: np.ndarray, counts: np.ndarray) -> np.ndarray:
