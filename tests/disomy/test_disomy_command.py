@@ -121,12 +121,12 @@ def test_an_exome_among_genomes_is_not_read_as_hom_ref(family, tmp_path, sparse)
 
 
 def test_files_from_different_kits_show_no_wrong_parent(family, tmp_path):
-    names, rng = ["child", "father", "mother", "uncle"], np.random.default_rng(1)
+    names, rng = ["child", "father", "mother", "other"], np.random.default_rng(1)
     files = [family.write(tmp_path / f"{name}.vcf", [name], rng.random(len(family.calls)) > 0.15) for name in names]
     found = hbdseg.find_disomy(None, files, sheet())
     assert found.trios["status"][0] == "fits" and "the files may cover different targets" in found.trios["note"][0]
     assert {"b"} <= set(found.disomy["chrom"]) <= {"b", "c"}
-    assert hbdseg.find_disomy(None, files, sheet(("child", "uncle", "mother"))).trios["status"][0].startswith("wrong")
+    assert hbdseg.find_disomy(None, files, sheet(("child", "other", "mother"))).trios["status"][0] == "wrong father"
 
 
 def test_arrays_that_name_other_alleles_ref(family, tmp_path):

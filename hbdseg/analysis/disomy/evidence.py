@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from hbdseg.analysis.disomy.inheritance import (
     BIPARENTAL,
@@ -56,7 +57,8 @@ def weigh_calls(calls: TrioCalls) -> TrioEvidence:
         errors = (excess + _USUAL_ERRORS) / (elsewhere.sum() + _USUAL_MARKERS) * (listed & ~mendelian())
         by_kind = np.log(own.likelihoods @ (ordinary + errors).reshape(-1, len(errors)).T)
         firsts = first_marker[slice(*np.searchsorted(first_marker, [markers.start, markers.stop]))] - markers.start
-        logs.append(np.add.reduceat(by_kind[own.of_marker] * weights[markers, None], firsts))
+        in_window = csr_array((weights[markers], own.of_marker, np.append(firsts, len(own.of_marker))))
+        logs.append(in_window @ by_kind)
     by_window = np.concatenate(logs)
     likelihoods = np.exp(by_window - by_window.max(axis=1, keepdims=True)) + _MISLEADING_WINDOW
     return TrioEvidence(first_marker, likelihoods.reshape(-1, *chances.shape[:2]), counts, ideal)
