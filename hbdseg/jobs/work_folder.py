@@ -14,7 +14,7 @@ MARK = ".hbdseg-work"
 RECEIPTS = {
     "run.json": ("run.json", "segments.bed", "runs.bed", "samples.tsv", "posteriors.npz"),
     "mapping.json": ("mapping.json", "mapping.tsv", "regions.bed", "manhattan.png"),
-    "report.html": ("report.html",),
+    "report.html": ("report.html", "patients.tsv", "patient_runs.tsv"),
 }
 
 

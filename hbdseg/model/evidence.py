@@ -1,6 +1,6 @@
 """What calls say about HBD: r = P(call | HBD) / P(call | not HBD), without errors, and its product over a step."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,9 +32,9 @@ class Markers(NamedTuple):
 
 
 @helper
-def outcome_of(genotype: int, likelihoods: np.ndarray, site: int, lane: int) -> int:
+def outcome_of(genotype: int, likelihoods: np.ndarray, site: Any, lane: Any) -> int:
     """A call's row of OUTCOMES."""
-    code = np.int64(likelihoods[site, lane]) if len(likelihoods) else 0
+    code: Any = np.int64(likelihoods[site, lane]) if len(likelihoods) else 0
     return NO_CALL + code if code else genotype
 
 
@@ -67,13 +67,14 @@ def _fill_by_class(shares: np.ndarray, ratios: np.ndarray, table: np.ndarray) ->
 
 
 @helper
-def has_own_ratio(markers: Markers, site: int, lane: int) -> bool:
+def has_own_ratio(markers: Markers, site: Any, lane: Any) -> bool:
     return len(markers.by_call) > 0 and not np.isnan(markers.by_call[lane, site])
 
 
 @helper
 def ratio_at(markers: Markers, site: int, lane: int) -> float:
-    at, one = np.uint64(site), np.uint64(lane)  # such an index spares numba's check for a negative one
+    at: Any = np.uint64(site)  # such an index spares numba's check for a negative one
+    one: Any = np.uint64(lane)
     if has_own_ratio(markers, at, one):
         return markers.by_call[one, at]
     genotype = genotype_at(markers.genotypes[at], lane)

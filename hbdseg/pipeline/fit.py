@@ -117,7 +117,7 @@ def _batch_result(plan: Plan, cohort: Cohort, fit: Fit) -> _BatchResult:
     values = np.concatenate([posteriors[lane, windows] for lane, windows in zip(lanes, stored, strict=True)])
     kept_calls = {
         plan.samples[batch.samples[lane]]: thin_calls(batch.read.calls, lane, cohort.sites)
-        for lane in np.flatnonzero(plan.kept[batch.samples] & ~batch.pseudo_haploid).tolist()
+        for lane in np.flatnonzero(plan.kept[batch.samples]).tolist()
     }
     indices = layout.windows[np.concatenate(stored)]
     return _BatchResult(samples, reported(segments), reported(runs), kept_calls, indices, values)
