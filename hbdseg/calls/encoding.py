@@ -4,6 +4,7 @@ import numpy as np
 from numpy import uint64 as unsigned  # such an index spares numba's slow check for a negative one
 
 from hbdseg.calls.packed import (
+    ALL_LANES,
     CONFIDENT_PHRED,
     HET,
     HET_LEVELS,
@@ -19,6 +20,7 @@ from hbdseg.calls.read_codes import code_reads
 from hbdseg.compiled import helper, kernel
 from hbdseg.genotypes.alleles import Alleles
 from hbdseg.genotypes.block import NO_ALLELE, Block
+from hbdseg.genotypes.decoding.simd import WIDTH, between, get, put
 
 READ_ERROR = 0.005  # turns allele depths into likelihoods
 
@@ -79,7 +81,9 @@ class Encoded:
         self, block: Block, rows: np.ndarray, alleles: Alleles, min_depth: int, keep_haploid: bool = False
     ) -> None:
         """A haploid call is held as NO_CALL or, with `keep_haploid`, as the homozygote of its allele."""
-        samples = block.genotypes.shape[1]
+        if alleles.star.any():  # only a call's alleles tell whether it has `*`
+            block = block.without_copies()
+        records, samples, _ = block.genotypes.shape
         shape = (-(-samples // LANES), len(rows))
         phred, reads, second_reads, depth = (
             _ABSENT if column is None else column.reshape(-1)
@@ -93,7 +97,8 @@ class Encoded:
         self.two_alts = np.zeros(len(rows), np.int32)  # calls such as 1/2, which hold one more ALT than their code says
         self.haploid = np.zeros((len(block.contigs), samples), np.int32)
         self.without_reads, self.shallow = _encode(
-            block.genotypes.reshape(len(block.position), -1).view(np.uint16),
+            block.genotypes.reshape(records, -1).view(np.uint16),
+            np.zeros((records, 0), np.uint8) if block.copies is None else block.copies.view(np.uint8),
             (phred, reads, second_reads, depth),
             (rows, block.contig, alleles.real_alts, alleles.star),
             min_depth,
@@ -181,14 +186,10 @@ def _deal_out(values: np.ndarray, plane: np.ndarray, site: int) -> None:
             plane[batch, unsigned(site), lane] = values[batch * unsigned(LANES) + lane]
 
 
-@helper
-def _bit_of_each_byte(eight: unsigned, bit: int) -> unsigned:
-    return (((eight >> unsigned(bit)) & unsigned(0x0101010101010101)) * unsigned(0x0102040810204080)) >> unsigned(56)
-
-
 @kernel
 def _encode(
     alleles: np.ndarray,
+    copies: np.ndarray,
     evidence: Evidence,
     records: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     min_depth: int,
@@ -199,14 +200,18 @@ def _encode(
     two_alts: np.ndarray,
     haploid: np.ndarray,
 ) -> tuple[int, int]:
-    """`alleles` holds a call's two alleles in 16 bits. Returns how many calls had no reads, and how many too few."""
+    """Either `alleles` holds each call's two alleles in 16 bits, or `copies` holds it. The other has no columns.
+
+    Returns how many calls had no reads, and how many too few.
+    """
     rows, contig, real_alts, star = records
-    samples, lanes = alleles.shape[1], len(genotypes) * LANES
+    samples, lanes = alleles.shape[1], len(genotypes) * LANES + WIDTH
     without_reads = shallow = 0
     codes, uncertain, deep = np.full(lanes, NO_CALL, np.uint8), np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8)
-    eights = codes.view(unsigned)
     for site in range(len(rows)):
         row = unsigned(rows[site])
+        for sample in range(unsigned(copies.shape[1])):
+            codes[sample] = min(copies[row, sample], np.uint8(NO_CALL))
         any_haploid, any_called = False, False
         for sample in range(unsigned(samples)):
             one, other = np.uint8(alleles[row, sample]), np.uint8(alleles[row, sample] >> 8)
@@ -243,9 +248,8 @@ def _encode(
         if weighed:
             _deal_out(uncertain, likelihoods, site)
 
-        for batch in range(unsigned(len(genotypes))):
-            left, right = eights[unsigned(2) * batch], eights[unsigned(2) * batch + unsigned(1)]
-            low = _bit_of_each_byte(left, 0) | (_bit_of_each_byte(right, 0) << unsigned(8))
-            high = _bit_of_each_byte(left, 1) | (_bit_of_each_byte(right, 1) << unsigned(8))
-            genotypes[batch, unsigned(site)] = low | (high << unsigned(LANES))
+        for batch in range(len(genotypes)):
+            low = between(codes, batch * LANES, HET, HET) | between(codes, batch * LANES, NO_CALL, NO_CALL)
+            high = between(codes, batch * LANES, HOM_ALT, NO_CALL)
+            put(genotypes, batch * len(rows) + site, (low & ALL_LANES) | (high & ALL_LANES) << LANES)
     return without_reads, shallow

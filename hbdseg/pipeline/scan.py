@@ -32,7 +32,7 @@ def scan(
         folder, path, source.name, source.samples, source.contig_lengths, source.sample_facts, tag, settings, part
     )
     writer = ScanWriter(result)
-    reading = Reading(tag, settings.threads or available_cpus(), part, progress)
+    reading = Reading(tag, settings.threads or available_cpus(), part, progress, takes_copies=True)
     for records in source.map_blocks(partial(read_records, source, settings), reading):
         columns, haploid = records.columns, records.encoded.haploid
         columns["contig"] = _renumber(columns["contig"], records.contigs, result.contigs)

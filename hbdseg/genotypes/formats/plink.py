@@ -74,6 +74,7 @@ class PlinkSource:
             """The number of each block's first variant, and the block without its genotypes."""
             offset = 0
             for sites in read_variants(self._variant_table, reading.info_tag):
+                sites = sites if self._has_cm else replace(sites, cm=None)
                 end = min(last, offset + len(sites.position))
                 for start in range(max(first, offset), end, size):
                     yield start, _copy_rows(sites, start - offset, min(start + size, end) - offset)
@@ -83,22 +84,14 @@ class PlinkSource:
 
         def work(job: tuple[int, Block]) -> tuple[int, Output]:
             start, sites = job
-            rows = len(sites.position)
             if not hasattr(per_thread, "reader"):
-                per_thread.reader, per_thread.wide = self._open(), np.empty((size, 2 * samples), np.int32)
-                per_thread.narrow = np.empty((size, 2 * samples), np.int8)
-            wide, narrow, alternates = (
-                per_thread.wide[:rows],
-                per_thread.narrow[:rows],
-                self._alternates[start : start + rows],
-            )
+                per_thread.reader = _CallReader(self.name, self._open(), size, samples)
+            alternates = self._alternates[start : start + len(sites.position)]
+            as_copies = reading.takes_copies and alternates.max() <= 1
+            read = per_thread.reader.add_copies if as_copies else per_thread.reader.add_alleles
             with self._library_errors():
-                per_thread.reader.read_alleles_range(start, start + rows, wide)
-            np.clip(wide, MISSING, MAX_ALLELE, out=narrow, casting="unsafe")
-            for row in np.flatnonzero(narrow.max(axis=1) > alternates):
-                raise unlisted_allele(self.name, sites.contigs[sites.contig[row]], sites.position[row])
-            cm = sites.cm if self._has_cm else None
-            return start + rows, function(replace(sites, genotypes=narrow.reshape(rows, samples, 2), cm=cm))
+                block = read(sites, start, alternates)
+            return start + len(alternates), function(block)
 
         for end, output in ordered_map(work, jobs(), reading.threads):
             yield output
@@ -107,6 +100,34 @@ class PlinkSource:
 
 
 FORMAT = Format(recognises=lambda file: file.start.is_plink, open=PlinkSource, find_main_file=find_genotypes)
+
+
+class _CallReader:
+    """One thread's reader. It adds their calls to the variants from `start` on, which have `alternates` ALTs each."""
+
+    def __init__(self, name: str, reader: Any, most_rows: int, samples: int) -> None:
+        self._name, self._reader = name, reader
+        # Reused, since fresh memory costs page faults. Pages never touched cost nothing.
+        self._copies = np.empty((most_rows, samples), np.int8)
+        self._wide, self._alleles = (np.empty((most_rows, 2 * samples), dtype) for dtype in (np.int32, np.int8))
+
+    def add_copies(self, sites: Block, start: int, alternates: np.ndarray) -> Block:
+        copies = self._copies[: len(alternates)]
+        self._reader.read_range(start, start + len(alternates), copies)
+        if not alternates.all():
+            self._refuse_unlisted(sites, (alternates == 0) & (copies.max(axis=1) > 0))
+        return sites.with_copies(copies)
+
+    def add_alleles(self, sites: Block, start: int, alternates: np.ndarray) -> Block:
+        wide, alleles = self._wide[: len(alternates)], self._alleles[: len(alternates)]
+        self._reader.read_alleles_range(start, start + len(alternates), wide)
+        np.clip(wide, MISSING, MAX_ALLELE, out=alleles, casting="unsafe")
+        self._refuse_unlisted(sites, alleles.max(axis=1) > alternates)
+        return replace(sites, genotypes=alleles.reshape(len(alternates), -1, 2))
+
+    def _refuse_unlisted(self, sites: Block, faulty: np.ndarray) -> None:
+        for row in np.flatnonzero(faulty):
+            raise unlisted_allele(self._name, sites.contigs[sites.contig[row]], sites.position[row])
 
 
 def _copy_rows(sites: Block, start: int, end: int) -> Block:
@@ -131,5 +152,7 @@ def _copy_rows(sites: Block, start: int, end: int) -> Block:
 
 def _in_use(names: list[str], index: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The names that `index` points to, and `index` renumbered for that shorter list."""
+    if len(names) == 1:
+        return list(names), index.copy()
     used = np.bincount(index) > 0
     return [names[number] for number in np.flatnonzero(used)], (np.cumsum(used, dtype=np.int32) - 1)[index]
