@@ -113,3 +113,16 @@ def test_thousands_of_contigs_in_one_block(tmp_path):
     names = [f"scaffold{number % 3000}" for number in range(6000)]
     (tmp_path / "calls").write_text(header(["a"]) + "".join(f"{name}\t1\t.\tA\tC\t.\t.\t.\tGT\t0\n" for name in names))
     assert [record["contig"] for record in records(open_genotypes(tmp_path / "calls"))] == names
+
+
+def test_calls_that_are_spelled_alike_mean_what_their_own_record_says(tmp_path):
+    """The tokenizer copies such calls, while FORMAT, the count of ALTs and the ploidy change around them."""
+    rng, samples = Random(1), list("abcdefgh")
+    spellings = ["0/1:3:4", "0/1:3:40", "0/1:3", "1:3:4", "./.:.:.", "1|1:12:7", "0/0:" + "0" * 70 + "1:2"]
+    body = ""
+    for position in range(1, 600):
+        alts, keys = rng.choice(["C", "C", "C,G"]), ("GT:DP:GQ", "GT:GQ:DP")[position // 7 % 2]
+        calls = rng.choices(rng.sample(spellings, 2), k=len(samples))
+        body += "\t".join(["1", str(position), ".", "A", alts, ".", ".", ".", keys, *calls]) + "\n"
+    (tmp_path / "calls").write_text(header(samples) + body)
+    assert records(open_genotypes(tmp_path / "calls")) == records(reference(tmp_path / "calls"))

@@ -17,6 +17,7 @@ from hbdseg.genotypes.decoding.counts import (
     block_columns,
 )
 from hbdseg.genotypes.decoding.folding import BadCall, fold_lists
+from hbdseg.genotypes.decoding.repeats import nothing_seen
 from hbdseg.genotypes.decoding.simd import WIDTH
 from hbdseg.genotypes.decoding.tokens import FIRST_NAME, NAME_ENTRY
 from hbdseg.genotypes.lines import Lines, TextChunk
@@ -142,8 +143,9 @@ class TextDecoder(ColumnBuffers):
         """The count of lines and their records, if any, or else BadLine. The thread's next call overwrites them."""
         text, columns = np.frombuffer(chunk.text, np.uint8), self._empty_columns(chunk)
         what_to_read = (self._layout, len(self._samples), self._tag)
+        scratch = (self._column_starts, self._field_at, nothing_seen())
         problem, line_start, sample, lines, rows = tokenizer.tokenize(
-            text, chunk.start, chunk.stop, *what_to_read, self._column_starts, self._field_at, self._cm, *columns
+            text, chunk.start, chunk.stop, *what_to_read, *scratch, self._cm, *columns
         )
         if problem:
             raise self._bad_line(problem, _fields(chunk, line_start), sample, lines)

@@ -29,7 +29,8 @@ from hbdseg.genotypes.decoding.problems import (
     MANY_FIELDS,
     UNLISTED_ALLELE,
 )
-from hbdseg.genotypes.decoding.simd import WIDTH, between, get, lowest_bit, put, put_alleles, word
+from hbdseg.genotypes.decoding.repeats import CREDIT, copy_call, entry_for
+from hbdseg.genotypes.decoding.simd import WIDTH, alike, between, get, lowest_bit, put, put_alleles, word
 from hbdseg.genotypes.decoding.tokens import (
     COMMA,
     DOT,
@@ -166,20 +167,24 @@ def read_samples(
     samples: int,
     first: int,
     alternates: int,
-    format_ranks: tuple[int, int],
+    format_: tuple[int, int, int],
+    chosen: np.ndarray,
     field_at: np.ndarray,
+    seen: np.ndarray,
     genotypes: np.ndarray,
     numbers: np.ndarray,
     list_end: int,
 ) -> tuple[int, int, int, int, int]:
     """Store a record's sample columns as calls `first` and up.
 
+    `format_` holds the results of `read_format`, and since where in the text FORMAT has been the same.
     `numbers` is `lists`, which is full up to `list_end`, or if that is NOT_LISTED, `counts`.
     Returns the problem, the end, the sample reached, the ploidy and the new `list_end`.
     """
-    fields, gt = format_ranks
+    fields, gt, format_start = format_
     as_lists = list_end != NOT_LISTED
     last_digit = ZERO + alternates if alternates < 9 else NINE
+    may_repeat = (alternates == 1) & (gt == 0) & (fields > 1) & (not as_lists) & (get(seen, CREDIT) > 0)
     sample = ploidy = 0
     while True:
         # Where FORMAT is just GT, calls such as 0/1 are taken 16 at a time. The last sample's never is.
@@ -193,7 +198,17 @@ def read_samples(
             plain = plain if sample + plain < samples else samples - 1 - sample
             at, sample = at + 4 * plain, sample + plain
             break
-        call = first + sample
+        call, entry = first + sample, -1
+        if may_repeat and sample + 1 < samples:
+            length = lowest_bit(between(text, at, 0, NEWLINE))
+            entry = entry_for(text, at, length)
+            earlier = get(seen, entry)
+            if earlier > format_start and lowest_bit(~alike(text, at, earlier)) > length:  # the tab too
+                copy_call(genotypes, numbers, chosen, get(seen, entry + 1), call)
+                put(seen, CREDIT, get(seen, CREDIT) + 1)
+                at, sample, ploidy = at + length + 1, sample + 1, 2 if ploidy < 2 else ploidy
+                continue
+            put(seen, CREDIT, get(seen, CREDIT) - 1)
         if gt != 0:  # the call may have no GT, or end before it
             put(genotypes, 2 * call, MISSING)
             put(genotypes, 2 * call + 1, MISSING if gt < 0 else NO_ALLELE)
@@ -207,6 +222,7 @@ def read_samples(
                 if alleles == 0 or highest > alternates:
                     return UNLISTED_ALLELE if alleles else BAD_GENOTYPE, at, sample, ploidy, list_end
                 ploidy = alleles if alleles > ploidy else ploidy
+                entry = entry if alleles == 2 else -1  # a copy is taken to be diploid
             elif field != NO_FIELD:
                 problem, column = BAD_NUMBER, get(COLUMN_OF, field)
                 slot = first_slot(numbers, column, call)
@@ -231,6 +247,9 @@ def read_samples(
             put(numbers, list_end, END_OF_CALL)
             list_end += 1
         if byte == TAB and sample + 1 < samples:
+            if entry >= 0:
+                put(seen, entry, start)
+                put(seen, entry + 1, call)
             at, sample = at + 1, sample + 1
             continue
         at += byte == TAB

@@ -25,6 +25,10 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, ite
     return builder.bitcast(builder.gep(array.data, [index]), to.as_pointer())
 
 
+def _load_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(_pointer(context, builder, signature, args, ir.VectorType(_BYTE, WIDTH), WIDTH), align=1)
+
+
 def _repeated(builder: Any, byte: Any, count: int) -> Any:
     vector = ir.VectorType(_BYTE, count)
     first = builder.insert_element(vector(None), builder.trunc(byte, _BYTE), ir.IntType(32)(0))
@@ -67,12 +71,23 @@ def between(typing: Any, text: Any, index: Any, low: Any, high: Any) -> Any:
     """An int64 whose bit k tells whether `low <= text[index + k] <= high`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        loaded = builder.load(_pointer(context, builder, signature, args, ir.VectorType(_BYTE, WIDTH), WIDTH), align=1)
+        loaded = _load_bytes(context, builder, signature, args)
         above = builder.sub(loaded, _repeated(builder, args[2], WIDTH))
         span = _repeated(builder, builder.sub(args[3], args[2]), WIDTH)
         return builder.bitcast(builder.icmp_unsigned("<=", above, span), _WORD)
 
     return types.int64(text, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def alike(typing: Any, text: Any, index: Any, other_index: Any) -> Any:
+    """An int64 whose bit k tells whether `text[index + k] == text[other_index + k]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        one, other = (_load_bytes(context, builder, signature, (args[0], index)) for index in args[1:])
+        return builder.bitcast(builder.icmp_unsigned("==", one, other), _WORD)
+
+    return types.int64(text, types.int64, types.int64), generate
 
 
 @intrinsic

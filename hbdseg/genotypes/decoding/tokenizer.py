@@ -99,6 +99,7 @@ def tokenize(
     tag: np.ndarray,
     starts: np.ndarray,
     field_at: np.ndarray,
+    seen: np.ndarray,
     cm: np.ndarray,
     chosen: np.ndarray,
     contig: np.ndarray,
@@ -118,14 +119,14 @@ def tokenize(
 ) -> tuple[int, int, int, int, int]:
     """Fill the columns from the lines in `text[at:stop]`, up to the first with a problem.
 
-    `starts`, `field_at` and `chosen` are scratch. The other arrays are a `Block`'s columns, two tables of names
+    `starts`, `field_at`, `seen` and `chosen` are scratch. The other arrays are a `Block`'s columns, two tables of names
     (see `tokens`), the count fields (see `counts`), and where each record that went into `lists` starts.
     Returns the problem, the start of its line, its sample, and the counts of lines and of records read.
     """
     text, tag, genotypes, counts = borrowed(text), borrowed(tag), borrowed(genotypes), borrowed(counts)
     contig_names, filter_names = borrowed(contig_names), borrowed(filter_names)
     starts, field_at, chosen, lists = borrowed(starts), borrowed(field_at), borrowed(chosen), borrowed(lists)
-    allele_text, calls_written = borrowed(allele_text), borrowed(calls_written)
+    allele_text, calls_written, seen = borrowed(allele_text), borrowed(calls_written), borrowed(seen)
     chrom_column, pos_column, ref_column = get(layout, CHROM), get(layout, POS), get(layout, REF)
     alt_column, filter_column, info_column = get(layout, ALT), get(layout, FILTER), get(layout, INFO)
     cm_column, columns, no_alt = get(layout, CM), get(layout, COLUMNS), get(layout, NO_ALT)
@@ -197,8 +198,9 @@ def tokenize(
             put(listed_at, row, line if as_lists else NOT_LISTED)
             numbers, end = (lists, list_end) if as_lists else (counts, NOT_LISTED)
             first = row * samples
+            format_ = (*format_ranks, format_start)
             problem, at, sample, record_ploidy, end = read_samples(
-                text, at + 1, samples, first, alternates, format_ranks, field_at, genotypes, numbers, end
+                text, at + 1, samples, first, alternates, format_, chosen, field_at, seen, genotypes, numbers, end
             )
             list_end = end if as_lists else list_end
             if problem:

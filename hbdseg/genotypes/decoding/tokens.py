@@ -13,6 +13,7 @@ TAB, PLUS, COMMA, MINUS, DOT, ZERO, SEMICOLON, EQUALS = b"\t+,-.0;="
 NEWLINE, RETURN = b"\n\r"
 NAN, INF, INFINITY = (int.from_bytes(name, "little") for name in (b"nan", b"inf", b"infinity"))
 LOWER_CASE = 0x2020202020202020
+HASH_FACTOR = 0x2545F4914F6CDD1D
 POWERS_OF_TEN = 10.0 ** np.arange(200)
 
 # A table of names is its count, a hash table of entries, and then the entries: start, length and hash of each.
@@ -50,7 +51,7 @@ def name_number(text: np.ndarray, start: int, end: int, names: np.ndarray) -> in
     key = first_bytes(text, start, length)
     if length > 8:
         key = key * 31 + word(text, end - 8)
-    slot = key * 0x2545F4914F6CDD1D >> 54
+    slot = key * HASH_FACTOR >> 54
     last_slot = slot + 8
     while slot < last_slot:
         entry = get(names, 1 + (slot & SLOTS - 1))
