@@ -129,6 +129,7 @@ def records(source, parts=1, **reading):
 
 
 def unpack(block):
+    block = block.without_copies()
     types = {"contig": "int32", "position": "int64", "allele_text": "uint8", "allele_end": "int64", "filter": "int32"}
     types |= {"ploidy": "uint8", "genotypes": "int8", "info": "float32", "cm": "float64", "posteriors": "float32"}
     for column, dtype in (

@@ -1,7 +1,8 @@
 """From a block's alleles, likelihoods and depths to `Calls`: what each call is taken to mean."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy import uint64 as unsigned  # such an index spares numba's slow check for a negative one
 
 from hbdseg.calls.packed import (
     ALL_LANES,
@@ -64,14 +65,33 @@ def _tabulate_mending() -> np.ndarray:
 
 # Tables rather than tests, since at low depth a processor cannot predict their outcome.
 _BY_PHRED, _MENDED = _tabulate(), _tabulate_mending()
-_CAPPED = np.minimum(np.arange(4096), _TOP_PHRED).astype(np.uint8)
+_NO_KEY = 2**16 - 1
+_FEW_READS = 64  # of each allele
+_TILE_CALLS = 2048
 # The phred value of a read: of a homozygote's allele, of one of a heterozygote's, and of an allele that is not there.
 _RIGHT_READ, _EITHER_READ, _WRONG_READ = (-10 * np.log10([1 - READ_ERROR, 0.5, READ_ERROR])).tolist()
-_DEPTH_CODES = np.rint(4 * np.sqrt(np.arange(_TOP_DEPTH + 1))).astype(np.uint8)
 _ABSENT = np.zeros(0, np.int16)
 
 # A block's `phred`, `allele_depths`, `second_alt_depth` and `depth`, each flat, and empty if it is absent.
 Evidence = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+class _Tile(NamedTuple):
+    """The kernel's scratch. All but the last have an entry for each call of some consecutive records."""
+
+    codes: np.ndarray  # genotypes
+    uncertain: np.ndarray  # as in `Calls.likelihoods`
+    deep: np.ndarray  # as in `Calls.depths`
+    totals: np.ndarray  # depths; -1 if not known
+    keys: np.ndarray  # into _BY_PHRED
+    known_keys: np.ndarray  # by reads of REF and of ALT, and a last one for any other reads
+
+
+def _empty_tile(samples: int) -> _Tile:
+    room = _TILE_CALLS + samples + WIDTH
+    codes, uncertain, deep = np.zeros((3, room), np.uint8)
+    keys, known_keys = (np.full(size, _NO_KEY, np.uint16) for size in (room, _FEW_READS**2 + 1))
+    return _Tile(codes, uncertain, deep, np.full(room, -1, np.int32), keys, known_keys)
 
 
 class Encoded:
@@ -103,6 +123,7 @@ class Encoded:
             (rows, block.contig, alleles.real_alts, alleles.star),
             min_depth,
             keep_haploid,
+            _empty_tile(samples),
             *self.calls[:3],
             self.two_alts,
             self.haploid,
@@ -118,8 +139,11 @@ def calls_from_phred(phred: np.ndarray) -> np.ndarray:
 
 
 @helper
-def _capped(phred: int) -> int:
-    return _CAPPED[unsigned(min(phred, len(_CAPPED) - 1))]
+def _key_of(ref: int, het: int, alt: int) -> int:
+    """Where in _BY_PHRED the phred values of hom-ref, het and hom-alt belong."""
+    least = min(ref, het, alt)
+    ref, het, alt = min(ref - least, _TOP_PHRED), min(het - least, _TOP_PHRED), min(alt - least, _TOP_PHRED)
+    return (ref * (_TOP_PHRED + 1) + het) * (_TOP_PHRED + 1) + alt
 
 
 @helper
@@ -134,56 +158,84 @@ def _from_reads(ref_reads: int, alt_reads: int, second_alt_reads: int) -> tuple[
 
 
 @helper
-def _add_likelihoods(
-    evidence: Evidence, first: int, samples: int, any_called: bool, codes: np.ndarray, out: np.ndarray
-) -> None:
-    """Code the likelihoods of the calls from `first` on, and let them mend the genotypes in `codes`."""
-    phred, reads, second_reads, depth = evidence
-    for sample in range(unsigned(samples)):
-        call = unsigned(first) + sample
-        ref = het = alt = -1
-        if len(phred):
-            ref, het, alt = (
-                phred[unsigned(3) * call],
-                phred[unsigned(3) * call + unsigned(1)],
-                phred[unsigned(3) * call + unsigned(2)],
-            )
-        if (ref | het | alt) < 0:
-            ref_reads, alt_reads = (
-                (reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]) if len(reads) else (-1, -1)
-            )
-            if (ref_reads | alt_reads) < 0 and len(depth) and depth[call] > 0 and codes[sample] in (HOM_REF, HOM_ALT):
-                # All that DP tells: a homozygous call from few reads may have missed the other allele.
-                ref_reads, alt_reads = (depth[call], 0) if codes[sample] == HOM_REF else (0, depth[call])
-            if (ref_reads | alt_reads) < 0:
-                out[sample] = 0
-                continue
-            ref, het, alt = _from_reads(ref_reads, alt_reads, second_reads[call] if len(second_reads) else 0)
-        least = min(ref, het, alt)
-        to_ref, to_het, to_alt = _capped(ref - least), _capped(het - least), _capped(alt - least)
-        best, out[sample] = _BY_PHRED[to_ref, to_het, to_alt, 0], _BY_PHRED[to_ref, to_het, to_alt, 1]
-        codes[sample] = _MENDED[unsigned(any_called), unsigned(out[sample] > 0), best, codes[sample]]
-
-
-@helper
-def _depth_of(evidence: Evidence, call: unsigned) -> int:
-    """0 if either DP or AD says so; else DP, else the sum of AD, else -1."""
+def _key_from_reads(evidence: Evidence, call: int, genotype: int, known: np.ndarray) -> int:
+    """For a call without likelihoods; _NO_KEY if its reads are not known either. `known` saves those of few reads."""
     _, reads, second_reads, depth = evidence
-    total = depth[call] if len(depth) else -1
-    if len(reads):
-        ref_reads, alt_reads = reads[unsigned(2) * call], reads[unsigned(2) * call + unsigned(1)]
-        if (ref_reads | alt_reads) == 0:
-            return 0
-        if total < 0 and (ref_reads | alt_reads) > 0:
-            return ref_reads + alt_reads + (second_reads[call] if len(second_reads) else 0)
-    return total
+    ref_reads, alt_reads = (get(reads, 2 * call), get(reads, 2 * call + 1)) if len(reads) else (-1, -1)
+    if (ref_reads | alt_reads) < 0 and len(depth) and get(depth, call) > 0 and genotype in (HOM_REF, HOM_ALT):
+        # All that DP tells: a homozygous call from few reads may have missed the other allele.
+        ref_reads, alt_reads = (get(depth, call), 0) if genotype == HOM_REF else (0, get(depth, call))
+    if (ref_reads | alt_reads) < 0:
+        return _NO_KEY
+    second_alt_reads = get(second_reads, call) if len(second_reads) else 0
+    are_few = (ref_reads | alt_reads) < _FEW_READS and second_alt_reads == 0
+    slot = ref_reads * _FEW_READS + alt_reads if are_few else len(known) - 1
+    if not are_few or get(known, slot) == _NO_KEY:
+        ref, het, alt = _from_reads(ref_reads, alt_reads, second_alt_reads)
+        put(known, slot, _key_of(ref, het, alt))
+    return get(known, slot)
 
 
 @helper
-def _deal_out(values: np.ndarray, plane: np.ndarray, site: int) -> None:
-    for batch in range(unsigned(len(plane))):
-        for lane in range(unsigned(plane.shape[2])):
-            plane[batch, unsigned(site), lane] = values[batch * unsigned(LANES) + lane]
+def _add_likelihoods(evidence: Evidence, first: int, calls: int, samples: int, tile: _Tile) -> None:
+    """Code the likelihoods of the calls from `first` on, and let them mend the genotypes."""
+    phred, keys, codes, out = evidence[0], tile.keys, tile.codes, tile.uncertain
+    for call in range(calls if len(phred) else 0):
+        at = 3 * (first + call)
+        ref, het, alt = get(phred, at), get(phred, at + 1), get(phred, at + 2)
+        put(keys, call, _key_of(ref, het, alt) if (ref | het | alt) >= 0 else _NO_KEY)
+    for start in range(0, calls, samples):
+        called = start
+        while called < start + samples and get(codes, called) == NO_CALL:
+            called += 1
+        any_called = called < start + samples
+        for call in range(start, start + samples):
+            key, genotype = get(keys, call), get(codes, call)
+            if key == _NO_KEY:
+                key = _key_from_reads(evidence, first + call, genotype, tile.known_keys)
+            if key == _NO_KEY:
+                put(out, call, 0)
+                continue
+            best, code = get(_BY_PHRED, 2 * key), get(_BY_PHRED, 2 * key + 1)
+            put(out, call, code)
+            put(codes, call, get(_MENDED, 32 * any_called + 16 * (code > 0) + 4 * best + genotype))
+
+
+@helper
+def _find_depths(evidence: Evidence, first: int, calls: int, totals: np.ndarray) -> None:
+    """For each of a tile's calls: 0 if either DP or AD says so; else DP, else the sum of AD, else -1."""
+    _, reads, second_reads, depth = evidence
+    for call in range(calls):
+        total = get(depth, first + call) if len(depth) else -1
+        if len(reads):
+            ref_reads, alt_reads = get(reads, 2 * (first + call)), get(reads, 2 * (first + call) + 1)
+            summed = ref_reads + alt_reads + (get(second_reads, first + call) if len(second_reads) else 0)
+            total = summed if (total < 0) & ((ref_reads | alt_reads) > 0) else total
+            total *= (ref_reads | alt_reads) != 0
+        put(totals, call, total)
+
+
+@helper
+def _alleles_of(alleles: np.ndarray, call: int) -> tuple[np.int8, np.int8]:
+    return np.int8(get(alleles, call)), np.int8(get(alleles, call) >> 8)
+
+
+@helper
+def _deal_out(values: np.ndarray, start: int, samples: int, plane: np.ndarray, site: int) -> None:
+    batches, sites, width = plane.shape
+    for batch in range(batches if sites else 0):
+        for lane in range(min(LANES, samples - batch * LANES)):
+            put(plane, (batch * sites + site) * width + lane, get(values, start + batch * LANES + lane))
+
+
+@helper
+def _pack(codes: np.ndarray, start: int, samples: int, genotypes: np.ndarray, site: int) -> None:
+    batches, sites = genotypes.shape
+    for batch in range(batches):
+        at, left = start + batch * LANES, samples - batch * LANES
+        no_call = between(codes, at, NO_CALL, NO_CALL) | (-1 << left if left < LANES else 0)
+        low, high = between(codes, at, HET, HET) | no_call, between(codes, at, HOM_ALT, HOM_ALT) | no_call
+        put(genotypes, batch * sites + site, (low & ALL_LANES) | (high & ALL_LANES) << LANES)
 
 
 @kernel
@@ -194,62 +246,71 @@ def _encode(
     records: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     min_depth: int,
     keep_haploid: bool,
+    tile: _Tile,
     genotypes: np.ndarray,
     likelihoods: np.ndarray,
     depths: np.ndarray,
     two_alts: np.ndarray,
     haploid: np.ndarray,
 ) -> tuple[int, int]:
-    """Either `alleles` holds each call's two alleles in 16 bits, or `copies` holds it. The other has no columns.
+    """Either `alleles` holds each call's two alleles, or `copies` holds it. The other is empty.
 
-    Returns how many calls had no reads, and how many too few.
+    The records are taken in tiles of consecutive ones, so that the loops are long enough for vector instructions
+    however few the samples are. Returns how many calls had no reads, and how many too few.
     """
     rows, contig, real_alts, star = records
-    samples, lanes = alleles.shape[1], len(genotypes) * LANES + WIDTH
+    codes, uncertain, deep, totals = tile.codes, tile.uncertain, tile.deep, tile.totals
+    samples, end = haploid.shape[1], 0
     without_reads = shallow = 0
-    codes, uncertain, deep = np.full(lanes, NO_CALL, np.uint8), np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8)
-    for site in range(len(rows)):
-        row = unsigned(rows[site])
-        for sample in range(unsigned(copies.shape[1])):
-            codes[sample] = min(copies[row, sample], np.uint8(NO_CALL))
-        any_haploid, any_called = False, False
-        for sample in range(unsigned(samples)):
-            one, other = np.uint8(alleles[row, sample]), np.uint8(alleles[row, sample] >> 8)
-            called = np.uint8(one | other) < 128
+    while end < len(rows):
+        site, end = end, end + 1
+        while end < len(rows) and get(rows, end) == get(rows, end - 1) + 1 and (end - site) * samples < _TILE_CALLS:
+            end += 1
+        first_row, calls, any_haploid = get(rows, site), (end - site) * samples, False
+        first = first_row * samples
+        for call in range(calls if copies.size else 0):
+            put(codes, call, min(get(copies, first + call), NO_CALL))
+        for call in range(calls if alleles.size else 0):
+            one, other = _alleles_of(alleles, first + call)
             code = np.uint8(HET) if one != other else np.uint8(HOM_ALT) if one else np.uint8(HOM_REF)
-            codes[sample] = code if called else np.uint8(NO_CALL)
-            any_haploid |= other == np.uint8(NO_ALLELE & 0xFF)
-            any_called |= bool(called)
+            put(codes, call, code if (one >= 0) & (other >= 0) else np.uint8(NO_CALL))
+            any_haploid |= other == NO_ALLELE
+        if likelihoods.size:
+            _add_likelihoods(evidence, first, calls, samples, tile)
+        if depths.size:
+            _find_depths(evidence, first, calls, totals)
 
-        weighed, first_call = likelihoods.shape[1] > 0, row * unsigned(samples)
-        if weighed:
-            _add_likelihoods(evidence, rows[site] * samples, samples, any_called, codes, uncertain)
-        for sample in range(unsigned(samples if any_haploid or star[row] else 0)):
-            first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
-            is_haploid = second == NO_ALLELE and first >= 0
-            if is_haploid and _depth_of(evidence, first_call + sample):
-                haploid[contig[row], sample] += 1
-            if is_haploid or (star[row] and (first == star[row] or second == star[row])):
-                codes[sample], uncertain[sample] = NO_CALL, 0
-            if is_haploid and keep_haploid and not (star[row] and first == star[row]):
-                codes[sample] = HOM_ALT if first else HOM_REF
-        if depths.shape[1]:
-            for sample in range(unsigned(samples)):
-                total = _depth_of(evidence, first_call + sample)
-                deep[sample] = _DEPTH_CODES[unsigned(min(max(total, 0), _TOP_DEPTH))]
-                if unsigned(total) < unsigned(max(min_depth, 1)):
-                    without_reads += (total == 0) & bool(np.int8(alleles[row, sample]) >= 0)
-                    shallow += (total > 0) & (codes[sample] != NO_CALL)
-                    codes[sample], uncertain[sample] = NO_CALL, 0
-            _deal_out(deep, depths, site)
-        for sample in range(unsigned(samples if real_alts[row] > 1 else 0)):
-            first, second = np.int8(alleles[row, sample]), np.int8(alleles[row, sample] >> 8)
-            two_alts[site] += (codes[sample] == HET) & (first > 0) & (second > 0)
-        if weighed:
-            _deal_out(uncertain, likelihoods, site)
+        for row in range(first_row, first_row + end - site):
+            starred, start = get(star, row), row * samples - first
+            for call in range(start, start + samples if any_haploid or starred else 0):
+                one, other = _alleles_of(alleles, first + call)
+                is_haploid = other == NO_ALLELE and one >= 0
+                if is_haploid and get(totals, call):
+                    slot = get(contig, row) * samples + call - start
+                    put(haploid, slot, get(haploid, slot) + 1)
+                has_star = starred > 0 and (one == starred or other == starred)
+                if is_haploid or has_star:
+                    kept = keep_haploid and not has_star
+                    put(codes, call, NO_CALL if not kept else HOM_ALT if one else HOM_REF)
+                    put(uncertain, call, 0)
 
-        for batch in range(len(genotypes)):
-            low = between(codes, batch * LANES, HET, HET) | between(codes, batch * LANES, NO_CALL, NO_CALL)
-            high = between(codes, batch * LANES, HOM_ALT, NO_CALL)
-            put(genotypes, batch * len(rows) + site, (low & ALL_LANES) | (high & ALL_LANES) << LANES)
+        for call in range(calls if depths.size else 0):
+            total, code = get(totals, call), get(codes, call)
+            root = np.sqrt(np.float32(min(max(total, 0), _TOP_DEPTH)))
+            put(deep, call, np.int32(np.float32(4) * root + np.float32(0.5)))
+            too_few = (total >= 0) & (total < max(min_depth, 1))
+            without_reads += (total == 0) & (_alleles_of(alleles, first + call)[0] >= 0)
+            shallow += too_few & (total > 0) & (code != NO_CALL)
+            put(codes, call, NO_CALL if too_few else code)
+            put(uncertain, call, get(uncertain, call) * (not too_few))
+
+        for start in range(0, calls, samples):
+            for call in range(start, start + samples if get(real_alts, get(rows, site)) > 1 and alleles.size else 0):
+                one, other = _alleles_of(alleles, first + call)
+                if get(codes, call) == HET and one > 0 and other > 0:
+                    put(two_alts, site, get(two_alts, site) + 1)
+            _deal_out(uncertain, start, samples, likelihoods, site)
+            _deal_out(deep, start, samples, depths, site)
+            _pack(codes, start, samples, genotypes, site)
+            site += 1
     return without_reads, shallow

@@ -5,9 +5,12 @@ import pytest
 from packing import unpack
 from vcf_writer import header
 
+from hbdseg.calls.encoding import Encoded
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LIKELIHOODS, NO_CALL
 from hbdseg.calls.records import read_records
+from hbdseg.genotypes.alleles import describe_alleles
 from hbdseg.genotypes.block import Reading
+from hbdseg.genotypes.formats.assembly import make_block
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.settings import Settings
 
@@ -145,3 +148,11 @@ def test_several_alts(encode):
     records = encode("GT", "1/2", "2/2", "0/2", "0/0", "1/3", alt="G,T,*")
     assert genotypes(records, 5) == [HET, HOM_ALT, HET, HOM_REF, NO_CALL]
     assert (records.columns["alt_alleles"][0], records.columns["alleles"][0]) == (5, 8)
+
+
+@pytest.mark.parametrize(("alt", "expected"), [("G", [0, 1, 2, 3]), ("*", [0, 3, 3, 3])])
+def test_copies_of_alt_in_place_of_alleles(alt, expected):
+    sites = make_block(["1"], np.array([100]), [f"A,{alt}"], np.zeros((1, 0, 2), np.int8))
+    block = sites.with_copies(np.array([[0, 1, 2, -9] * 5], np.int8))
+    encoded = Encoded(block, np.array([0]), describe_alleles(block.allele_text, block.allele_end), 0)
+    assert unpack(encoded.calls.genotypes, 20)[0].tolist() == expected * 5

@@ -34,13 +34,19 @@ def as_vcf(path, samples, lines):
     return open_genotypes(path)
 
 
+@pytest.fixture(params=[False, True], ids=["alleles", "copies"])
+def takes_copies(request):
+    return request.param
+
+
 @pytest.mark.parametrize(("suffix", "parts"), [("", 1), (".bed", 3), (".bim", 7), (".fam", 50)])
-def test_bed_reads_as_the_vcf_does(prefix, tmp_path, monkeypatch, suffix, parts):
+def test_bed_reads_as_the_vcf_does(prefix, tmp_path, monkeypatch, suffix, parts, takes_copies):
     monkeypatch.setattr(plink, "BLOCK_CALLS", 20)
     monkeypatch.setattr(plink_tables, "TABLE_CHUNK", 150)
     source = open_genotypes(member(prefix, suffix))
     lines = [f"{c} {p} . AT G . . . GT {' '.join(row)}" for (c, p), row in zip(SITES, CALLS, strict=True)]
-    assert records(source, parts, threads=3, info_tag="AF") == records(as_vcf(tmp_path / "v", source.samples, lines))
+    found = records(source, parts, threads=3, info_tag="AF", takes_copies=takes_copies)
+    assert found == records(as_vcf(tmp_path / "v", source.samples, lines))
     assert source.samples == ["s0", "s1", "s2", "s3", "s4"] and source.contig_lengths == {"1": 0, "X": 0}
     assert source.sample_facts == {
         "sex": ["0", "1", "2", "0", "1"],
@@ -49,7 +55,7 @@ def test_bed_reads_as_the_vcf_does(prefix, tmp_path, monkeypatch, suffix, parts)
     }
 
 
-def test_pgen_with_phase_and_many_alleles(tmp_path):
+def test_pgen_with_phase_and_many_alleles(tmp_path, takes_copies):
     alleles = np.array([[1, 0, -9, -9], [2, 1, 0, 2], [0, 0, 0, 0]], np.int32)
     with pgenlib.PgenWriter(bytes(tmp_path / "p.pgen"), 2, 3, allele_ct_limit=3, hardcall_phase_present=True) as writer:
         writer.append_alleles_batch(alleles, all_phased=True, allele_cts=np.array([2, 3, 2], np.uint32))
@@ -59,7 +65,8 @@ def test_pgen_with_phase_and_many_alleles(tmp_path):
     (tmp_path / "p.psam").write_text("#IID\tSEX\tstatus\nZoë\tF\tNA\nb\t1\t2\n", "utf-8")
     source = open_genotypes(tmp_path / "p")
     lines = [f"{site} GT {calls}" for site, calls in zip(sites, ["1|0 ./.", "2|1 0|2", "0|0 0|0"], strict=True)]
-    assert records(source, info_tag="AF") == records(as_vcf(tmp_path / "v", ["a", "b"], lines), info_tag="AF")
+    found = records(source, info_tag="AF", takes_copies=takes_copies)
+    assert found == records(as_vcf(tmp_path / "v", ["a", "b"], lines), info_tag="AF")
     assert source.samples == ["Zoë", "b"] and source.sample_facts == {"sex": ["F", "1"], "phenotype": ["NA", "2"]}
 
 
@@ -148,8 +155,8 @@ def test_repeated_iids_take_their_family(prefix):
     ],
     ids=lambda value: str(value)[:16],
 )
-def test_broken_set(prefix, suffix, content, cause):
+def test_broken_set(prefix, suffix, content, cause, takes_copies):
     member(prefix, suffix).unlink() if content is None else member(prefix, suffix).write_text(content)
     with pytest.raises(DataError, match=cause) as caught:
-        records(open_genotypes(prefix))
+        records(open_genotypes(prefix), takes_copies=takes_copies)
     assert "\n" not in str(caught.value)
