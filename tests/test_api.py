@@ -25,6 +25,7 @@ KEYWORDS = {hbdseg.fit: Settings, hbdseg.map_regions: MapOptions}  # the datacla
 INTERNAL = {
     "Posteriors.read",
     "Posteriors.blocks",
+    "Posteriors.of_sample",
     "Simulation.cases_from_locus",
     "Simulation.mixes",
     "Solution.before_any_pass",

@@ -149,10 +149,7 @@ class SampleViews:
         return self.analysed[row, int(self.autosomal[self.contigs.get_loc(contig)])]
 
     def posterior_of(self, row: int) -> np.ndarray:
-        rows, block = next((rows, block) for rows, block in self.result.posteriors.blocks() if row < rows.stop)
-        held, posterior = slice(*block.indptr[row - rows.start :][:2]), np.zeros(block.shape[1], np.float32)
-        posterior[block.indices[held]] = block.data[held]
-        return posterior
+        return self.result.posteriors.of_sample(row)
 
     @cached_property
     def first_contig(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from hbdseg.errors import DataError
 from hbdseg.results.changes import read_whole
 from hbdseg.results.folder import Origin
 from hbdseg.results.kept_calls import CALLS_FILE, KeptCalls
-from hbdseg.results.stored_matrix import StoredMatrix
+from hbdseg.results.stored_matrix import BLOCK_ROWS, StoredMatrix
 from hbdseg.results.tables import read_table
 
 if TYPE_CHECKING:
@@ -45,10 +45,19 @@ class Posteriors:
 
     def blocks(self) -> "Iterator[tuple[slice, csr_array]]":
         """The matrix in blocks of samples, each with its rows. If it was left on disk, only a block is in memory."""
-        first = 0
-        for block in self._matrix.blocks() if isinstance(self._matrix, StoredMatrix) else [self._matrix]:
+        matrix, first = self._matrix, 0
+        if isinstance(matrix, StoredMatrix):
+            blocks = matrix.blocks()
+        else:
+            blocks = (matrix[row : row + BLOCK_ROWS] for row in range(0, matrix.shape[0], BLOCK_ROWS))
+        for block in blocks:
             yield slice(first, first + block.shape[0]), block
             first += block.shape[0]
+
+    def of_sample(self, row: int) -> np.ndarray:
+        """float32 (windows,)"""
+        matrix = self._matrix
+        return (matrix.row(row) if isinstance(matrix, StoredMatrix) else matrix[row : row + 1]).toarray()[0]
 
     @classmethod
     def read(cls, path: Path, samples: list[str], *, whole: bool) -> "Posteriors":

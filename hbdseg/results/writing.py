@@ -11,7 +11,7 @@ import numpy as np
 from hbdseg.genotypes.streams import END_OF_FILE
 from hbdseg.results.bgzf import bgzf
 from hbdseg.results.folder import file_name
-from hbdseg.results.stored_matrix import read_in_pieces
+from hbdseg.results.stored_matrix import StoredMatrix
 from hbdseg.results.tables import Columns, format_rows, stack, write_table
 
 _STREAMED: dict[str, np.dtype] = {"indices": np.dtype("<i4"), "data": np.dtype("<f4")}
@@ -64,7 +64,7 @@ def _runs(posteriors: Path) -> Iterator[Columns]:
     with np.load(posteriors) as stored:
         contig, start, end = (stored[f"window_{name}"] for name in ("contig", "start", "end"))
         joins_previous = np.append(False, (contig[1:] == contig[:-1]) & (start[1:] == end[:-1]))
-        for window, value in read_in_pieces(stored.zip, np.diff(stored["indptr"])):
+        for window, value in StoredMatrix(posteriors, stored["indptr"], len(contig)).entries(1):
             level = np.rint(value * _TRACK_LEVELS).astype(int)
             window, level = window[level > 0], level[level > 0]
             opens = (np.diff(window, prepend=-2) != 1) | (np.diff(level, prepend=0) != 0) | ~joins_previous[window]

@@ -1,9 +1,12 @@
 """Cases against controls: a test in every window, and a genome-wide threshold."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.mapping.logistic import LogisticTest, null_log_odds
+from hbdseg.analysis.mapping.parts import FAINT, HBD, GenomePart, count_hbd
 from hbdseg.analysis.mapping.peaks import Findings, best_regions, with_positions
 from hbdseg.analysis.mapping.permutation import (
     check_size,
@@ -16,7 +19,7 @@ from hbdseg.analysis.mapping.permutation import (
 )
 from hbdseg.analysis.mapping.relatives import ScoreSpread, homozygosity_profiles
 from hbdseg.analysis.mapping.stratified import StratifiedTest
-from hbdseg.analysis.mapping.study import GenomePart, Study, codes, count_by_status, design_matrix
+from hbdseg.analysis.mapping.study import Study, codes, design_matrix
 from hbdseg.errors import DataError
 from hbdseg.results.tables import significant
 
@@ -50,14 +53,15 @@ def map_cases(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
             if stratified
             else LogisticTest(design[part.samples], own)
         )
-        for rows in part.chunks(permutations):
-            tested = test(part.posterior[rows])
-            ratio, statistic = tested.fit(np.arange(len(rows)), np.zeros(len(rows), int))
-            odds_ratio[part.windows[rows]], z[part.windows[rows]] = ratio, signed_root(statistic, tested.scores[:, 0])
+        for some, posterior in part.by_window(HBD if stratified else FAINT, permutations):
+            tested = test(posterior)
+            odds_ratio[some], statistic = tested.fit(np.arange(len(some)), np.zeros(len(some), int))
+            z[some] = signed_root(statistic, tested.scores[:, 0])
             raise_maxima(maxima, tested)
-            spread.add(part.windows[rows], tested.scores)
+            spread.add(some, tested.scores)
+        del test, tested  # or two parts' residuals would be held at once
 
-    profiles = homozygosity_profiles(parts[0], design_matrix(study, group, []))
+    profiles = partial(homozygosity_profiles, parts[0], design_matrix(study, group, []))
     inflation = spread.inflation(z, parts, profiles, design)
     z = signed_root((z / inflation) ** 2, z)
     maxima = signed_root(maxima)
@@ -69,7 +73,7 @@ def map_cases(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
         "p_genome": np.where(np.isnan(z), np.nan, significant(genome_wide_p(z, maxima), 4)),
         "inflation": inflation,
     }
-    table = with_positions(windows, count_by_status(study, parts, len(windows)) | statistics)
+    table = with_positions(windows, _count_by_status(study, parts, len(windows)) | statistics)
     limit = threshold(maxima)
     facts = {
         "statistic": "z",
@@ -81,6 +85,11 @@ def map_cases(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
         "seed": seed,
     }
     return Findings(table, best_regions(table, z, limit), facts)
+
+
+def _count_by_status(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np.ndarray]:
+    decoded, hbd = count_hbd(parts, np.array([study.affected == 1, study.affected == 0]), windows)
+    return {"affected": decoded[0], "affected_hbd": hbd[0], "unaffected": decoded[1], "unaffected_hbd": hbd[1]}
 
 
 def _some_group_has_cases_and_controls(status: np.ndarray, group: np.ndarray) -> bool:

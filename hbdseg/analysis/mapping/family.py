@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from hbdseg.analysis.mapping.concave import climb
+from hbdseg.analysis.mapping.parts import GenomePart
 from hbdseg.analysis.mapping.peaks import Findings, runs, stretches, summit, with_positions
 from hbdseg.analysis.mapping.sharing import Stretches
-from hbdseg.analysis.mapping.study import GenomePart, Study
+from hbdseg.analysis.mapping.study import Study
 from hbdseg.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -118,10 +119,10 @@ def _scores(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np
     scores = np.full((3, windows), np.nan)
     for part in parts:
         if (affected := study.affected[part.samples] == 1).any():
-            part = GenomePart(part.windows, part.samples[affected], part.posterior[:, affected])
-            for rows in part.chunks():
-                flods = flod(part.posterior[rows].toarray().astype(float), study.f[part.samples])
-                scores[:, part.windows[rows]] = flods.sum(axis=1), *hflod(flods)
+            f = study.f[part.samples[affected]]
+            for some, posterior in part.of_samples(affected).by_window():
+                flods = flod(posterior.toarray().astype(float), f)
+                scores[:, some] = flods.sum(axis=1), *hflod(flods)
     return dict(zip(("flod", "hflod", "alpha"), scores, strict=True))
 
 

@@ -1,16 +1,43 @@
 """HBD islands: where more of a population's samples are HBD than their own inbreeding explains."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
+from hbdseg.analysis.mapping.parts import HBD, GenomePart
 from hbdseg.analysis.mapping.peaks import Findings, hills, runs, stretches
 from hbdseg.analysis.mapping.permutation import genome_wide_p, minus_log10_p, signed_root, threshold
-from hbdseg.analysis.mapping.study import HBD, GenomePart, Study
+from hbdseg.analysis.mapping.study import Study
 from hbdseg.results.tables import significant
 
 _LOG_ODDS = np.sinh(np.linspace(-3.7, 3.7, 1481))  # dense near 0, and out to 20
+
+
+class _Calls(NamedTuple):
+    """The runs of windows in which samples are HBD, in order of sample."""
+
+    counts: np.ndarray  # of each sample's runs
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def of(cls, part: GenomePart) -> "_Calls":
+        found = []
+        for _, block in part.by_sample(HBD):
+            owner, window = (block > HBD).nonzero()
+            first, last = runs(window - np.arange(len(window)), owner) if len(window) else (window, window)
+            found.append((np.bincount(owner[first], minlength=block.shape[0]), window[first], window[last] + 1))
+        return cls(*map(np.concatenate, zip(*found, strict=True)))
+
+    def of_samples(self, chosen: np.ndarray) -> "_Calls":
+        kept = np.repeat(chosen, self.counts)
+        return _Calls(self.counts[chosen], self.starts[kept], self.ends[kept])
+
+    def windows_by_sample(self) -> np.ndarray:
+        owner = np.repeat(np.arange(len(self.counts)), self.counts)
+        return np.bincount(owner, self.ends - self.starts, len(self.counts))
 
 
 def find_islands(study: Study, parts: list[GenomePart], windows: pd.DataFrame, rotations: int, seed: int) -> Findings:
@@ -19,7 +46,7 @@ def find_islands(study: Study, parts: list[GenomePart], windows: pd.DataFrame, r
     A population's threshold comes from treating each sample's genome as a ring, and turning it by a random amount.
     """
     population = population_names(study)
-    calls = [(part.posterior > HBD).T.tocsr() for part in parts]
+    calls = [_Calls.of(part) for part in parts]
     stretch = stretches(windows)
     tables, found = [], []
     limits, inflations = {}, {}
@@ -30,14 +57,14 @@ def find_islands(study: Study, parts: list[GenomePart], windows: pd.DataFrame, r
         maxima = np.zeros(rotations)
         for part, called in zip(parts, calls, strict=True):
             if (members := population[part.samples] == name).any():
-                own = called[members]
-                shares = np.diff(own.indptr) / len(part.windows)
+                own, length = called.of_samples(members), len(part.windows)
+                shares = own.windows_by_sample() / length
                 z_of_count = _z_of_count(shares)
                 decoded[part.windows] = len(shares)
-                count[part.windows] = own.sum(0)
+                count[part.windows] = _depth_on_ring(own.starts, own.ends, length)
                 expected[part.windows] = sum(shares)
                 z[part.windows] = z_of_count[count[part.windows]]
-                maxima = np.maximum(maxima, z_of_count[_rotated_maxima(own, rotations, rng)])
+                maxima = np.maximum(maxima, z_of_count[_rotated_maxima(own, length, rotations, rng)])
         # Relatives are HBD in the same places, which rotation hides but the spread of z along the genome shows.
         inflations[name] = round(max(1.0, float(np.nanstd(np.minimum(z, threshold(maxima))))), 3)
         maxima = (maxima * inflations[name]).round(4)
@@ -74,23 +101,29 @@ def _z_of_count(shares: np.ndarray) -> np.ndarray:
     return signed_root(z**2, z)
 
 
-def _rotated_maxima(called: csr_array, rotations: int, rng: np.random.Generator) -> np.ndarray:
+def _rotated_maxima(called: _Calls, length: int, rotations: int, rng: np.random.Generator) -> np.ndarray:
     """The most samples that are HBD in one window, for each rotation. Only the ends of segments are moved."""
-    samples, length = called.shape
-    if not called.nnz:
-        return np.zeros(rotations, int)
-    owner = np.repeat(np.arange(samples), np.diff(called.indptr))
-    first, last = runs(called.indices - np.arange(called.nnz), owner)
-    owner, starts, sizes = owner[first], called.indices[first], last + 1 - first
     maxima = np.zeros(rotations, int)
-    for rotation in range(rotations):
-        opens = (starts + rng.integers(length, size=samples)[owner]) % length
-        laps, closes = np.divmod(opens + sizes, length)
-        opens.sort()
-        closes.sort()
-        # The count is highest where a segment opens. Those that run past the end are open from the start.
-        maxima[rotation] = laps.sum() + (np.arange(1, len(opens) + 1) - np.searchsorted(closes, opens, "right")).max()
+    for rotation in range(rotations if len(called.starts) else 0):
+        turn = np.repeat(rng.integers(length, size=len(called.counts)), called.counts)
+        maxima[rotation] = _greatest_depth(called.starts + turn, called.ends + turn, length)
     return maxima
+
+
+def _depth_on_ring(starts: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
+    """How many intervals cover each window of a ring. They may reach to the end of a second lap."""
+    opened, closed = (np.bincount(side, minlength=2 * length + 1)[:-1] for side in (starts, ends))
+    return (opened - closed).cumsum().reshape(2, length).sum(axis=0)
+
+
+def _greatest_depth(starts: np.ndarray, ends: np.ndarray, length: int) -> int:
+    """The maximum of `_depth_on_ring`, which for a few intervals is found sooner by sorting them."""
+    if 4 * len(starts) > length:
+        return _depth_on_ring(starts, ends, length).max()
+    # The depth is highest where an interval opens. Those that run past the end are open from the start.
+    open_at_first = (ends // length - starts // length).sum()
+    opens, closes = np.sort(starts % length), np.sort(ends % length)
+    return open_at_first + (np.arange(1, len(opens) + 1) - np.searchsorted(closes, opens, "right")).max()
 
 
 def _one_row_per_run(table: pd.DataFrame, windows: pd.DataFrame, stretch: np.ndarray) -> pd.DataFrame:

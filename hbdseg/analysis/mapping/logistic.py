@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from hbdseg.analysis.mapping.concave import climb
-from hbdseg.analysis.mapping.permutation import WindowScores
-from hbdseg.analysis.mapping.study import without_faint
+from hbdseg.analysis.mapping.permutation import WindowScores, subtract_product
 
 # Normal priors on the log odds keep estimates finite when all of a few carriers, or of one population, are cases.
 HBD_PRIOR_SD = 3.0
@@ -41,13 +40,13 @@ def null_log_odds(design: np.ndarray, status: np.ndarray) -> np.ndarray:
 
 
 class LogisticTest:
-    """Scores windows when called with their posteriors.
+    """Scores windows when called with their posteriors, from which the faint ones have been left out.
 
     `design` is (samples, covariates). `statuses` is (samples, 1 + permutations), with the observed first.
     """
 
     def __init__(self, design: np.ndarray, statuses: np.ndarray) -> None:
-        self._risk = expit(null_log_odds(design, statuses[:, 0]))
+        self._risk = expit(null_log_odds(design, statuses[:, 0].astype(float)))
         self._weight = self._risk * (1 - self._risk)
         # Covariates that are orthonormal under the weights, without those that repeat others.
         sizes, axes = np.linalg.eigh((design.T * self._weight) @ design)
@@ -55,12 +54,10 @@ class LogisticTest:
         self._basis = design @ (axes[:, distinct] / np.sqrt(sizes[distinct]))
         self._weighted_basis = self._basis * self._weight[:, None]
         self._residuals = statuses - self._risk[:, None].astype(np.float32)
-        self._residuals -= self._weighted_basis.astype(np.float32) @ (
-            self._basis.T.astype(np.float32) @ self._residuals
-        )
+        explained = self._basis.T.astype(np.float32) @ self._residuals
+        subtract_product(self._residuals, self._weighted_basis.astype(np.float32), explained)
 
     def __call__(self, posterior: csr_array) -> WindowScores:
-        posterior = without_faint(posterior)
         scores, adjusted = posterior @ self._residuals, posterior.astype(float)
         loadings = adjusted @ self._weighted_basis
         variance = adjusted.power(2) @ self._weight - (loadings**2).sum(axis=1)

@@ -9,7 +9,8 @@ from scipy.special import log_ndtr
 from hbdseg.errors import UsageError
 
 LEVEL = 0.05
-_MOST_VALUES = 10**9  # samples times permutations, of which a few float32 copies are held
+_MOST_VALUES = 10**9  # samples times permutations, of which up to two float32 copies are held
+_ROWS_AT_ONCE = 2000
 _DECIMALS = 4  # of z, so that equal statistics tie whatever the order of their sums
 
 
@@ -34,7 +35,8 @@ def shuffle(values: np.ndarray, block: np.ndarray, count: int, seed: int) -> np.
     rng = np.random.default_rng(seed)
     shuffled = np.repeat(values.astype(np.float32)[:, None], 1 + count, axis=1)
     for members in _members(block):
-        shuffled[members, 1:] = rng.permuted(shuffled[members, 1:], axis=0)
+        own = shuffled[members, 1:]
+        shuffled[members, 1:] = rng.permuted(own, axis=0, out=own)
     return shuffled
 
 
@@ -43,19 +45,25 @@ def _members(block: np.ndarray) -> list[np.ndarray]:
 
 
 def permute(status: np.ndarray, log_odds: np.ndarray, block: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """float32 (samples, 1 + count): `status`, then permutations of it within blocks.
+    """bool (samples, 1 + count): `status`, then permutations of it within blocks.
 
     Samples become cases as their `log_odds` say (Rosén's Pareto sampling), so that cases stay as inbred as they are.
     """
     rng = np.random.default_rng(seed)
-    statuses = np.zeros((len(status), 1 + count), np.float32)
+    statuses = np.zeros((len(status), 1 + count), bool)
     statuses[:, 0] = status
     for members in _members(block):
         if cases := int(status[members].sum()):
-            for columns in np.array_split(np.arange(1, 1 + count), 1 + len(members) * count // 2**22):
+            for columns in np.array_split(np.arange(1, 1 + count), 1 + len(members) * count // 2**20):
                 keys = rng.logistic(size=(len(columns), len(members))) - log_odds[members]
-                statuses[members[np.argpartition(keys, cases - 1)[:, :cases]], columns[:, None]] = 1
+                statuses[members[np.argpartition(keys, cases - 1)[:, :cases]], columns[:, None]] = True
     return statuses
+
+
+def subtract_product(values: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """`values -= left @ right`, without a second array as large as all the permutations."""
+    for first in range(0, len(values), _ROWS_AT_ONCE):
+        values[first : first + _ROWS_AT_ONCE] -= left[first : first + _ROWS_AT_ONCE] @ right
 
 
 def raise_maxima(maxima: np.ndarray, tested: WindowScores) -> None:

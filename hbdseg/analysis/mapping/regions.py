@@ -17,6 +17,7 @@ from hbdseg.analysis.mapping.candidates.places import plan_searches
 from hbdseg.analysis.mapping.family import MANY_UNAFFECTED, flod, map_families
 from hbdseg.analysis.mapping.islands import find_islands, population_names
 from hbdseg.analysis.mapping.options import USED_BY, MapOptions
+from hbdseg.analysis.mapping.parts import GenomePart, genome_parts
 from hbdseg.analysis.mapping.peaks import Findings
 from hbdseg.analysis.mapping.sharing import Stretches
 from hbdseg.analysis.mapping.study import Study, read_study
@@ -24,7 +25,7 @@ from hbdseg.analysis.mapping.traits.scan import map_trait
 from hbdseg.arguments import StrPath, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
 from hbdseg.results.folder import Origin, publishing
-from hbdseg.results.result import Posteriors, Result, load
+from hbdseg.results.result import Posteriors, Result, load_lightly
 from hbdseg.results.tables import write_table
 from hbdseg.settings import option
 from hbdseg.tables.sample_sheet import phenotype_words
@@ -88,7 +89,7 @@ def map_regions(
     """
     settings = MapOptions(**options)
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
-    fitted = result if isinstance(result, Result) else load(as_path("result", result))
+    fitted = result if isinstance(result, Result) else load_lightly(as_path("result", result))
     posteriors, windows = fitted.posteriors, fitted.posteriors.windows
     study = read_study(fitted, sheet, settings)
     method, why = _choose_method(study, settings)
@@ -96,7 +97,7 @@ def map_regions(
     study = _without_incomplete_samples(study, method, settings)
     annotation = annotation_of(fitted, settings.genes, settings.gene_list)
 
-    parts = study.parts(posteriors)
+    parts = genome_parts(study, posteriors)
     if method == "family":
         segments = Stretches.of(fitted, study)
         findings = map_families(study, parts, segments, windows, settings.min_affected, settings.max_unaffected)
@@ -203,7 +204,11 @@ def _regions_as_bed(findings: Findings, windows: pd.DataFrame) -> pd.DataFrame:
 def _posteriors_at(peaks: np.ndarray, study: Study, posteriors: Posteriors) -> np.ndarray:
     """Each sample's posterior at each peak, as (regions, samples), with NaN where X was not decoded."""
     known = posteriors.windows["autosomal"].to_numpy()[peaks, None] | study.decoded_x
-    return np.where(known, posteriors.matrix[:, peaks][study.row].toarray().T.astype(float), np.nan)
+    at_peaks = np.empty(known.shape, np.float32)
+    for samples, block in GenomePart(peaks, np.arange(len(study.row)), study.row, posteriors).by_sample():
+        at_peaks[:, samples] = block.toarray().T
+    at_peaks[~known] = np.nan
+    return at_peaks
 
 
 def _flod_table(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd.DataFrame:
@@ -212,15 +217,15 @@ def _flod_table(regions: pd.DataFrame, study: Study, at_peaks: np.ndarray) -> pd
     if "population" in regions:
         shown = regions["population"].to_numpy(object)[:, None] == population_names(study)
     region, sample = np.nonzero(shown)
-    phenotype = phenotype_words(study.affected)
+    phenotype, posterior = phenotype_words(study.affected), at_peaks[shown].astype(float)
     columns = {
         "region": regions["name"].to_numpy()[region],
         "sample": study.name[sample],
         "phenotype": phenotype[sample],
         "f": study.f[sample],
-        "posterior": at_peaks[shown].round(4),
-        "flod": flod(at_peaks[shown], study.f[sample]).round(4) + 0.0,
+        "posterior": posterior.round(4),
+        "flod": flod(posterior, study.f[sample]).round(4) + 0.0,
     }
     if not np.isnan(study.trait).all():
         columns["trait"] = study.trait[sample]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)

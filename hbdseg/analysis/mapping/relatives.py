@@ -3,15 +3,16 @@
 Relatives are homozygous in the same places. Even faint posteriors show that, so outbred siblings are recognised too.
 """
 
+from collections.abc import Callable, Iterable, Iterator
+
 import numpy as np
 from scipy.linalg import orth
-from scipy.sparse import csr_array, vstack
 
-from hbdseg.analysis.mapping.study import GenomePart
+from hbdseg.analysis.mapping.parts import GenomePart
+from hbdseg.results.scratch_array import ScratchArray
 
 _MOST_PROBES = 3500  # windows that stand for the genome: about one in each cM of a mammal
-_ROWS_AT_ONCE = 500
-_CLOSE = 2.5  # standard deviations of chance similarity
+_ROWS_AT_ONCE = 1000
 _LARGEST_SQUARE = 9.0  # of a standardised score, so that real loci add little to the spread
 _AROUND_THE_PEAK = 250  # windows on each side, which is 25 cM
 _REFERENCE_PERMUTATIONS = 50
@@ -20,34 +21,21 @@ _REFERENCE_PERMUTATIONS = 50
 _MARGIN = 2.0
 
 
-def homozygosity_profiles(autosomes: GenomePart, design: np.ndarray) -> np.ndarray:
+def homozygosity_profiles(autosomes: GenomePart, design: np.ndarray) -> ScratchArray:
     """float32 (samples, probes), whose rows' products are about 0.25 for siblings and 0 for unrelated samples.
 
     Each sample's windows are ranked, so that its f does not matter. What `design` explains of a window is removed.
     """
-    posterior = autosomes.posterior[_probes(autosomes)].T.tocsr()
-    ranks = np.empty(posterior.shape, np.float32)
-    for first in range(0, len(ranks), _ROWS_AT_ONCE):
-        for sample, values in enumerate(posterior[first : first + _ROWS_AT_ONCE].toarray(), first):
-            _, level, ties = np.unique(values, return_inverse=True, return_counts=True)
-            ranks[sample] = (np.cumsum(ties) - ties / 2 - len(values) / 2)[level]
-    return _unit_rows(residuals(_unit_rows(ranks), orth(design).astype(np.float32)))
+    probes = _probes(autosomes)
+    ranks = (_unit_rows(_ranks(block.toarray())) for _, block in autosomes.of_windows(probes).by_sample())
+    profiles = ScratchArray(np.float32, len(probes))
+    for _, adjusted in _residuals_in_blocks(ranks, len(probes), design):
+        profiles.append(_unit_rows(adjusted))
+    return profiles
 
 
-def close_pairs(profiles: np.ndarray) -> csr_array:
-    """(samples, samples): the similarity of each two samples that are more alike than chance makes them, else 0."""
-    some = profiles[:: 1 + len(profiles) // 1000]
-    # Relatives lengthen only the upper tail, so the lower one shows what chance does.
-    one_sd_below, median = np.quantile((some @ some.T)[np.triu_indices(len(some), 1)], [0.16, 0.5])
-    least = max(median + _CLOSE * (median - one_sd_below), 0)
-    blocks = []
-    for first in range(0, len(profiles), _ROWS_AT_ONCE):
-        with_earlier = np.tril(profiles[first : first + _ROWS_AT_ONCE] @ profiles[: first + _ROWS_AT_ONCE].T, first - 1)
-        block = csr_array(with_earlier * (with_earlier > least))
-        block.resize((len(with_earlier), len(profiles)))
-        blocks.append(block)
-    lower = csr_array(vstack(blocks))
-    return lower + lower.T
+def row_blocks(count: int) -> list[slice]:
+    return [slice(first, min(first + _ROWS_AT_ONCE, count)) for first in range(0, count, _ROWS_AT_ONCE)]
 
 
 class ScoreSpread:
@@ -70,9 +58,12 @@ class ScoreSpread:
         self._permuted[windows[varies]] = np.minimum(squares[:, 1:], _LARGEST_SQUARE)
 
     def inflation(
-        self, strength: np.ndarray, parts: list[GenomePart], profiles: np.ndarray, design: np.ndarray
+        self, strength: np.ndarray, parts: list[GenomePart], profiles: Callable[[], ScratchArray], design: np.ndarray
     ) -> np.ndarray:
-        """For each window, the factor of at least 1 by which relatives widen its z. `strength` shows the best peak."""
+        """For each window, the factor of at least 1 by which relatives widen its z. `strength` shows the best peak.
+
+        `profiles` is called only if the scores do vary too much.
+        """
         used = ~np.isnan(self._squares)
         peak = np.argmax(np.nan_to_num(strength))
         used[max(peak - _AROUND_THE_PEAK, 0) : peak + _AROUND_THE_PEAK] = False  # or a locus would count against itself
@@ -80,12 +71,12 @@ class ScoreSpread:
         expected = by_chance.mean() + by_chance.std()  # so that unrelated samples seldom lose power
         if np.minimum(squares, _LARGEST_SQUARE).sum() <= expected:
             return np.ones(len(used))
-        kinship = np.zeros(len(used))
+        kinship, of_everyone = np.zeros(len(used)), profiles()
         for part in parts:
-            kinship[part.windows] = _kinship_of_carriers(part, profiles[part.samples], design[part.samples])
+            kinship[part.windows] = _kinship_of_carriers(part, of_everyone, design[part.samples])
         weight = kinship / kinship[used].mean() if kinship[used].any() else np.ones(len(used))
         # Bisect for the extra variance that brings the squares down to what permutations give.
-        low, high = 0.0, float(len(profiles))
+        low, high = 0.0, float(len(design))
         for _ in range(40):
             extra = (low + high) / 2
             too_wide = np.minimum(squares / (1 + extra * weight[used]), _LARGEST_SQUARE).sum() > expected
@@ -98,16 +89,40 @@ def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
     return values - basis @ (basis.T @ values)
 
 
-def _kinship_of_carriers(part: GenomePart, profiles: np.ndarray, design: np.ndarray) -> np.ndarray:
+def _residuals_in_blocks(
+    blocks: Iterable[np.ndarray], columns: int, design: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """What `design` leaves of each column of a matrix that comes, and is given back, some rows at a time."""
+    basis, values = orth(design).astype(np.float32), ScratchArray(np.float32, columns)
+    for block in blocks:
+        values.append(block)
+    explained = sum(basis[rows].T @ values[rows] for rows in row_blocks(len(values)))
+    for rows in row_blocks(len(values)):
+        yield rows, values[rows] - basis[rows] @ explained
+
+
+def _kinship_of_carriers(part: GenomePart, profiles: ScratchArray, design: np.ndarray) -> np.ndarray:
     """For each window, the similarity of every two samples times their posteriors, summed, on an arbitrary scale."""
-    probes, basis = _probes(part), orth(design).astype(np.float32)
-    with_itself = np.einsum("ij,ij->i", profiles, profiles)
-    sums = []
-    for some in np.array_split(probes, 1 + len(probes) // _ROWS_AT_ONCE):
-        carriers = residuals(part.posterior[some].toarray().T, basis)
-        between_samples = ((profiles.T @ carriers) ** 2).sum(axis=0) - with_itself @ carriers**2
-        sums.append(np.maximum(between_samples, 0) / (1 + (carriers**2).sum(axis=0)))
-    return np.interp(np.arange(len(part.windows)), probes, np.concatenate(sums))
+    probes = _probes(part)
+    posteriors = (block.toarray() for _, block in part.of_windows(probes).by_sample())
+    loadings = np.zeros((*profiles.row_shape, len(probes)), np.float32)
+    with_itself, squares = np.zeros((2, len(probes)))
+    for rows, carriers in _residuals_in_blocks(posteriors, len(probes), design):
+        own, squared = profiles.take(part.samples[rows]), carriers**2
+        loadings += own.T @ carriers
+        with_itself += np.einsum("ij,ij->i", own, own) @ squared
+        squares += squared.sum(axis=0)
+    between_samples = np.einsum("ij,ij->j", loadings, loadings) - with_itself
+    return np.interp(np.arange(len(part.windows)), probes, np.maximum(between_samples, 0) / (1 + squares))
+
+
+def _ranks(posteriors: np.ndarray) -> np.ndarray:
+    """The ranks within each row, centred on 0. Ties share their mean."""
+    ranks = np.empty(posteriors.shape, np.float32)
+    for sample, values in enumerate(posteriors):
+        _, level, ties = np.unique(values, return_inverse=True, return_counts=True)
+        ranks[sample] = (np.cumsum(ties) - ties / 2 - len(values) / 2)[level]
+    return ranks
 
 
 def _probes(part: GenomePart) -> np.ndarray:

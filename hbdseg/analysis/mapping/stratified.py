@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hbdseg.analysis.mapping.ipf import deviance, fit_cliques
+from hbdseg.analysis.mapping.parts import HBD
 from hbdseg.analysis.mapping.permutation import WindowScores
-from hbdseg.analysis.mapping.study import HBD
 
 _STRATUM, _STATUS, _HBD = range(3)
 _INDEPENDENT = ((_STRATUM, _STATUS), (_STRATUM, _HBD))
@@ -47,7 +47,7 @@ class StratifiedTest:
 
         def fit(windows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             chosen = hbd[windows]
-            chosen.data = self._statuses[chosen.indices, np.repeat(columns, np.diff(chosen.indptr))]
+            chosen.data = self._statuses[chosen.indices, np.repeat(columns, np.diff(chosen.indptr))].astype(np.float32)
             both, either = (chosen @ self._member).toarray().T, carriers[:, windows]
             case_only = self._cases[:, None] - both
             tables = np.array([[self._sizes[:, None] - either - case_only, either - both], [case_only, both]])

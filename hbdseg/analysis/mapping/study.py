@@ -1,51 +1,27 @@
 """Which samples a mapping uses, and what is known of them. Every sample left out is counted."""
 
 import logging
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from hbdseg.analysis.mapping.options import MapOptions
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genome.contigs import canonical, some
-from hbdseg.results.result import Posteriors, Result
+from hbdseg.results.result import Result
 from hbdseg.tables.delimited import MISSING_CELLS, column_key, find_column, parse_decimal
 from hbdseg.tables.sample_sheet import SampleSheet, phenotype_words, read_sample_sheet
 
 log = logging.getLogger(__name__)
 
-HBD = 0.5  # the posterior above which a sample counts as HBD
-_FAINT = 0.01
 _MOST_TERMS = 1000
 _MISSING_CODES = (-9, -99, -999, -9999)
-_CELLS_AT_ONCE = 2_000_000
 _ANCESTRY = re.compile(r"pc\d+")
-
-
-class GenomePart(NamedTuple):
-    """The autosomes, or the sex contigs, with the samples that were decoded there."""
-
-    windows: np.ndarray  # indices into the grid
-    samples: np.ndarray  # indices into the study
-    posterior: csr_array  # (windows, samples)
-
-    def chunks(self, width: int = 0) -> Iterator[np.ndarray]:
-        """Split the rows of `posterior` into sets that are small enough to be made dense.
-
-        `width` is the number of columns that the caller will hold for each row, if that exceeds the samples. Each set
-        takes every n-th window, so that it is spread over the genome.
-        """
-        cells = len(self.windows) * max(len(self.samples), width)
-        count = math.ceil(cells / _CELLS_AT_ONCE)
-        return (np.arange(first, len(self.windows), count) for first in range(min(count, len(self.windows))))
 
 
 @dataclass(frozen=True)
@@ -82,19 +58,6 @@ class Study:
     def adjusted_for(self) -> list[str]:
         """The names of what a regression allows for."""
         return ["f_realised", *(["population"] if codes(self.population).any() else []), *self.covariates]
-
-    def parts(self, posteriors: Posteriors) -> list[GenomePart]:
-        """The posteriors of the autosomes and then, if any sample was decoded there, those of the sex contigs."""
-        autosomal = posteriors.windows["autosomal"].to_numpy()
-        parts = []
-        for on, decoded in (
-            (autosomal, np.ones(len(self.row))),
-            (~autosomal, self.decoded_x),
-        ):
-            windows, samples = np.flatnonzero(on), np.flatnonzero(decoded)
-            if len(windows) and len(samples):
-                parts.append(GenomePart(windows, samples, posteriors.matrix[self.row[samples]].T.tocsr()[windows]))
-        return parts
 
 
 def read_study(result: Result, path: Table | None, options: MapOptions) -> Study:
@@ -248,25 +211,3 @@ def design_matrix(study: Study, group: np.ndarray, terms_of_f: list[np.ndarray])
         )
     indicators = [category[:, None] == np.arange(category.max() + 1) for category in categories]
     return np.column_stack([*indicators, *((x - x.mean()) / x.std() if np.ptp(x) else 0 * x for x in numbers)])
-
-
-def without_faint(posterior: csr_array) -> csr_array:
-    """The posteriors that a regression uses. Leaving out the many faint ones makes it fast."""
-    return posterior.multiply(posterior >= _FAINT).tocsr()
-
-
-def count_hbd(parts: list[GenomePart], chosen: np.ndarray, windows: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each window, how many of the chosen samples were decoded there, and how many of those are HBD."""
-    decoded, hbd = np.zeros((2, windows), int)
-    for part in parts:
-        decoded[part.windows] = chosen[part.samples].sum()
-        hbd[part.windows] = (part.posterior > HBD) @ chosen[part.samples].astype(np.int32)
-    return decoded, hbd
-
-
-def count_by_status(study: Study, parts: list[GenomePart], windows: int) -> dict[str, np.ndarray]:
-    """The columns `affected`, `affected_hbd`, `unaffected` and `unaffected_hbd`, with a count for each window."""
-    counts = {}
-    for name, status in (("affected", 1), ("unaffected", 0)):
-        counts[name], counts[f"{name}_hbd"] = count_hbd(parts, study.affected == status, windows)
-    return counts

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.sparse import csr_array
 from scipy.special import stdtr, stdtrit
 
 from hbdseg.analysis.mapping.relatives import residuals
+from hbdseg.analysis.mapping.traits.pairs import ClosePairs
 
 _RANDOM_VECTORS = 50
 _LEAST_FREEDOM = 2.0
 
 
 def estimate_depression(
-    trait: np.ndarray, f: np.ndarray, covariates: np.ndarray, pairs: csr_array
+    trait: np.ndarray, f: np.ndarray, covariates: np.ndarray, pairs: ClosePairs
 ) -> dict[str, Any] | None:
     """The entry `depression` of mapping.json, or None if the covariates leave no variation in f."""
     basis = orth(covariates)
@@ -30,7 +30,7 @@ def estimate_depression(
     slope, errors = weights @ trait, residuals(trait, basis)
     freedom = float(len(trait) - basis.shape[1])
     variance = if_unrelated = (errors @ errors) / freedom * (weights @ weights)
-    with_relatives, their_freedom = _variance_with_relatives(weights, errors, basis, pairs.astype(float))
+    with_relatives, their_freedom = _variance_with_relatives(weights, errors, basis, pairs)
     if with_relatives > variance:
         variance, freedom = with_relatives, float(np.clip(their_freedom, min(_LEAST_FREEDOM, freedom), freedom))
     error = np.sqrt(variance)
@@ -47,13 +47,13 @@ def estimate_depression(
 
 
 def _variance_with_relatives(
-    weights: np.ndarray, errors: np.ndarray, basis: np.ndarray, pairs: csr_array
+    weights: np.ndarray, errors: np.ndarray, basis: np.ndarray, pairs: ClosePairs
 ) -> tuple[float, float]:
     """The variance of `weights @ trait` and its degrees of freedom, if the covariance is own * I + shared * pairs."""
     # The residuals' sum of squares and their sum over pairs have expectations that are linear in `own` and `shared`.
     spread = pairs @ basis
     explained = basis.T @ spread
-    squares = (pairs.data**2).sum() - 2 * (spread**2).sum() + (explained**2).sum()
+    squares = pairs.sum_of_squares - 2 * (spread**2).sum() + (explained**2).sum()
     expectations = np.array([[len(errors) - basis.shape[1], -np.trace(explained)], [-np.trace(explained), squares]])
     if np.linalg.det(expectations) < 1e-6:  # no pairs, or none that the covariates do not account for
         return 0.0, 0.0

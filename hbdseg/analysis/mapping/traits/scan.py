@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.linalg import orth
 from scipy.sparse import csr_array
 
+from hbdseg.analysis.mapping.parts import FAINT, GenomePart, count_hbd
 from hbdseg.analysis.mapping.peaks import Findings, best_regions, with_positions
 from hbdseg.analysis.mapping.permutation import (
     check_size,
@@ -12,11 +13,13 @@ from hbdseg.analysis.mapping.permutation import (
     minus_log10_p,
     shuffle,
     signed_root,
+    subtract_product,
     threshold,
 )
-from hbdseg.analysis.mapping.relatives import ScoreSpread, close_pairs, homozygosity_profiles, residuals
-from hbdseg.analysis.mapping.study import GenomePart, Study, codes, count_hbd, design_matrix, without_faint
+from hbdseg.analysis.mapping.relatives import ScoreSpread, homozygosity_profiles, residuals
+from hbdseg.analysis.mapping.study import Study, codes, design_matrix
 from hbdseg.analysis.mapping.traits.depression import estimate_depression
+from hbdseg.analysis.mapping.traits.pairs import ClosePairs
 from hbdseg.errors import DataError
 from hbdseg.results.tables import significant
 
@@ -45,17 +48,19 @@ def map_trait(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
     maxima, spread = np.zeros(permutations), ScoreSpread(len(windows), permutations)
     for part in parts:
         test = LinearTest(design[part.samples], values[part.samples])
-        for rows in part.chunks(permutations) if test.possible else ():
-            testable, slopes, correlations = test(part.posterior[rows])
-            tested = part.windows[rows[testable]]
+        for some, posterior in part.by_window(FAINT, permutations) if test.possible else ():
+            testable, slopes, correlations = test(posterior)
+            tested = some[testable]
             effect[tested], z[tested] = slopes * unit, test.z(correlations[:, 0])
             maxima = np.maximum(maxima, test.z(np.abs(correlations[:, 1:]).max(axis=0, initial=0)))
             spread.add(tested, correlations)
+        del test  # or two parts' residuals would be held at once
+    del values
 
     profiles = homozygosity_profiles(parts[0], covariates)
-    inflation = spread.inflation(np.abs(z), parts, profiles, design)
+    inflation = spread.inflation(np.abs(z), parts, lambda: profiles, design)
     z = signed_root((z / inflation) ** 2, z)
-    decoded, hbd = count_hbd(parts, np.ones(count, bool), len(windows))
+    (decoded,), (hbd,) = count_hbd(parts, np.ones((1, count), bool), len(windows))
     columns = {
         "samples": decoded,
         "hbd": hbd,
@@ -67,7 +72,7 @@ def map_trait(study: Study, parts: list[GenomePart], windows: pd.DataFrame, perm
     }
     table, limit = with_positions(windows, columns), threshold(maxima)
     facts = {
-        "depression": estimate_depression(study.trait, study.f_realised, covariates, close_pairs(profiles)),
+        "depression": estimate_depression(study.trait, study.f_realised, covariates, ClosePairs(profiles)),
         "statistic": "z",
         "threshold": limit,
         "inflation": round(float(inflation.mean()), 3),
@@ -86,18 +91,21 @@ def _classes_of_f(f: np.ndarray) -> np.ndarray:
 
 
 class LinearTest:
-    """Least squares of `values` (samples, 1 + permutations) on `design` and on one window's posterior at a time."""
+    """Least squares of `values` (samples, 1 + permutations) on `design` and on one window's posterior at a time.
+
+    `values` is overwritten with its residuals.
+    """
 
     def __init__(self, design: np.ndarray, values: np.ndarray) -> None:
         self._basis = orth(design)
         self._freedom = len(design) - self._basis.shape[1] - 1
-        self._residuals = residuals(values, self._basis.astype(np.float32))
-        self._lengths = np.maximum(np.linalg.norm(self._residuals, axis=0), 1e-3)
+        basis, self._residuals = self._basis.astype(np.float32), values
+        subtract_product(values, basis, basis.T @ values)
+        self._lengths = np.maximum(np.sqrt(np.einsum("ij,ij->j", values, values)), 1e-3)
         self.possible = self._freedom > 0
 
     def __call__(self, posterior: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which windows can be tested, their observed slopes, and their partial correlations with each column."""
-        posterior = without_faint(posterior)
         exact = posterior.astype(float)
         contrast = exact.power(2).sum(axis=1) - ((exact @ self._basis) ** 2).sum(axis=1)
         testable = np.flatnonzero(contrast >= _LEAST_CONTRAST)
