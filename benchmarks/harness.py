@@ -1,4 +1,4 @@
-"""What accuracy.py and speed.py share: cached cohorts, the peers' command lines, and Markdown tables."""
+"""What the benchmarks share: cached cohorts, the peers' command lines, and Markdown tables."""
 
 import argparse
 import hashlib
@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -57,6 +58,16 @@ def run(command: Sequence[str], folder: Path) -> None:
     done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     if done.returncode:
         sys.exit(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr}")
+
+
+def usage(command: Sequence[str], folder: Path) -> tuple[float, float, float]:
+    """Wall seconds, CPU seconds and peak MB. GNU time starts the command, since our child would inherit our peak."""
+    with tempfile.NamedTemporaryFile("r") as measured:
+        started = time.perf_counter()
+        run(["time", "-f", "%U %S %M", "-o", measured.name, *command], folder)
+        wall = time.perf_counter() - started
+        user, system, kilobytes = map(float, measured.read().split())
+    return wall, user + system, kilobytes * 1024 / 1e6
 
 
 def bcftools_roh(settings: Simulation, *options: str, file: str = VCF) -> list[str]:

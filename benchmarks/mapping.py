@@ -6,9 +6,7 @@ takes twice the seeds. The annotated exomes give the rank of the planted variant
 """
 
 import math
-import resource
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -129,20 +127,16 @@ def print_candidates(names: list[str], seeds: range, tiny: bool) -> None:
 
 
 def print_times(work: Path, settings: Simulation) -> None:
+    harness.require("time")
     folder = harness.cohort(work, settings)
     print(f"\n{settings.samples:,} samples:\n")
     print_header("Options", "Wall, s", "CPU, s")
     with tempfile.TemporaryDirectory() as out:
         run([*HBDSEG, "fit", VCF, "-o", out], folder)
         for options in ("", "--strata population", "--method islands", "--method family", "--trait trait"):
-            started, before = time.perf_counter(), cpu_seconds()
-            run([*HBDSEG, "map", out, "--sample-sheet", "samples.tsv", *options.split()], folder)
-            print_row(options or "default", f"{time.perf_counter() - started:.1f}", f"{cpu_seconds() - before:.1f}")
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+            command = [*HBDSEG, "map", out, "--sample-sheet", "samples.tsv", *options.split()]
+            wall, cpu, _ = harness.usage(command, folder)
+            print_row(options or "default", f"{wall:.1f}", f"{cpu:.1f}")
 
 
 def shrink(settings: Simulation) -> Simulation:

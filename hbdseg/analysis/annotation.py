@@ -1,9 +1,11 @@
 """A result's bands and genes, and the columns that they add to a table of intervals."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
+
+from hbdseg.analysis.intervals import by_contig
 from hbdseg.arguments import StrPath, Table, as_table
 from hbdseg.errors import UsageError
 from hbdseg.genome.annotation import BUNDLED_GENES, Annotation, Genes, bundled_aliases, bundled_bands, bundled_genes
@@ -12,14 +14,11 @@ from hbdseg.results.result import Result
 from hbdseg.tables.gene_list import read_gene_list
 from hbdseg.tables.genes import read_genes
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 def annotation_of(
     result: Result,
-    genes: "StrPath | Table | pd.DataFrame | None" = None,
-    gene_list: "StrPath | Table | pd.DataFrame | None" = None,
+    genes: StrPath | Table | pd.DataFrame | None = None,
+    gene_list: StrPath | Table | pd.DataFrame | None = None,
 ) -> Annotation:
     """The bundled bands and genes if the result is on GRCh37 or GRCh38, and otherwise none.
 
@@ -46,17 +45,27 @@ def annotation_of(
     return Annotation(build, bands, placed, source, listed.genes, listed.unknown)
 
 
-def band_column(annotation: Annotation, intervals: "pd.DataFrame") -> list[str | None]:
-    return [annotation.band_range(*place) for place in _places(intervals)]
+def band_column(annotation: Annotation, intervals: pd.DataFrame) -> list[str | None]:
+    """The bands of each interval. A cohort has millions of runs, so each range of bands is named once."""
+    names = np.full(len(intervals), None)
+    for contig, rows, starts, ends in by_contig(intervals):
+        if bands := annotation.bands.get(contig):
+            first = np.searchsorted([band.end for band in bands], starts, "right")
+            stop = np.searchsorted([band.start for band in bands], ends)
+            _, examples, kind = np.unique(first * (len(bands) + 1) + stop, return_index=True, return_inverse=True)
+            named = [annotation.band_range(contig, int(starts[row]), int(ends[row])) for row in examples]
+            names[rows] = np.array(named, object)[kind]
+    return names.tolist()
 
 
-def gene_columns(annotation: Annotation, intervals: "pd.DataFrame") -> dict[str, list[str]]:
-    """`genes`, with every gene of each interval or else a dot, and likewise `panel_genes` if there is a panel."""
-    lists = {"genes": [annotation.genes.overlapping(*place) for place in _places(intervals)]}
+def genes_in(annotation: Annotation, intervals: pd.DataFrame) -> list[list[str]]:
+    places = zip(intervals["chrom"], intervals["start"], intervals["end"], strict=True)
+    return [annotation.genes.overlapping(*place) for place in places]
+
+
+def gene_columns(annotation: Annotation, found: list[list[str]]) -> dict[str, list[str]]:
+    """From the `genes_in` some intervals: `genes`, with all of each or a dot, and `panel_genes` if there is a panel."""
+    lists = {"genes": found}
     if annotation.panel is not None:
-        lists["panel_genes"] = [[name for name in names if name in annotation.panel] for names in lists["genes"]]
+        lists["panel_genes"] = [[name for name in names if name in annotation.panel] for names in found]
     return {heading: [",".join(names) or "." for names in column] for heading, column in lists.items()}
-
-
-def _places(intervals: "pd.DataFrame") -> Iterator[tuple[str, int, int]]:
-    return zip(intervals["chrom"], intervals["start"], intervals["end"], strict=True)

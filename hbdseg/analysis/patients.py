@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hbdseg.analysis.annotation import band_column, gene_columns
+from hbdseg.analysis.annotation import band_column, gene_columns, genes_in
+from hbdseg.analysis.intervals import BySample, by_contig, sample_rows
 from hbdseg.analysis.length_classes import DEFAULT_SUMMARY_MB
 from hbdseg.analysis.runs import NO_RUNS, run_totals, shortest_run_mb
 from hbdseg.arguments import as_number
@@ -15,7 +16,7 @@ from hbdseg.errors import UsageError
 from hbdseg.genome.annotation import Annotation
 from hbdseg.genome.builds import human_key
 from hbdseg.results.result import Result
-from hbdseg.results.tables import write_table
+from hbdseg.results.tables import write_in_parts, write_table
 
 PATIENT_FILES = ("patients.tsv", "patient_runs.tsv")
 IMPRINTED = frozenset(("6", "7", "11", "14", "15", "20"))
@@ -23,6 +24,7 @@ IMPRINTED = frozenset(("6", "7", "11", "14", "15", "20"))
 _SHORT_OF_LAST_MARKER_BP = 1_000_000  # duplications near a telomere give false heterozygotes, which end a run early
 _PAST_CENTROMERE_BP = 2_500_000  # as do those at which the long arm of an acrocentric chromosome begins
 _UNSEEN_BP = 5_000_000  # markers that stop further than this from an end say nothing of it
+_RUNS_AT_ONCE = 10_000  # that have their genes listed
 _RUN_COLUMNS = {"sample": str, "chrom": str, "start": int, "end": int, "mb": float, "hbd": float}
 
 
@@ -31,36 +33,51 @@ class PatientSummary(NamedTuple):
 
     min_mb: float
     patients: pd.DataFrame  # a row for each sample
-    runs: pd.DataFrame  # a row for each run of `min_mb` or more
+    # Each run of `min_mb` or more, by sample, as yet without its genes. The index is its position in `Result.runs`.
+    runs: pd.DataFrame
+    annotation: Annotation
 
 
-def summarise_patients(
-    result: Result, annotation: Annotation, min_mb: float = DEFAULT_SUMMARY_MB, gene_names: bool = True
-) -> PatientSummary:
-    """Sum up the runs of `min_mb` or more. Without `gene_names`, a large cohort's genes are only counted."""
+def summarise_patients(result: Result, annotation: Annotation, min_mb: float = DEFAULT_SUMMARY_MB) -> PatientSummary:
+    """Sum up the runs of `min_mb` or more."""
     if not 0 <= as_number("min_mb", min_mb) < math.inf:
         raise UsageError(f"the shortest run of a patient's summary must be a length in Mb, not {min_mb}")
     note = "."
     if min_mb < shortest_run_mb(result):
         min_mb = shortest_run_mb(result)
         note = f"the fit listed no run under {min_mb:g} Mb; see --min-run-mb"
-    runs = _long_runs(result, annotation, min_mb, gene_names)
-    return PatientSummary(min_mb, _patients(result, runs[runs["autosomal"]], min_mb, note), runs)
+    runs = _long_runs(result, annotation, min_mb)
+    patients = _patients(result, runs.loc[runs["autosomal"], ["sample", "mb"]], min_mb, note)
+    return PatientSummary(min_mb, patients, runs, annotation)
 
 
 def write_patient_tables(summary: PatientSummary, folder: Path) -> None:
-    for name, table in zip(PATIENT_FILES, (summary.patients, summary.runs), strict=True):
-        write_table(folder / name, table)
+    patients, runs = (folder / name for name in PATIENT_FILES)
+    write_table(patients, summary.patients)
+    firsts = range(0, max(len(summary.runs), 1), _RUNS_AT_ONCE)
+    parts = (summary.runs.iloc[first : first + _RUNS_AT_ONCE] for first in firsts)
+    write_in_parts(runs, (_with_genes(part, summary.annotation) for part in parts))
 
 
-def imprinted_column(annotation: Annotation, intervals: pd.DataFrame) -> list[bool | None]:
+def _with_genes(runs: pd.DataFrame, annotation: Annotation) -> pd.DataFrame:
+    if not annotation.genes:
+        return runs.assign(gene_count=None, genes=None)
+    found = genes_in(annotation, runs)
+    return runs.assign(gene_count=list(map(len, found)), **gene_columns(annotation, found))
+
+
+def imprinted_column(annotation: Annotation, intervals: pd.DataFrame) -> np.ndarray:
     """Whether each interval is on an imprinted chromosome. None unless the genome is known to be human."""
-    return [human_key(chrom) in IMPRINTED if annotation.build else None for chrom in intervals["chrom"]]
+    if not annotation.build:
+        return np.full(len(intervals), None)
+    contigs = intervals["chrom"]
+    return contigs.isin([name for name in contigs.unique() if human_key(name) in IMPRINTED]).to_numpy()
 
 
 def _patients(result: Result, autosomal_runs: pd.DataFrame, min_mb: float, note: str) -> pd.DataFrame:
     samples = result.samples
-    lengths = autosomal_runs.groupby("sample")["mb"].agg(["count", "sum", "max"]).reindex(samples["sample"]).fillna(0)
+    lengths = autosomal_runs["mb"].groupby(sample_rows(result, autosomal_runs)).agg(["count", "sum", "max"])
+    lengths = lengths.reindex(range(len(samples))).fillna(0)
     autosomes_mb = _analysed_mb(result)
     measures = {
         "runs": lengths["count"].to_numpy(),
@@ -92,31 +109,26 @@ def _analysed_mb(result: Result) -> np.ndarray:
     return np.where((f_roh == 0) | np.isclose(own, whole, rtol=1e-4), whole, own)
 
 
-def _long_runs(result: Result, annotation: Annotation, min_mb: float, gene_names: bool) -> pd.DataFrame:
+def _long_runs(result: Result, annotation: Annotation, min_mb: float) -> pd.DataFrame:
     listed = pd.DataFrame(columns=list(_RUN_COLUMNS)).astype(_RUN_COLUMNS) if result.runs is None else result.runs
-    order = {name: row for row, name in enumerate(result.samples["sample"])}
-    runs = listed.loc[listed["mb"] >= min_mb, list(_RUN_COLUMNS)].astype(_RUN_COLUMNS)
-    runs = runs.sort_values("sample", key=lambda names: names.map(order), kind="stable", ignore_index=True)
+    order = BySample.of(result, listed).order
+    order = order[(listed["mb"] >= min_mb).to_numpy()[order]]
+    runs = pd.DataFrame({name: listed[name].array.take(order) for name in _RUN_COLUMNS}, order, copy=False)
     windows = result.posteriors.windows
     runs.insert(5, "autosomal", runs["chrom"].isin(windows["chrom"][windows["autosomal"]].unique()))
     runs["bands"] = band_column(annotation, runs)
     runs["chromosome_end"] = _chromosome_ends(result, annotation, runs)
     runs["imprinted"] = imprinted_column(annotation, runs)
-    places = zip(runs["chrom"], runs["start"], runs["end"], strict=True)
-    runs["gene_count"] = [len(annotation.genes.overlapping(*place)) if annotation.genes else None for place in places]
-    if gene_names:
-        runs = runs.assign(**gene_columns(annotation, runs)) if annotation.genes else runs.assign(genes=None)
     return runs
 
 
-def _chromosome_ends(result: Result, annotation: Annotation, runs: pd.DataFrame) -> list[str | None]:
+def _chromosome_ends(result: Result, annotation: Annotation, runs: pd.DataFrame) -> pd.Series:
     """Which ends each run reaches, as far as the markers go. None if it reaches the last, but those stop far short."""
     markers = result.posteriors.windows.groupby("chrom").agg(first=("start", "min"), last=("end", "max"))
     excerpt = "regions" in result.run.get("settings", {})
-    ends: list[str | None] = []
-    for chrom, start, end, first, last in runs.join(markers, on="chrom")[
-        ["chrom", "start", "end", *markers]
-    ].to_numpy():
+    ends = np.full(len(runs), None)
+    for chrom, rows, start, end in by_contig(runs):
+        first, last = markers["first"][chrom], markers["last"][chrom]
         at_first, at_last = start <= first + _SHORT_OF_LAST_MARKER_BP, end >= last - _SHORT_OF_LAST_MARKER_BP
         first_is_end = last_is_end = not excerpt
         near_end = "p"
@@ -125,11 +137,9 @@ def _chromosome_ends(result: Result, annotation: Annotation, runs: pd.DataFrame)
             if (centromere := annotation.centromere(chrom)) and any(band.stain == "stalk" for band in bands):
                 # An acrocentric chromosome's short arm has no markers, so it is seen from its centromere on.
                 near_end, origin = "centromere", centromere[1]
-                at_first = at_first or start <= origin + _PAST_CENTROMERE_BP
+                at_first |= start <= origin + _PAST_CENTROMERE_BP
             first_is_end, last_is_end = first <= origin + _UNSEEN_BP, last >= bands[-1].end - _UNSEEN_BP
-        reached = [name for name, at in ((near_end, at_first and first_is_end), ("q", at_last and last_is_end)) if at]
-        if reached:
-            ends.append("both" if len(reached) == 2 else reached[0])
-        else:
-            ends.append(None if at_first or at_last else "no")
-    return ends
+        near, far = at_first & first_is_end, at_last & last_is_end
+        for name, which in (("no", ~at_first & ~at_last), (near_end, near), ("q", far), ("both", near & far)):
+            ends[rows[which]] = name
+    return pd.Series(ends, runs.index, object)

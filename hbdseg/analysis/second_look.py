@@ -60,7 +60,9 @@ def _flagged(segments: pd.DataFrame, flag: str) -> Reasons:
     """The samples that have a segment with this flag, from the longest such segment to the shortest."""
     flagged = segments[segments["flags"].str.contains(flag, regex=False)].sort_values("cm", ascending=False)
     reasons = []
-    for name, contigs in flagged.groupby("sample", sort=False)["chrom"].unique().items():
+    for name, contigs in (
+        flagged.astype({"sample": str, "chrom": str}).groupby("sample", sort=False)["chrom"].unique().items()
+    ):
         places = ", ".join(map(in_words, contigs[:3])) + " and others" * (len(contigs) > 3)
         reasons.append((str(name), HINTS[flag].format(places)))
     return reasons

@@ -1,12 +1,10 @@
 """Stretches that are likely to be HBD, yet are no segment: they have no calls, or `--min-cm` hid them."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from hbdseg.analysis.intervals import sample_rows
+from hbdseg.analysis.intervals import BySample, numbers_in
 from hbdseg.results.result import LEAST_GAP_BP, Result
 from hbdseg.settings import Settings
 
@@ -22,26 +20,39 @@ def unreported_stretches(result: Result) -> pd.DataFrame:
     origins = np.append(0, np.cumsum(windows["end"].groupby(contig).max().to_numpy(np.int64) + 1))
     genome = origins[-1]
     window_edges = windows[["start", "end"]].to_numpy(np.int64) + origins[contig, None]
-    segment_origins = genome * sample_rows(result, segments) + origins[contigs.get_indexer(pd.Index(segments["chrom"]))]
-    reported = np.sort(segments[["start", "end"]].to_numpy(np.int64) + segment_origins[:, None], axis=None)
+    joins_previous = window_edges[:, 0] == np.roll(window_edges[:, 1], 1)
+    by_sample, segment_contig = BySample.of(result, segments), numbers_in(contigs, segments["chrom"])
+    segment_sides = [segments[side].to_numpy() for side in ("start", "end")]
+    threshold = result.run["settings"].get("min_posterior", Settings.min_posterior)
 
-    over = _windows_over(result, result.run["settings"].get("min_posterior", Settings.min_posterior))
-    likely = np.concatenate([genome * row + _joined(window_edges[own]) for row, own in enumerate(over)])
-    left = _outside(likely, reported)
-    alone = np.logical_and(*np.isin(left, np.setdiff1d(likely, reported)).T)
-    kept = alone | (left[:, 1] - left[:, 0] >= LEAST_GAP_BP)
+    found = []
+    for samples, block in result.posteriors.blocks():
+        own = by_sample.positions(samples.start, samples.stop)
+        own_origins = genome * by_sample.owners(samples.start, samples.stop) + origins[segment_contig[own]]
+        reported = np.sort([own_origins + side[own] for side in segment_sides], axis=None)
+        owner, first, last = _runs_over(block, threshold, joins_previous)
+        edges = np.column_stack([window_edges[first, 0], window_edges[last, 1]])
+        likely = _joined(edges + genome * (samples.start + owner[:, None]))
+        left = _outside(likely, reported)
+        alone = np.logical_and(*np.isin(left, np.setdiff1d(likely, reported)).T)
+        kept = alone | (left[:, 1] - left[:, 0] >= LEAST_GAP_BP)
+        found.append((left[kept], alone[kept]))
+    left, alone = map(np.concatenate, zip(*found, strict=True))
 
-    rows, (starts, ends) = left[kept, 0] // genome, left[kept].T % genome
+    rows, (starts, ends) = left[:, 0] // genome, left.T % genome
     number = np.searchsorted(origins, starts, "right") - 1
     place = {"chrom": contigs[number], "start": starts - origins[number], "end": ends - origins[number]}
-    return pd.DataFrame({"row": rows, **place, "alone": alone[kept]})
+    return pd.DataFrame({"row": rows, **place, "alone": alone})
 
 
-def _windows_over(result: Result, threshold: float) -> Iterator[np.ndarray]:
-    """For each sample in turn, the windows whose posterior is over the threshold."""
-    for _, block in result.posteriors.blocks():
-        for first, end in pairwise(block.indptr):
-            yield block.indices[first:end][block.data[first:end] > threshold]
+def _runs_over(block: csr_array, threshold: float, joins_previous: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The row, and the first and last window, of each unbroken run of posteriors over the threshold."""
+    over = block > threshold
+    window = over.indices
+    opens = (np.diff(window, prepend=np.int32(-2)) != 1) | ~joins_previous[window]
+    opens[over.indptr[over.indptr < len(window)]] = True
+    owner = np.searchsorted(over.indptr, np.flatnonzero(opens), "right") - 1
+    return owner, window[opens], window[np.roll(opens, -1)]
 
 
 def _joined(intervals: np.ndarray) -> np.ndarray:

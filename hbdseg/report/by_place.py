@@ -46,11 +46,11 @@ class Requests:
 
     def places_of(self, views: SampleViews, row: int) -> list[Place]:
         """Those to draw for one sample. If none was asked for, the contig of its longest segment."""
-        result, segments = views.result, views.segments_of(row)
+        result, segments = views.result, views.segments.of(row)
         if not (self.exact or self.zoom_at or self.each_segment):
             return [whole_contigs(result)[views.contigs[views.first_contig[row]]]]
         columns = ["chrom", "start", "end"]
-        homozygous = pd.concat([segments[columns], views.runs_of(row)[columns]], ignore_index=True)
+        homozygous = pd.concat([segments[columns], views.runs.of(row)[columns]], ignore_index=True)
         places = self.exact + [zoomed(result, homozygous, place) for place in self.zoom_at]
         if self.each_segment:
             places += [with_margins(result, *segment) for segment in segments[columns].to_numpy()]

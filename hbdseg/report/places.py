@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hbdseg.arguments import as_regions
@@ -80,7 +81,12 @@ def contig_with_most_hbd(result: Result) -> list[Place]:
     """The contig with the most base pairs in segments or, failing those, in runs. Empty if there are neither."""
     for intervals in (result.segments, result.runs):
         if intervals is not None and len(intervals):
-            totals = (intervals["end"] - intervals["start"]).groupby(intervals["chrom"], sort=False).sum()
+            totals = (
+                (intervals["end"] - intervals["start"])
+                .astype(np.int64)
+                .groupby(intervals["chrom"], sort=False, observed=True)
+                .sum()
+            )
             return [whole_contigs(result)[str(totals.idxmax())]]
     return []
 

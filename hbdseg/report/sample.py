@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from hbdseg.analysis.intervals import sample_rows
+from hbdseg.analysis.intervals import BySample, numbers_in, sample_rows
 from hbdseg.analysis.second_look import HINTS
 from hbdseg.analysis.summaries import LENGTH_CLASSES, length_class
 from hbdseg.analysis.unreported import unreported_stretches
@@ -69,6 +69,24 @@ class Drawing(NamedTuple):
     labels: list[Label]
 
 
+class Intervals:
+    """Segments or runs, from which those of some samples are quick to take. No column of `table` is copied."""
+
+    def __init__(self, result: Result, table: pd.DataFrame, contigs: pd.Index, **more: np.ndarray) -> None:
+        self.by_sample = BySample.of(result, table)
+        numbers = {"row": sample_rows(result, table), "contig": numbers_in(contigs, table["chrom"])}
+        self.table = pd.DataFrame({name: table[name] for name in table.columns} | numbers | more, copy=False)
+
+    def of(self, row: int) -> pd.DataFrame:
+        return self.table.iloc[self.by_sample.positions(row, row + 1)]
+
+    def among(self, rows: pd.Series, contigs: pd.Series) -> pd.DataFrame:
+        """Those of any of these samples on any of these contigs, in order of sample."""
+        chosen = np.isin(self.table["row"], rows) & np.isin(self.table["contig"], contigs.unique())
+        order = self.by_sample.order
+        return self.table.iloc[order[chosen[order]]]
+
+
 class SampleViews:
     """A result, arranged so that any one sample is quick to draw. Contigs go by number, and samples by row."""
 
@@ -91,27 +109,14 @@ class SampleViews:
             [flags for flags in segments["flags"].unique() if HINTS.keys() & flags.split(",")]
         )
         colours = np.where(hinted, HINTED, length_class(segments["cm"]))
-        self.segments, self.first_segment = self._by_sample(segments.assign(colour=colours))
+        self.segments = Intervals(result, segments, self.contigs, colour=colours.astype(np.int8))
         no_runs = segments[["chrom", "start", "end", "sample"]].iloc[:0]
-        self.runs, self.first_run = self._by_sample(no_runs if result.runs is None else result.runs)
+        self.runs = Intervals(result, no_runs if result.runs is None else result.runs, self.contigs)
         self.key = KEY if result.runs is None else (*KEY, ("Run of homozygosity", RUN))
         # (samples, 2): whether the sex contigs, and the autosomes, were analysed
         self.analysed = np.column_stack([result.posteriors.sex_contigs_decoded, result.samples["f"].notna()])
         cohort = result.posteriors.cohort
         self.cohort = np.arange(len(result.samples)) if cohort is None else cohort  # see `gaps`
-
-    def _by_sample(self, intervals: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-        """Intervals in order of their sample's `row` and their `contig`, and where each sample's begin."""
-        rows, contigs = sample_rows(self.result, intervals), self.contigs.get_indexer(pd.Index(intervals["chrom"]))
-        order = np.lexsort((contigs, rows))
-        firsts = np.searchsorted(rows[order], np.arange(len(self.result.samples) + 1))
-        return intervals.assign(row=rows, contig=contigs).iloc[order], firsts
-
-    def runs_of(self, row: int) -> pd.DataFrame:
-        return self.runs.iloc[self.first_run[row] : self.first_run[row + 1]]
-
-    def segments_of(self, row: int) -> pd.DataFrame:
-        return self.segments.iloc[self.first_segment[row] : self.first_segment[row + 1]]
 
     @cached_property
     def unreported(self) -> pd.DataFrame:
@@ -148,17 +153,14 @@ class SampleViews:
     def was_analysed(self, row: int, contig: str) -> bool:
         return self.analysed[row, int(self.autosomal[self.contigs.get_loc(contig)])]
 
-    def posterior_of(self, row: int) -> np.ndarray:
-        return self.result.posteriors.of_sample(row)
-
     @cached_property
     def first_contig(self) -> np.ndarray:
         """The contig to show first for each sample: that of its longest segment."""
-        by_sample_and_length = np.lexsort((self.segments["cm"].to_numpy(float), self.segments["row"]))
-        has_any = np.diff(self.first_segment) > 0
-        longest = by_sample_and_length[self.first_segment[1:][has_any] - 1]
-        contigs = np.zeros(len(self.result.samples), int)
-        contigs[has_any] = self.segments["contig"].to_numpy()[longest]
+        row, cm, contig = (self.segments.table[name].to_numpy() for name in ("row", "cm", "contig"))
+        longest, contigs = np.zeros(len(self.result.samples)), np.zeros(len(self.result.samples), int)
+        np.maximum.at(longest, row, cm.astype(float, copy=False))
+        is_longest = cm == longest[row]
+        np.maximum.at(contigs, row[is_longest], contig[is_longest])
         return contigs
 
     @cached_property

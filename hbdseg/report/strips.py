@@ -67,7 +67,7 @@ def draw_strips(axes: Axes, views: SampleViews, bars: pd.DataFrame, look: Look) 
         fill_boxes(axes, _join_downwards(gaps), "white")
         key[_NO_MARKERS] = Patch(facecolor="white", edgecolor=ANALYSED)
     share = _NESTED if look == "nested" else 1
-    layer(_RUN, RUN, boxes(views.runs, own))
+    layer(_RUN, RUN, boxes(views.runs.among(bars["row"], bars["contig"]), own))
     layer(_UNREPORTED, UNREPORTED, boxes(views.unreported, own, share))
     for (label, colour), of_kind in segments.items():
         layer(label, colour, boxes(of_kind, own, share))
@@ -96,8 +96,7 @@ def add_key(figure: Figure, key: Key, where: Any = "outside upper center") -> No
 
 def _kinds_of_segment(views: SampleViews, bars: pd.DataFrame, look: Look) -> dict[tuple[str, str], pd.DataFrame]:
     """The bars' segments, by their label and colour."""
-    segments = views.segments[["row", "contig", "start", "end", "colour"]]
-    segments = segments[segments["row"].isin(bars["row"]) & segments["contig"].isin(bars["contig"])]
+    segments = views.segments.among(bars["row"], bars["contig"])[["row", "contig", "start", "end", "colour"]]
     if look == "by length":
         return {kind: segments[segments["colour"] == number] for number, kind in enumerate(KEY)}
     hinted = segments["colour"] == HINTED

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -29,7 +30,7 @@ from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.folder import check_destination, file_name, publishing
-from hbdseg.results.result import Result, load_lightly
+from hbdseg.results.result import MEASURES, STATISTICS, Result, load_lightly
 from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
 from hbdseg.tables.sample_names import select_samples
@@ -57,7 +58,7 @@ def write_report(
     the result's folder. `genes` replaces the bundled genes, and `gene_list` marks a panel among them.
     """
     bounds = checked_bounds(length_classes)
-    result, _ = _open(result, sample_sheet)
+    result, _ = _open(result, sample_sheet, MEASURES | STATISTICS)
     path = _destination(result, out, "report.html")
     if path.is_dir():
         raise UsageError(f"{path}: is a folder; name a file, such as {path / 'report.html'}")
@@ -73,7 +74,7 @@ def write_report(
         raise DataError(f"{path}: may have changed since hbdseg wrote it; move it, or name another file")
     _warn_of_lost_classes(result, bounds)
     annotation = annotation_of(result, genes, gene_list)
-    summary = summarise_patients(result, annotation, summary_mb, gene_names=inside is not None)
+    summary = summarise_patients(result, annotation, summary_mb)
     if summary.min_mb > summary_mb and summary_mb != DEFAULT_SUMMARY_MB:
         log.warning("The summary starts at %g Mb, the fit's shortest run; see its --min-run-mb", summary.min_mb)
     html, omitted = page(result, bounds, annotation, summary)
@@ -116,7 +117,7 @@ def write_plots(
     kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in as_names("formats", formats)))
     if not kinds or set(kinds) - set(FORMATS):
         raise UsageError(f"cannot write the format {','.join(kinds)!r}; choose from {', '.join(FORMATS)}")
-    result, sheet = _open(result, sample_sheet)
+    result, sheet = _open(result, sample_sheet, MEASURES)
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
     rows = (
@@ -208,11 +209,13 @@ def _as_list(name: str, items: object, known: Sequence[str]) -> list[str]:
     return [items] if isinstance(items, str) and items in known else as_names(name, items)
 
 
-def _open(result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None) -> tuple[Result, Table | None]:
+def _open(
+    result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None, columns: dict[str, Any]
+) -> tuple[Result, Table | None]:
     """The result, with the populations of any sheet, and that sheet."""
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
     if not isinstance(result, Result):
-        result = load_lightly(as_path("result", result))
+        result = load_lightly(as_path("result", result), columns)
     if sheet is not None:
         result, unlisted, unknown = with_populations(result, sheet)
         if unlisted:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 LEAST_GAP_BP = 1_000_000  # of a stretch without markers that is recorded
+
+# The columns of segments.bed and runs.bed that `load_lightly` can read, besides `start` and `end`.
+_WHOSE_AND_WHERE = {"chrom": "category", "sample": "category"}
+MEASURES: dict[str, Any] = {"cm": float, "mb": float, "flags": "category"}
+STATISTICS = {"markers": np.int32, "hets": np.int32} | dict.fromkeys(("posterior", "lod", "hbd", "generations"), float)
 
 
 @dataclass(frozen=True)
@@ -116,15 +121,19 @@ def without_folder(result: Result) -> Result:
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open a folder that `hbdseg fit` wrote."""
     path = as_path("folder", folder)
-    return read_whole(path, lambda: _read(path, whole=True))
+    return read_whole(path, lambda: _read(path, None))
 
 
-def load_lightly(folder: Path) -> Result:
-    """Like `load`, for code that takes the posteriors in `blocks`: they stay on disk, in a file that is held open."""
-    return read_whole(folder, lambda: _read(folder, whole=False))
+def load_lightly(folder: Path, columns: Mapping[str, Any] = MEASURES) -> Result:
+    """Like `load`, but with little enough in memory for a biobank.
+
+    The posteriors stay on disk, in a file that is held open. Segments and runs have only their sample, their place and
+    `columns`, in compact types: text is categorical.
+    """
+    return read_whole(folder, lambda: _read(folder, columns))
 
 
-def _read(folder: Path, *, whole: bool) -> Result:
+def _read(folder: Path, columns: Mapping[str, Any] | None) -> Result:
     if not (folder / "run.json").is_file():
         raise DataError(f"{folder}: has no run.json; name a folder that `hbdseg fit` wrote")
     from zipfile import BadZipFile
@@ -133,14 +142,18 @@ def _read(folder: Path, *, whole: bool) -> Result:
         run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         if run["format_version"] > FORMAT_VERSION:
             raise DataError(f"{folder}: was written by hbdseg {run['version']}; upgrade hbdseg to open it")
-        optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")} | {
-            "runs": folder / "runs.bed"
-        }
         samples, origin = read_table(folder / "samples.tsv"), Origin.of(folder)
+        posteriors = Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist(), whole=columns is None)
+        types = None
+        if columns is not None:
+            position = np.int32 if posteriors.windows["end"].max() < 2**30 else np.int64  # so that two can be added
+            types = {**_WHOSE_AND_WHERE, "start": position, "end": position, **columns}
+        optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")}
         return Result(
-            segments=read_table(folder / "segments.bed"),
+            segments=read_table(folder / "segments.bed", types),
+            runs=read_table(folder / "runs.bed", types) if (folder / "runs.bed").exists() else None,
             samples=samples,
-            posteriors=Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist(), whole=whole),
+            posteriors=posteriors,
             run=run,
             folder=folder,
             origin=origin,

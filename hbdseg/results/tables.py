@@ -64,12 +64,20 @@ def format_rows(columns: Iterable[Any]) -> Iterator[str]:
 
 def write_table(path: Path, table: "Mapping[str, Any] | pd.DataFrame") -> None:
     """Write columns under a header line, which is a comment in a BED file. NaN and None become NA."""
+    write_in_parts(path, [table])
+
+
+def write_in_parts(path: Path, parts: "Iterable[Mapping[str, Any] | pd.DataFrame]") -> None:
+    """Write a table that is made some rows at a time. There must be a part, even if it is empty."""
     with path.open("w", encoding="utf-8") as file:
-        file.write("#" * (path.suffix == ".bed") + "\t".join(map(_text, table)) + "\n")
-        file.writelines(format_rows(column for _, column in table.items()))
+        for number, table in enumerate(parts):
+            if number == 0:
+                file.write("#" * (path.suffix == ".bed") + "\t".join(map(_text, table)) + "\n")
+            file.writelines(format_rows(column for _, column in table.items()))
 
 
-def read_table(path: Path) -> "pd.DataFrame":
+def read_table(path: Path, types: Mapping[str, Any] | None = None) -> "pd.DataFrame":
+    """All of a table or, with `types`, those of these columns that it has. Text may have the type "category"."""
     import pandas as pd  # takes longer to import than a small fit takes to run
 
     with path.open(encoding="utf-8-sig") as file:  # a spreadsheet may have saved it
@@ -78,11 +86,21 @@ def read_table(path: Path) -> "pd.DataFrame":
             file,
             sep="\t",
             names=names,
-            dtype=dict.fromkeys(_TEXT, str),
+            usecols=None if types is None else [name for name in names if name in types],
+            dtype=dict.fromkeys(_TEXT, str) | dict(types or {}),
             quoting=csv.QUOTE_NONE,
             keep_default_na=False,
             na_values={name: [MISSING] for name in names if name not in _NAMES},
         )
     for name in table.columns.intersection(list(_TEXT)):
-        table[name] = table[name].str.replace(f"^'({_FORMULA_START})", r"\1", regex=True)
+        column = table[name]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            table[name] = column.cat.rename_categories(_as_typed(column.cat.categories.astype(str)))
+        else:
+            table[name] = _as_typed(column)
     return table
+
+
+def _as_typed(texts: Any) -> Any:
+    """A Series or Index without the apostrophes that `_text` added."""
+    return texts.str.replace(f"^'({_FORMULA_START})", r"\1", regex=True)

@@ -77,9 +77,10 @@ def test_an_end_is_reached_as_far_as_markers_can_show(with_runs, run, reached):
     assert summary(with_runs(run)).runs["chromosome_end"].tolist() == [reached]
 
 
-def test_nothing_is_imprinted_in_another_species(with_runs):
-    [run] = summary(with_runs(("chr7", 0.2, 9), build="none")).runs.to_dict("records")
-    assert [run[name] for name in ("imprinted", "bands", "genes", "chromosome_end")] == [None, None, None, "p"]
+def test_nothing_is_imprinted_in_another_species(with_runs, tmp_path):
+    write_patient_tables(summary(with_runs(("chr7", 0.2, 9), build="none")), tmp_path)
+    run = read_table(tmp_path / "patient_runs.tsv").astype(object).fillna("NA").iloc[0]
+    assert run[["imprinted", "bands", "genes", "chromosome_end"]].tolist() == ["NA", "NA", "NA", "p"]
 
 
 def test_a_sample_whose_file_reaches_less_has_its_own_denominator(with_runs):

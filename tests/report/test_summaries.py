@@ -3,7 +3,6 @@ import pytest
 
 import hbdseg
 from hbdseg.analysis import summaries
-from hbdseg.report.sample import SampleViews
 from hbdseg.results import stored_matrix
 from hbdseg.results.result import load_lightly
 
@@ -57,7 +56,7 @@ def test_posteriors_that_stay_on_disk_give_the_same_even_if_the_folder_is_fitted
     for table in (summaries.along_genome, summaries.by_chromosome):
         assert table(light).equals(table(whole))
     assert (light.posteriors.matrix != whole.posteriors.matrix).nnz == 0
-    assert SampleViews(light).posterior_of(3).sum() == 40 + 5 + 10
+    assert light.posteriors.of_sample(3).sum() == 40 + 5 + 10
 
 
 def test_damage_to_posteriors_that_stay_on_disk_is_noticed(make_folder):

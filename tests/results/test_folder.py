@@ -60,3 +60,10 @@ def test_names_survive_tables_and_are_never_formulas_or_paths(tmp_path_factory, 
     files = set(map(file_name, samples))
     assert len(files) == len(samples)
     assert not any("/" in name or name[0] in ".-~" for name in files)
+
+
+def test_a_table_in_compact_types_keeps_its_names(tmp_path):
+    names = ["007", "NA", "=1+1", "'-x", "007"]
+    write_table(tmp_path / "some.bed", {"start": np.arange(5), "sample": np.array(names), "score": np.zeros(5)})
+    table = read_table(tmp_path / "some.bed", {"sample": "category", "start": np.int32, "absent": float})
+    assert table.to_dict("list") == {"start": [0, 1, 2, 3, 4], "sample": names}

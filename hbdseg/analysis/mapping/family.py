@@ -1,6 +1,7 @@
 """Homozygosity mapping in families: regions that the affected share, and their FLOD and HFLOD scores."""
 
 import logging
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -60,46 +61,63 @@ def map_families(
     scores = _scores(study, parts, len(windows))
     middles = windows.assign(start=(windows["start"] + windows["end"]) // 2)
     rounded = {name: column.round(4) for name, column in scores.items()}
-    table = with_positions(windows, _counts(study, segments, middles) | rounded)
+    counts = _counts(study, segments, middles)
+    table = with_positions(windows, counts | rounded)
 
-    pieces = segments.cut(windows)
-    window, autosomal = pieces["window"].to_numpy(), pieces["autosomal"].to_numpy()
-    counts, score, sharing = (
-        _counts(study, segments, pieces),
-        scores["hflod"][window],
-        segments.count_at(pieces, affected),
-    )
     if max_unaffected is None:
         max_unaffected = 0
         if (study.affected == 0).sum() >= MANY_UNAFFECTED:
             max_unaffected = int(np.quantile(table["unaffected_hbd"][windows["autosomal"]], 0.99, method="higher"))
         if max_unaffected:
             log.info("Allowing %d unaffected samples to be HBD in a region, as happens by chance", max_unaffected)
-    allowed = counts["unaffected_hbd"] <= max_unaffected
     if min_affected is None:
-        min_affected, possible = total, np.flatnonzero(allowed & autosomal & (sharing > 0))
-        if len(possible) and sharing[possible].max() < total:
-            min_affected = int(sharing[possible[score[possible].argmax()]])
+        min_affected = _most_that_fit(_pieces(study, segments, windows), scores["hflod"], max_unaffected) or total
+        if min_affected < total:
             log.warning(
                 "No autosomal region fits all %d affected samples; listing those that fit %d", total, min_affected
             )
-        needed = np.where(autosomal, min_affected, np.clip((affected & study.decoded_x).sum(), 1, min_affected))
-        shared = sharing >= needed
+        on_x = np.clip((affected & study.decoded_x).sum(), 1, min_affected)
+        in_segments, in_all = np.where(windows["autosomal"], min_affected, on_x), 0
     else:
-        shared = (sharing > 0) & (counts["affected_hbd"] >= min_affected)
-    regions = _regions(shared & allowed, stretches(pieces), score, pieces["cm"].to_numpy())
+        in_segments, in_all = np.ones(len(windows), int), min_affected
+    pieces = pd.concat(
+        some[(some["sharing"] >= in_segments[some["window"]]) & (some["affected_hbd"] >= in_all)]
+        for some in _pieces(study, segments, windows)
+    ).reset_index(drop=True)
+    window, allowed = pieces["window"].to_numpy(), pieces["unaffected_hbd"].to_numpy() <= max_unaffected
+    regions = _regions(allowed, stretches(pieces), scores["hflod"][window], pieces["cm"].to_numpy())
     facts = {
         "statistic": "hflod",
         "threshold": None,
         "min_affected": min_affected,
         "max_unaffected": max_unaffected,
-        "cm_excluded_by_unaffected": round(float(pieces["cm"][shared & ~allowed].sum()), 2),
-        "fits_all_affected": bool((counts["affected_hbd"][shared & allowed] == total).any()),
+        "cm_excluded_by_unaffected": round(float(pieces["cm"][~allowed].sum()), 2),
+        "fits_all_affected": bool((pieces["affected_hbd"][allowed] == total).any()),
     }
     peak = regions["peak"].to_numpy()
-    regions = regions.assign(**{name: column[peak] for name, column in counts.items()})
+    regions = regions.assign(**{name: pieces[name].to_numpy()[peak] for name in counts})
     regions = regions.assign(**{name: column[window[peak]] for name, column in rounded.items()})
     return Findings(table, regions, facts, pieces)
+
+
+def _pieces(study: Study, segments: Stretches, windows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The windows cut at every segment's ends, with their `_counts` and the affected that are `sharing` a segment."""
+    for near, some in segments.in_batches(windows):
+        pieces = near.cut(some)
+        yield pieces.assign(**_counts(study, near, pieces), sharing=near.count_at(pieces, study.affected == 1))
+
+
+def _most_that_fit(batches: Iterator[pd.DataFrame], score: np.ndarray, max_unaffected: int) -> int:
+    """All the affected if an autosomal piece fits them; or else those that share the best peak, which may be none."""
+    best, sharing = -np.inf, 0
+    for pieces in batches:
+        possible = pieces[pieces["autosomal"] & (pieces["sharing"] > 0) & (pieces["unaffected_hbd"] <= max_unaffected)]
+        if (possible["sharing"] == possible["affected"]).any():
+            return int(possible["affected"].iloc[0])
+        scores = score[possible["window"]]
+        if len(scores) and scores.max() > best:
+            best, sharing = scores.max(), int(possible["sharing"].iloc[scores.argmax()])
+    return sharing
 
 
 def _counts(study: Study, segments: Stretches, points: pd.DataFrame) -> dict[str, np.ndarray]:

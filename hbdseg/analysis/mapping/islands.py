@@ -15,7 +15,7 @@ from hbdseg.results.tables import significant
 _LOG_ODDS = np.sinh(np.linspace(-3.7, 3.7, 1481))  # dense near 0, and out to 20
 
 
-class _Calls(NamedTuple):
+class _CalledRuns(NamedTuple):
     """The runs of windows in which samples are HBD, in order of sample."""
 
     counts: np.ndarray  # of each sample's runs
@@ -23,17 +23,17 @@ class _Calls(NamedTuple):
     ends: np.ndarray
 
     @classmethod
-    def of(cls, part: GenomePart) -> "_Calls":
+    def of(cls, part: GenomePart) -> "_CalledRuns":
         found = []
         for _, block in part.by_sample(HBD):
             owner, window = (block > HBD).nonzero()
-            first, last = runs(window - np.arange(len(window)), owner) if len(window) else (window, window)
+            first, last = runs(window - np.arange(len(window)), owner)
             found.append((np.bincount(owner[first], minlength=block.shape[0]), window[first], window[last] + 1))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 
-    def of_samples(self, chosen: np.ndarray) -> "_Calls":
+    def of_samples(self, chosen: np.ndarray) -> "_CalledRuns":
         kept = np.repeat(chosen, self.counts)
-        return _Calls(self.counts[chosen], self.starts[kept], self.ends[kept])
+        return _CalledRuns(self.counts[chosen], self.starts[kept], self.ends[kept])
 
     def windows_by_sample(self) -> np.ndarray:
         owner = np.repeat(np.arange(len(self.counts)), self.counts)
@@ -46,7 +46,7 @@ def find_islands(study: Study, parts: list[GenomePart], windows: pd.DataFrame, r
     A population's threshold comes from treating each sample's genome as a ring, and turning it by a random amount.
     """
     population = population_names(study)
-    calls = [_Calls.of(part) for part in parts]
+    calls = [_CalledRuns.of(part) for part in parts]
     stretch = stretches(windows)
     tables, found = [], []
     limits, inflations = {}, {}
@@ -101,7 +101,7 @@ def _z_of_count(shares: np.ndarray) -> np.ndarray:
     return signed_root(z**2, z)
 
 
-def _rotated_maxima(called: _Calls, length: int, rotations: int, rng: np.random.Generator) -> np.ndarray:
+def _rotated_maxima(called: _CalledRuns, length: int, rotations: int, rng: np.random.Generator) -> np.ndarray:
     """The most samples that are HBD in one window, for each rotation. Only the ends of segments are moved."""
     maxima = np.zeros(rotations, int)
     for rotation in range(rotations if len(called.starts) else 0):

@@ -27,8 +27,9 @@ def stretches(windows: pd.DataFrame) -> np.ndarray:
 
 def runs(values: np.ndarray, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and last window of each run of equal values."""
-    first = np.flatnonzero(np.append(True, (values[1:] != values[:-1]) | (stretch[1:] != stretch[:-1])))
-    return first, np.append(first[1:], len(values)) - 1
+    opens = np.ones(len(values), bool)
+    opens[1:] = (values[1:] != values[:-1]) | (stretch[1:] != stretch[:-1])
+    return np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
 
 
 def summit(values: np.ndarray, tolerance: float = 0.0) -> int:

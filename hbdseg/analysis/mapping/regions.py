@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hbdseg import __version__
-from hbdseg.analysis.annotation import annotation_of, band_column, gene_columns
+from hbdseg.analysis.annotation import annotation_of, band_column, gene_columns, genes_in
 from hbdseg.analysis.mapping.association import map_cases
 from hbdseg.analysis.mapping.candidates.places import plan_searches
 from hbdseg.analysis.mapping.family import MANY_UNAFFECTED, flod, map_families
@@ -89,7 +89,7 @@ def map_regions(
     """
     settings = MapOptions(**options)
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
-    fitted = result if isinstance(result, Result) else load_lightly(as_path("result", result))
+    fitted = result if isinstance(result, Result) else load_lightly(as_path("result", result), columns={})
     posteriors, windows = fitted.posteriors, fitted.posteriors.windows
     study = read_study(fitted, sheet, settings)
     method, why = _choose_method(study, settings)
@@ -116,7 +116,7 @@ def map_regions(
         candidates = list_candidates(fitted, study, searches, annotation, settings)
         regions = regions.join(candidates.by_search)
     if annotation.genes:
-        regions = regions.assign(**gene_columns(annotation, regions))
+        regions = regions.assign(**gene_columns(annotation, genes_in(annotation, regions)))
     if annotation.bands:
         regions["bands"] = band_column(annotation, regions)
     counts = {name: int((study.affected == status).sum()) for name, status in (("affected", 1), ("unaffected", 0))}

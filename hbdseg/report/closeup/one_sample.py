@@ -36,7 +36,7 @@ def sample_at(views: SampleViews, row: int, place: Place, annotation: Annotation
     _draw_posterior(frame.panels["posterior"], views, row, place)
     if calls is not None and all_calls is not None:
         autosomal_calls = all_calls[views.autosomal[all_calls["contig"]] | ~views.autosomal.any()]
-        segment_ends = within(place, views.segments_of(row))[["start", "end"]].to_numpy().ravel()
+        segment_ends = within(place, views.segments.of(row))[["start", "end"]].to_numpy().ravel()
         _draw_calls(frame, calls, autosomal_calls, segment_ends)
     elif no_hets:
         frame.notes.append("Its calls are not drawn: as in pseudo-haploid data, none is heterozygous anywhere.")
@@ -79,7 +79,7 @@ def _call_heights(calls: pd.DataFrame | None) -> dict[str, float]:
 
 def _draw_posterior(axes: Axes, views: SampleViews, row: int, place: Place) -> None:
     windows = within(place, views.result.posteriors.windows)
-    level = views.posterior_of(row)[windows.index]
+    level = views.result.posteriors.of_sample(row)[windows.index]
     boxes = np.column_stack([windows["start"] / 1e6, level, windows["end"] / 1e6, np.zeros(len(level))])
     fill_boxes(axes, boxes[level > 0.002], POSTERIOR)
     axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])

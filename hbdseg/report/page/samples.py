@@ -19,7 +19,8 @@ def sample_table(views: SampleViews, summary: PatientSummary) -> PageTable:
     result = views.result
     table = result.samples.assign(percent=summary.patients["percent"])
     if not views.autosomal.all():
-        on_x = views.segments["row"][~views.autosomal[views.segments["contig"]]]
+        segments = views.segments.table
+        on_x = segments["row"][~views.autosomal[segments["contig"]]]
         table["on_x"] = np.where(result.posteriors.sex_contigs_decoded, np.bincount(on_x, minlength=len(table)), np.nan)
     if result.mating_types is not None:
         table["parents"] = result.mating_types["best"].str.replace("_", " ")

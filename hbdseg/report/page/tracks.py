@@ -1,7 +1,7 @@
 """What the page draws of each sample, packed one sample at a time and as fully as there is room for."""
 
-import math
-from itertools import pairwise
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from hbdseg.analysis.patients import PatientSummary
 from hbdseg.report.page.columns import STRETCH_COLUMNS, Column
-from hbdseg.report.page.packing import as_json, cells, compress, known_columns
+from hbdseg.report.page.packing import as_json, cells, compress
 from hbdseg.report.sample import SampleViews
 
 _CHECKED_EVERY = 100  # samples
@@ -52,36 +52,43 @@ class PackedTracks(NamedTuple):
 
 
 class _Stretches:
-    """Segments or runs in order of their sample's `row`, from which each sample's columns are cut."""
+    """The rows `order` of a table of segments or runs, from which each sample's columns are cut.
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        self.columns = known_columns(STRETCH_COLUMNS, table)
+    They are in order of their sample's `row`. The columns of `beside` are already in that order.
+    """
+
+    def __init__(self, table: pd.DataFrame, order: np.ndarray, beside: pd.DataFrame | None = None) -> None:
+        beside = pd.DataFrame() if beside is None else beside
+        known = {name for name in table if table[name].notna().to_numpy()[order].any()}
+        known |= {name for name in beside if beside[name].notna().any()}
+        self.columns = [column for column in STRETCH_COLUMNS if column.key in {*known, "place", "mb"}]
         shown = [column.key for column in self.columns if column.key not in ("place", "mb")]
         names = [*_PLACE, *shown, *table.columns.intersection(["colour"])]
-        rounded = table.round(_DECIMALS)
-        self._rows = table["row"].to_numpy()
-        self._values = {name: rounded[name].to_numpy() for name in names}
+        self._values = {name: (beside if name in beside else table)[name].to_numpy() for name in names}
+        self._order, self._in_order = order, set(beside)
+        self._firsts = np.append(0, np.bincount(table["row"].to_numpy()[order].astype(int)).cumsum())
 
     def of(self, row: int, detail: Detail) -> dict[str, list[Any]]:
-        own = slice(*np.searchsorted(self._rows, [row, row + 1]))
-        return {
-            name: [None if value != value else value for value in column[own].tolist()]
-            for name, column in self._values.items()
-            if detail.statistics or name not in _STATISTICS
-        }
+        own = slice(*self._firsts.take([row, row + 1], mode="clip"))
+        positions, columns = self._order[own], {}
+        for name, column in self._values.items():
+            if detail.statistics or name not in _STATISTICS:
+                values = column[own if name in self._in_order else positions]
+                values = values.round(_DECIMALS[name]) if name in _DECIMALS else values
+                columns[name] = [None if value != value else value for value in values.tolist()]
+        return columns
 
 
 class SampleTracks:
     def __init__(self, views: SampleViews, summary: PatientSummary) -> None:
         self._views = views
-        keys = ["sample", "chrom", "start"]
-        runs = views.runs.merge(summary.runs[[*keys, *_OF_LONG_RUNS]], how="left", on=keys, indicator="long")
-        is_long = runs["long"] == "both"
+        segments, runs, long_runs = views.segments, views.runs, summary.runs.index.to_numpy()
+        short_runs = runs.by_sample.order[~np.isin(runs.by_sample.order, long_runs)]
         self._tables = {
-            "segments": _Stretches(views.segments),
-            "longRuns": _Stretches(runs[is_long]),
-            "shortRuns": _Stretches(runs[~is_long]),
-            "unreported": _Stretches(views.unreported[["row", *_PLACE]]),
+            "segments": _Stretches(segments.table, segments.by_sample.order),
+            "longRuns": _Stretches(runs.table, long_runs, summary.runs[_OF_LONG_RUNS]),
+            "shortRuns": _Stretches(runs.table, short_runs),
+            "unreported": _Stretches(views.unreported[["row", *_PLACE]], np.arange(len(views.unreported))),
         }
 
     def columns(self) -> list[Column]:
@@ -92,29 +99,34 @@ class SampleTracks:
     def pack(self, priority: np.ndarray, budget: int) -> PackedTracks:
         """Pack the samples within `budget` bytes. What does not fit is taken from the last in `priority`."""
         calls = self._pack_kept_calls()
-        shown_calls = _within(calls, priority, budget // 2)
+        shown_calls = _within(calls.__getitem__, priority, budget // 2)
         room = budget - sum(map(len, shown_calls))
-        limits = {_FINEST: min(room, _SMALL_BYTES), _FINE: room, _COARSE: room, _COARSEST: math.inf}
-        for detail in limits:
-            if samples := self._pack_samples(detail, limits[detail]):
+        limits = {_FINEST: min(room, _SMALL_BYTES), _FINE: room, _COARSE: room}
+        for detail, limit in limits.items():
+            if samples := self._pack_samples(detail, limit):
                 break
-        calls_left_out = shown_calls.count("") - calls.count("")
-        return PackedTracks(_within(samples, priority, room), shown_calls, detail, calls_left_out)
+        else:
+            detail = _COARSEST
+            samples = _within(partial(self._pack_sample, detail=detail), priority, room)
+        return PackedTracks(samples, shown_calls, detail, shown_calls.count("") - calls.count(""))
 
     def _pack_samples(self, detail: Detail, limit: float) -> list[str]:
         """A text for every sample; or none, as soon as it looks as if they would take over `limit` bytes."""
         count = len(self._views.result.samples)
         texts: list[str] = []
-        for rows, block in self._views.result.posteriors.blocks():
-            for row, (first, end) in enumerate(pairwise(block.indptr), rows.start):
-                levels = np.zeros(block.shape[1], np.uint8)
-                levels[block.indices[first:end]] = np.rint(block.data[first:end] * detail.levels)
-                tables = {name: table.of(row, detail) for name, table in self._tables.items()}
-                texts.append(compress(as_json(tables) + b"\n" + levels.tobytes()))
-                is_time_to_check = len(texts) % _CHECKED_EVERY == 0 or len(texts) == count
-                if is_time_to_check and sum(map(len, texts)) / len(texts) * count > limit:
-                    return []
+        size = 0
+        for row in range(count):
+            texts.append(self._pack_sample(row, detail))
+            size += len(texts[-1])
+            is_time_to_check = len(texts) % _CHECKED_EVERY == 0 or len(texts) == count
+            if is_time_to_check and size / len(texts) * count > limit:
+                return []
         return texts
+
+    def _pack_sample(self, row: int, detail: Detail) -> str:
+        tables = {name: table.of(row, detail) for name, table in self._tables.items()}
+        levels = np.rint(self._views.result.posteriors.of_sample(row) * detail.levels).astype(np.uint8)
+        return compress(as_json(tables) + b"\n" + levels.tobytes())
 
     def _pack_kept_calls(self) -> list[str]:
         """A text for each sample whose calls say anything. Those of a pseudo-haploid one would all look homozygous."""
@@ -125,13 +137,13 @@ class SampleTracks:
         return texts
 
 
-def _within(texts: list[str], priority: np.ndarray, budget: int) -> list[str]:
-    """The texts, with empty ones in place of those that come in `priority` after the budget is spent."""
-    kept = [""] * len(texts)
+def _within(text_of: Callable[[int], str], priority: np.ndarray, budget: int) -> list[str]:
+    """Each row's text, or an empty one for those that come in `priority` after the budget is spent."""
+    kept = [""] * len(priority)
     for row in priority:
         if budget > 0:
-            kept[row] = texts[row]
-            budget -= len(texts[row])
+            kept[row] = text_of(row)
+            budget -= len(kept[row])
     return kept
 
 

@@ -60,8 +60,8 @@ def _elsewhere(
     result: Result, study: Study, regions: pd.DataFrame, fit_on_x: int | None
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """What lies in no region but in a run or segment of enough affected samples, and who those are."""
-    affected, homozygous = study.affected == 1, Stretches.of(result, study, with_runs=True)
-    homozygous = Stretches(homozygous.contigs, *(column[affected[homozygous.sample]] for column in homozygous[1:]))
+    affected = study.affected == 1
+    homozygous = Stretches.with_runs(result, study, affected)
     starts, ends = (np.sort(places(homozygous.contigs, regions["chrom"], regions[side])) for side in ("start", "end"))
     pieces = homozygous.cut(_with_all_of_x(result), also_at=np.append(starts, ends))
     place = places(homozygous.contigs, pieces["chrom"], pieces["start"])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hbdseg.analysis.annotation import gene_columns
+from hbdseg.analysis.annotation import gene_columns, genes_in
 from hbdseg.analysis.mapping.candidates.as_vcf import candidates_as_vcf
 from hbdseg.analysis.mapping.candidates.block_calls import CallRules
 from hbdseg.analysis.mapping.candidates.effects import Effect
@@ -143,7 +143,9 @@ def _genotypes(fitting: Fitting) -> np.ndarray:
 def _with_genes(table: pd.DataFrame, annotation: Annotation) -> pd.DataFrame:
     """The table's own columns, in order. `genes` go by position, and stand in for a `gene` that no record names."""
     start = table["position"] - 1
-    placed = gene_columns(annotation, table.assign(start=start, end=start + table["ref"].map(len)))
+    placed = gene_columns(
+        annotation, genes_in(annotation, table.assign(start=start, end=start + table["ref"].map(len)))
+    )
     table["genes"] = np.array(placed["genes"], object)
     table["gene"] = table["gene"].where(table["gene"].notna(), table["genes"])
     names = ["region", "chrom", "position", "ref", "alt", "filter", *_COUNTS, *["genes"] * bool(annotation.genes)]
