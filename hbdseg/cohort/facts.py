@@ -9,7 +9,7 @@ from hbdseg.calls.contamination import allow_for_contamination
 from hbdseg.calls.counting import count_genotypes, fill_hom_ref, sum_over_calls
 from hbdseg.calls.packed import HET, HOM_ALT, LANES, Calls, blank
 from hbdseg.calls.sites import Sites
-from hbdseg.cohort.frequencies.choice import Frequencies
+from hbdseg.cohort.frequencies.rows import Frequencies
 from hbdseg.cohort.levels.bins import Bins
 from hbdseg.cohort.levels.linkage import Twins
 from hbdseg.cohort.levels.verdict import Peers

@@ -1,5 +1,7 @@
 """Settling a cohort's facts, from its allele counts and from the calls of a fixed subset of its samples."""
 
+from pathlib import Path
+
 import numpy as np
 
 from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, NO_CALL
@@ -8,7 +10,6 @@ from hbdseg.cohort import subset
 from hbdseg.cohort.account import Account
 from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, Cohort
 from hbdseg.cohort.frequencies.choice import choose_frequencies, count_cohort
-from hbdseg.cohort.frequencies.classes import FIXED
 from hbdseg.cohort.frequencies.given import GivenFrequencies, given_frequencies
 from hbdseg.cohort.levels.bins import Bins
 from hbdseg.cohort.levels.examination import Examination
@@ -37,6 +38,7 @@ def survey_cohort(
     panel: Panel | None,
     state_frequencies: bool,
     settings: Settings,
+    folder: Path,
     account: Account,
 ) -> Cohort:
     """`place` gives each marker's distance along the genome, in windows."""
@@ -59,8 +61,11 @@ def survey_cohort(
 
     lender = panel if panel and lends_frequencies(panel, probes, at_probes, len(sites.samples)) else None
     given = given_frequencies(sites, contigs, counts, lender, settings, account)
-    frequencies = choose_frequencies(sites, counts, given, listing, populations, bins, state_frequencies, account)
-    varying = (frequencies.classes[:, probes, 0] != FIXED).any(axis=0)
+    stem = folder / f"frequencies-{first_sample}"
+    frequencies, fixed = choose_frequencies(
+        sites, counts, given, listing, populations, bins, state_frequencies, stem, account
+    )
+    varying = ~fixed[probes]
     cohort = Cohort(
         sites=sites,
         first_sample=first_sample,

@@ -104,6 +104,7 @@ def fit_stage(plan_folder: Path, folder: Path, threads: int | None, part: tuple[
     for cohort in plan.cohorts:
         for one in cohort.sites.scans:
             one.folder = plan_folder / one.folder
+        cohort.frequencies.stem = plan_folder / cohort.frequencies.stem.name
         if cohort.panel:
             cohort.panel.haplotypes.file = plan_folder / cohort.panel.haplotypes.file.name
     batches, (index, parts) = plan.batches(), part

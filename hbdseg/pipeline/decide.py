@@ -62,7 +62,9 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings, fo
         populations = side.sheet.population and side.sheet.population[first_sample:][: len(sites.samples)]
         genome = layout.markers.place, contigs, len(autosomes)
         cohorts.append(
-            survey_cohort(sites, first_sample, *genome, populations, panel, not model.windowed, settings, account)
+            survey_cohort(
+                sites, first_sample, *genome, populations, panel, not model.windowed, settings, folder, account
+            )
         )
         first_sample += len(sites.samples)
     if sex_contigs and None in side.sheet.sex:

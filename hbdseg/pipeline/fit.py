@@ -80,7 +80,8 @@ def _groups(batches: Sequence[BatchJob], threads: int) -> list[list[BatchJob]]:
         jobs = list(of_cohort)
         cohort, layout, _ = jobs[0]
         planes = cohort.sites.has_likelihoods + cohort.sites.has_depths + 4 * (cohort.panel is not None)
-        batch_bytes = len(cohort.sites.position) * (4 + LANES * planes) + len(layout.steps) * 8 * LANES
+        site_bytes = 4 + LANES * planes + 3 * cohort.frequencies.most_rows_mapped
+        batch_bytes = len(cohort.sites.position) * site_bytes + len(layout.steps) * 8 * LANES
         most = min(max(_GROUP_BYTES // batch_bytes, 1), _MOST_IN_GROUP)
         count = min(threads * math.ceil(len(jobs) / most / threads), len(jobs))
         groups += [jobs[len(jobs) * number // count : len(jobs) * (number + 1) // count] for number in range(count)]

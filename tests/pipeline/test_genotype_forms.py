@@ -6,6 +6,7 @@ import pytest
 from planted import CALLS, Genome, assert_same, assert_segments, choice
 
 import hbdseg
+from hbdseg.cli import main
 
 SEGMENT = ("s0", "a", 10, 22)
 
@@ -292,6 +293,14 @@ def test_frequencies_by_population(vcf, tmp_path):
     assert abs(result.samples.f_is.median()) < 0.02 < 0.1 < pooled.samples.f_is.median()
     assert_segments(result, SEGMENT)
     assert_segments(pooled, SEGMENT)
+
+    # As separate jobs, which find the populations' frequencies in the plan's folder.
+    scan, plan, part, out = (str(tmp_path / name) for name in ("scan", "plan", "part", "out"))
+    assert main(["stage", "scan", str(vcf), "-o", scan]) == 0
+    assert main(["stage", "decide", scan, f"--sample-sheet={sheet}", "-o", plan]) == 0
+    assert main(["stage", "fit", plan, "-o", part]) == 0
+    assert main(["stage", "merge", plan, part, "-o", out]) == 0
+    assert hbdseg.load(out).samples.equals(result.samples)
 
 
 def test_a_subset_keeps_the_cohorts_frequencies(cohort, vcf):

@@ -1,6 +1,9 @@
 """Putting together what is known of each marker: a frequency from outside, the cohort's counts, or nothing."""
 
-from typing import NamedTuple
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -10,23 +13,15 @@ from hbdseg.calls.sites import Sites
 from hbdseg.cohort.account import Account
 from hbdseg.cohort.frequencies.classes import FIXED, classify
 from hbdseg.cohort.frequencies.given import GivenFrequencies
+from hbdseg.cohort.frequencies.rows import Frequencies, Row
 from hbdseg.cohort.levels.bins import Bins
 from hbdseg.cohort.levels.split import TELLING_GAIN, split_levels
 from hbdseg.cohort.measures import Listing
 from hbdseg.compiled import kernel
 from hbdseg.genome.contigs import some
 
-_LEAST_POPULATION = 10  # a smaller one's counts would add little to the cohort's, and each costs memory for every site
+_LEAST_POPULATION = 10  # a smaller one's counts would add little to the cohort's
 _FIXED_RATIO = 0.35  # of the cohort's diversity elsewhere, as where five samples of six share a haplotype
-
-
-class Frequencies(NamedTuple):
-    """The arrays have a row for each population, and then an entry for each marker."""
-
-    population: np.ndarray  # int64, each sample's row
-    classes: np.ndarray  # uint8 (populations, sites, 3): see `classify`
-    expected_hets: np.ndarray  # float32, by Hardy and Weinberg; NaN without a frequency
-    stated: np.ndarray  # float32, for a model that takes frequencies at their word; NaN without one, or else empty
 
 
 def count_cohort(sites: Sites) -> np.ndarray:
@@ -42,35 +37,44 @@ def choose_frequencies(
     labels: list[str | None] | None,
     bins: Bins,
     state: bool,
+    stem: Path,
     account: Account,
-) -> Frequencies:
-    """`pooled` holds the cohort's counts, and `labels` the samples' populations. `state` asks for `stated`."""
+) -> tuple[Frequencies, np.ndarray]:
+    """Also returns which markers are FIXED in every population.
+
+    `pooled` holds the cohort's counts, and `labels` the samples' populations. `state` asks for `stated`.
+    """
     samples, markers = len(sites.samples), len(sites.position)
-    population, counts = _populations(sites, pooled, None if given else labels, listing, account)
-    outside = given.frequency if given else np.zeros(0, np.float32)
+    population, counted_apart = _populations(samples, None if given else labels, account)
+    frequencies, outside = Frequencies(population, stem), given.frequency if given else np.zeros(0, np.float32)
     # Beside frequencies from outside, a few samples' counts would only blur the classes.
     counted = samples >= (SAMPLES_FOR_FREQUENCIES if given else 2)
-    classes = np.empty((len(counts), markers, 3), np.uint8)
-    expected_hets = np.full((len(counts), markers), np.nan, np.float32)
-    stated = np.full((len(counts), markers * state), np.nan, np.float32)
-    for row, own in enumerate(counts):
+    fixed_in_any, fixed_in_all = np.zeros(markers, bool), np.ones(markers, bool)
+    counts = _count_populations(sites, population, counted_apart, listing, stem)
+    for own in chain(counts, [pooled] if counted_apart in population else []):
+        classes = np.empty((markers, 3), np.uint8)
+        expected_hets, stated = (np.full(size, np.nan, np.float32) for size in (markers, markers * state))
         of_population = pooled[:, :0].copy() if own is pooled else own
-        classify(outside, counted, pooled, of_population, listing is not Listing.ANY_SITE, classes[row])
+        classify(outside, counted, pooled, of_population, listing is not Listing.ANY_SITE, classes)
         if counted:
-            _measure_diversity(own, expected_hets[row])
+            _measure_diversity(own, expected_hets)
         if counted and not given:
-            classes[row, : bins.bounds[-1]][_fixed_stretches(expected_hets[row], own[1] > 0, bins)] = FIXED
+            classes[: bins.bounds[-1]][_fixed_stretches(expected_hets, own[1] > 0, bins)] = FIXED
         if state and samples >= SAMPLES_FOR_FREQUENCIES:
-            stated[row] = (own[0] + 0.5) / (own[1] + 1)
-    if given:
-        known = ~np.isnan(outside)
-        expected_hets[0, known] = _hardy_weinberg(outside[known], 0 if listing is Listing.ANY_SITE else samples)
-        if state:
-            stated[0, known] = outside[known]
-    if fixed := np.count_nonzero((classes[..., 0] == FIXED).any(axis=0)):
+            stated[:] = (own[0] + 0.5) / (own[1] + 1)
+        if given:
+            known = ~np.isnan(outside)
+            expected_hets[known] = _hardy_weinberg(outside[known], 0 if listing is Listing.ANY_SITE else samples)
+            if state:
+                stated[known] = outside[known]
+        frequencies.append(Row(classes, expected_hets, stated))
+        is_fixed = classes[:, 0] == FIXED
+        fixed_in_any |= is_fixed
+        fixed_in_all &= is_fixed
+    if fixed := np.count_nonzero(fixed_in_any):
         why = "the samples nearly all have one haplotype there, so their counts say nothing"
         account.choose(f"frequencies at {fixed:,} markers", "none", why)
-    return Frequencies(population, classes, expected_hets, stated)
+    return frequencies, fixed_in_all
 
 
 @kernel
@@ -98,31 +102,38 @@ def _fixed_stretches(diversity: np.ndarray, called: np.ndarray, bins: Bins) -> n
     return np.repeat(split.is_low & telling, np.diff(bins.bounds))
 
 
-def _populations(
-    sites: Sites, pooled: np.ndarray, labels: list[str | None] | None, listing: Listing, account: Account
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Each sample's row, and each row's counts. A sample of a small population, or of none, gets the cohort's."""
-    population = np.zeros(len(sites.samples), np.int64)
+def _populations(samples: int, labels: list[str | None] | None, account: Account) -> tuple[np.ndarray, int]:
+    """Each sample's row, and how many rows are populations. One more, the cohort's, serves any other samples."""
     if labels is None or len(set(labels)) < 2:
-        return population, [pooled]
+        return np.zeros(samples, np.int64), 0
     label = np.array([name or "" for name in labels])
     names, sizes = np.unique(label[label != ""], return_counts=True)
     large, small = names[sizes >= _LEAST_POPULATION], names[sizes < _LEAST_POPULATION]
-    members = [label == name for name in large]
-    slabs = (calls for scan in sites.scans for calls in scan.read_slabs()) if members else ()
-    by_slab = [[count_alleles(calls, mask) for mask in members] for calls in slabs]
-    counts = []
-    for row, mask in enumerate(members):
-        alts, alleles = np.concatenate([slab[row] for slab in by_slab]).T
-        counts.append(np.stack([sites.summed_over_lines(alts), sites.pick(alleles)]))
-        if listing is Listing.MERGED_VARIANTS:
-            counts[row][1] = 2 * mask.sum()
-        population[mask] = row
-    if (others := ~np.isin(label, large)).any():
-        population[others] = len(counts)
-        counts.append(pooled)
     why = f"the sample sheet has {len(names):,}"
     if len(small):
         why += f"; the whole cohort's for {some(small)}, with under {_LEAST_POPULATION} samples"
     account.choose("frequencies", "by population", why)
-    return population, counts
+    return np.where(np.isin(label, large), np.searchsorted(large, label), len(large)), len(large)
+
+
+def _count_populations(
+    sites: Sites, population: np.ndarray, rows: int, listing: Listing, stem: Path
+) -> Iterator[np.ndarray]:
+    """What `count_cohort` gives, for each of the first `rows` populations. The store is read once for them all."""
+    if not rows:
+        return
+    stored = sum(scan.sites for scan in sites.scans)
+    site_bytes, done = 2 * np.dtype(np.float32).itemsize, 0
+    with tempfile.TemporaryFile(dir=stem.parent) as file:
+        for calls in (calls for scan in sites.scans for calls in scan.read_slabs()):
+            for row in range(rows):
+                file.seek((row * stored + done) * site_bytes)
+                file.write(count_alleles(calls, population == row).tobytes())
+            done += calls.genotypes.shape[1]
+        file.seek(0)
+        for row in range(rows):
+            alts, alleles = np.fromfile(file, np.float32, 2 * stored).reshape(stored, 2).T
+            counts = np.stack([sites.summed_over_lines(alts), sites.pick(alleles)])
+            if listing is Listing.MERGED_VARIANTS:
+                counts[1] = 2 * np.count_nonzero(population == row)
+            yield counts
