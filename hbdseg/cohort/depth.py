@@ -1,6 +1,7 @@
 """Whether a sample has only half of its reads in a stretch. Capture varies, so the other samples are the measure."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,11 +26,18 @@ class DepthTrack:
     expected: np.ndarray
 
     def ratio(self, first: int, last: int) -> float:
-        """Its depth from one marker to another, over that expected; NaN if too few depths are known."""
+        """Its depth from one marker to another, over what the rest of its genome suggests; NaN if too few are known."""
         inside = self._inside(first, last)
-        if inside.stop - inside.start < _FEWEST_PROBES:
+        if not _FEWEST_PROBES <= inside.stop - inside.start <= len(self.sites) - _FEWEST_PROBES:
             return np.nan
-        return float(self.seen[inside].sum() / self.expected[inside].sum()) ** 2
+        seen, expected = self.seen[inside].sum(), self.expected[inside].sum()
+        elsewhere = (self._total - seen) / (self._total - expected)
+        return float(seen / expected / elsewhere) ** 2
+
+    @cached_property
+    def _total(self) -> float:
+        """Of `seen`, and so of `expected` too."""
+        return float(self.seen.sum())
 
     def spread(self, first: int, last: int) -> float:
         """The standard deviation of the log of `ratio`, among stretches of this size in the rest of the genome."""
@@ -39,7 +47,7 @@ class DepthTrack:
         if size < _FEWEST_PROBES:
             return np.inf
         roots = (seen[size:] - seen[:-size]) / (expected[size:] - expected[:-size])
-        return 2 * _MAD_TO_SD * float(np.median(np.abs(roots - 1)))
+        return 2 * _MAD_TO_SD * float(np.median(np.abs(roots / np.median(roots) - 1)))
 
     def shallowest(self, first: int, last: int) -> tuple[int, int]:
         """The first and last marker of the part between these two that is most like one copy. It may be empty."""

@@ -96,3 +96,10 @@ def test_relatives_in_files_of_their_own_show_what_is_capture(tmp_path):
         files.append(genome.write(tmp_path / f"{one}.vcf", FORMAT="GT:DP", **own))
     segments = hbdseg.fit(files).segments
     assert dict(zip(segments["chrom"], segments["flags"], strict=True)) == {"a": ".", "c": "deletion?"}
+
+
+def test_a_deletion_does_not_lower_its_own_measure():
+    mean = np.full((4000, 2), 60.0)
+    mean[:1200, 0] /= 2
+    track = DepthPanel(np.arange(len(mean)), codes(np.random.default_rng(0).poisson(mean)), False).track(0)
+    assert track.ratio(0, 1199) == pytest.approx(0.5, abs=0.02) and has_one_copy([track], 0, 1199)
