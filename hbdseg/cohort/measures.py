@@ -49,8 +49,8 @@ def probe_sites(sites: int) -> np.ndarray:
 
 def measure(genotypes: np.ndarray, alt_alleles: np.ndarray, samples: int) -> Measures:
     """From the subset's genotypes at the probes, as (probes, members), and the whole cohort's ALT alleles there."""
-    shares = np.bincount(genotypes.ravel(), minlength=3)[:3] / genotypes.size
-    own_alt_alleles = np.where(genotypes == NO_CALL, 0, genotypes).mean(axis=0)
+    shares = np.array([np.count_nonzero(genotypes == kind) for kind in (HOM_REF, HET, HOM_ALT)]) / genotypes.size
+    own_alt_alleles = (genotypes * (genotypes != NO_CALL)).sum(axis=0, dtype=np.int32) / len(genotypes)
     return Measures(samples, shares, float(np.mean(alt_alleles == 0)), float(own_alt_alleles.max()))
 
 

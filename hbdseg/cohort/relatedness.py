@@ -31,7 +31,8 @@ def measure_relatedness(genotypes: np.ndarray) -> Relatedness:
     ref, het, alt = ((genotypes == kind).astype(np.float32) for kind in (HOM_REF, HET, HOM_ALT))
     called = ref + het + alt
     # Counts for each pair of samples. They are whole numbers, so no order of adding them rounds differently.
-    both_called, opposite, hets = called.T @ called, ref.T @ alt + alt.T @ ref, het.T @ called
+    both_called, ref_with_alt, hets = called.T @ called, ref.T @ alt, het.T @ called
+    opposite = ref_with_alt + ref_with_alt.T
     unlike = opposite + (hets + hets.T - het.T @ het) / 2
     pairs = (both_called > 0) & ~np.eye(len(both_called), dtype=bool)
 

@@ -23,6 +23,7 @@ from hbdseg.cohort.relatedness import Relatedness, measure_relatedness
 from hbdseg.genome.contigs import canonical
 from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
 from hbdseg.settings import Settings
+from hbdseg.threads import available_cpus, ordered_map
 
 PARALOG_REASON = "heterozygous inside HBD, as collapsed paralogs are"
 _NOTICEABLE_SHARE = 0.002  # of the markers; fewer paralogs do not change what the samples seem to be
@@ -90,13 +91,14 @@ def survey_cohort(
         diversity = float(np.nansum(expected) / max(np.isfinite(expected).sum(), 1))
         cohort.relatedness = Relatedness(diversity, diversity, diversity)
     if len(members) >= LEAST_PEERS:
-        batches = _examine_subset(cohort)
+        threads = settings.threads or available_cpus()
+        batches = _examine_subset(cohort, threads)
         cohort.paralogs = _find_paralogs(cohort, batches)
         if len(cohort.paralogs):
             account.skipped[PARALOG_REASON] += len(cohort.paralogs)
         if (aside := np.isin(probes, cohort.paralogs)).mean() > _NOTICEABLE_SHARE:
             cohort.relatedness = measure_relatedness(at_probes[varying & ~aside])
-            _examine_subset(cohort)
+            _examine_subset(cohort, threads)
     _record_choices(cohort, given, account)
     return cohort
 
@@ -107,9 +109,10 @@ def _filled(genotypes: np.ndarray, measures: Measures) -> np.ndarray:
     return np.where(genotypes == NO_CALL, HOM_REF, genotypes)[:, covers_the_sites(alt_alleles, measures)]
 
 
-def _examine_subset(cohort: Cohort) -> list[Examination]:
+def _examine_subset(cohort: Cohort, threads: int) -> list[Examination]:
     """Also sets the cohort's `peers`."""
-    batches = [Examination(cohort, cohort.read(batch)) for batch in subset.batches(cohort.sites)]
+    numbers = subset.batches(cohort.sites)
+    batches = list(ordered_map(lambda number: Examination(cohort, cohort.read(number)), numbers, threads))
     cohort.peers = summarise_peers([signs for batch in batches for signs in batch.signs])
     return batches
 
