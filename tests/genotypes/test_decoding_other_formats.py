@@ -5,6 +5,7 @@ import io
 import os
 import zipfile
 
+import numpy as np
 import pytest
 from format_writers import write_beagle, write_eigenstrat
 from planted import Genome
@@ -13,7 +14,9 @@ from vcf_writer import records
 from hbdseg.errors import DataError
 from hbdseg.genome.builds import identify_build
 from hbdseg.genotypes import lines
+from hbdseg.genotypes.decoding.number_rows import take_numbers
 from hbdseg.genotypes.formats import assembly
+from hbdseg.genotypes.lines import TextChunk
 from hbdseg.genotypes.opening import open_genotypes
 
 PED = "f a 0 0 1 2 G A C C 0 0 T T\nf b 0 0 2 1 A A C C 0 0 C T\nf c 0 0 0 -9 A A 0 0 0 0 G C\n"
@@ -154,6 +157,15 @@ def test_beagle_likelihoods_become_phred(save, pack):
     ]
 
 
+def test_rows_of_numbers_read_as_python_reads_them():
+    values = np.random.default_rng(1).uniform(0, 10, (50, 3))
+    rows = [[form % value for value in row] for row in values for form in ("%f", "%.5f", "%.7f", "%g", "%.2e", "-%f")]
+    text = "".join(f" site {number}\t{row[0]}  {row[1]}\t{row[2]} \r\n" for number, row in enumerate(rows))
+    heads, found = take_numbers(TextChunk.of(text.encode()), labels=2, columns=3)
+    assert found.whole.all() and found.numbers.tolist() == np.array(rows, float).astype(np.float32).tolist()
+    assert heads.text[: heads.stop].decode().split()[1::2] == [str(number) for number in range(len(rows))]
+
+
 def test_beagle_in_parts_holds_every_record_once(tmp_path):
     genome = Genome.draw(3, mb=2)
     source = open_genotypes(write_beagle(genome, tmp_path, "set.beagle"))
@@ -239,6 +251,10 @@ def test_single_files_can_be_piped(content, count):
         ("beagle", BEAGLE.replace("\tb\n", "\n"), "line 1: expected each sample's name three times"),
         ("beagle", "marker allele1 allele2\n", "no samples"),
         ("beagle", BEAGLE.replace("0.2", "x"), "line 3: expected"),
+        ("beagle", BEAGLE.replace("0.2", "."), "line 3: expected"),
+        ("beagle", BEAGLE.replace("0.2", "0.2.1"), "line 3: expected"),
+        ("beagle", BEAGLE.replace("0.2", "0.2 0.2"), "line 3: expected"),
+        ("beagle", BEAGLE.replace("\nchr1", "\n\n# a note\nchr1_4 G\nchr1"), "line 5: expected"),
         ("beagle", BEAGLE.replace("0.2", "-0.2"), "line 3: a likelihood is not from 0 to 1"),
         ("beagle", BEAGLE.replace("chr1_5", "rs5"), "line 3: the marker is not named CONTIG_POSITION"),
         ("beagle", BEAGLE.replace("\tG\t", "\t2.0\t"), "line 3: an allele is neither"),

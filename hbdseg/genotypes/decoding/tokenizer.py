@@ -26,6 +26,7 @@ from hbdseg.genotypes.decoding.simd import WIDTH, between, borrowed, get, lowest
 from hbdseg.genotypes.decoding.tokens import (
     COMMA,
     DOT,
+    HASH,
     NEWLINE,
     RETURN,
     TAB,
@@ -35,8 +36,6 @@ from hbdseg.genotypes.decoding.tokens import (
     name_number,
     same_bytes,
 )
-
-HASH = ord("#")
 
 # The entries of a layout: which column holds what (-1 for none), how many come before the samples,
 # a second way to spell an absent ALT, and whether the rules are VCF's rather than PLINK's.

@@ -9,7 +9,7 @@ import numpy as np
 from hbdseg.compiled import helper
 from hbdseg.genotypes.decoding.simd import WIDTH, between, get, lowest_bit, put, word
 
-TAB, PLUS, COMMA, MINUS, DOT, ZERO, SEMICOLON, EQUALS = b"\t+,-.0;="
+TAB, PLUS, COMMA, MINUS, DOT, ZERO, SEMICOLON, EQUALS, HASH = b"\t+,-.0;=#"
 NEWLINE, RETURN = b"\n\r"
 NAN, INF, INFINITY = (int.from_bytes(name, "little") for name in (b"nan", b"inf", b"infinity"))
 LOWER_CASE = 0x2020202020202020

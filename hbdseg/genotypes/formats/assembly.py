@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hbdseg.genotypes.block import Block, Output, Reading
-from hbdseg.threads import ordered_map
+from hbdseg.threads import Item, ordered_map
 
 UNKNOWN_ALLELE = "N"
 BLOCK_CALLS = 1 << 21
@@ -14,12 +14,17 @@ BLOCK_CALLS = 1 << 21
 FEWEST_SITES, MOST_SITES = 1 << 10, 1 << 16
 
 
+def map_distinct(function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+    """Like `map`, for a long column with few distinct items. The function is called once for each of those."""
+    return list(map({item: function(item) for item in set(items)}.__getitem__, items))
+
+
 def make_block(
     contigs: Sequence[str], position: np.ndarray, alleles: Sequence[str], genotypes: np.ndarray, **columns: Any
 ) -> Block:
     """Records that pass all filters, from each one's contig and "REF,ALT". They are diploid unless `columns` differ."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(contigs))}
-    encoded = list(map(str.encode, alleles))
+    encoded = map_distinct(str.encode, alleles)
     columns.setdefault("ploidy", np.full(len(position), 2, np.uint8))
     return Block(
         contigs=list(numbers),

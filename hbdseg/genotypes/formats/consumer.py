@@ -12,7 +12,7 @@ import numpy as np
 from hbdseg.errors import DataError
 from hbdseg.genome.builds import LENGTHS, named_builds
 from hbdseg.genotypes.block import MISSING, NO_ALLELE, Block, Output, Reading
-from hbdseg.genotypes.formats.assembly import make_block
+from hbdseg.genotypes.formats.assembly import make_block, map_distinct
 from hbdseg.genotypes.formats.text_tables import LineBatch, TextTable, as_text, holds_data
 from hbdseg.genotypes.input_file import Format, InputFile
 from hbdseg.genotypes.lines import CHUNK
@@ -80,7 +80,9 @@ class ConsumerSource:
         for batch in self._table.batches(Reading(progress=reading.progress)) if self._table else self._unzip():
             # Headings come again where FamilyTreeDNA's file of X is appended.
             text = "\n".join(batch.lines).translate(_SEPARATORS)
-            lines = ["" if _HEADINGS.match(line) else line for line in text.split("\n")]
+            lines = text.split("\n")
+            if "chromosome" in text.lower():
+                lines = ["" if _HEADINGS.match(line) else line for line in lines]
             if any(map(holds_data, lines)):
                 yield function(self._decode(batch._replace(lines=lines)))
 
@@ -100,9 +102,9 @@ class ConsumerSource:
         else:
             table = batch.parse(columns, "an ID, a chromosome, a position and a genotype")
             calls = table["call"]
-        numbers = np.array([_CALL_NUMBERS.get(call.upper(), -1) for call in calls])
+        numbers = np.array(map_distinct(lambda call: _CALL_NUMBERS.get(call.upper(), -1), calls.tolist()))
         batch.refuse(numbers < 0, "the genotype is not one or two of A, C, G and T, or of D and I, nor -- or 0")
-        contigs = [_CONTIG_CODES.get(name, name) for name in map(str, table["contig"])]
+        contigs = map_distinct(lambda name: _CONTIG_CODES.get(name, name), table["contig"].tolist())
         if batch.unterminated and len(calls[-1]) == 1 and contigs[-1].isdigit():
             raise batch.error(-1, "the file ends inside a genotype; copy or download it again")
         genotypes = _GENOTYPES[numbers]

@@ -10,7 +10,7 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import MISSING, Block, Output, Reading
-from hbdseg.genotypes.formats.assembly import UNKNOWN_ALLELE, make_block, map_site_ranges
+from hbdseg.genotypes.formats.assembly import UNKNOWN_ALLELE, make_block, map_distinct, map_site_ranges
 from hbdseg.genotypes.formats.file_sets import EIGENSTRAT, read_strips
 from hbdseg.genotypes.formats.text_tables import TextTable
 from hbdseg.genotypes.formats.vcf_header import check_samples
@@ -26,9 +26,10 @@ _CONTIG_CODES = {"90": "MT", "91": "XY"}
 _SEX_CODES, _STATUS_CODES = {"M": "1", "F": "2"}, {"CONTROL": "1", "CASE": "2"}
 _NOT_GROUPS = (*_STATUS_CODES, "IGNORE", "???")  # convertf writes ??? where it has no label
 
-# The two alleles by the count of REF, where 3 is missing; and the four calls in each byte of a packed file.
-_CALLS = np.array([[1, 1], [0, 1], [0, 0], [MISSING, MISSING]], np.int8).view(np.int16).ravel()
-_CALLS_OF_BYTE = _CALLS[np.arange(256)[:, None] >> [6, 4, 2, 0] & 3]
+# A file counts REF. These are the copies of ALT for each digit of a text, and for the four calls of a packed byte.
+_COPIES = np.array([2, 1, 0, MISSING], np.int8)
+_COPIES_OF_DIGIT = bytes.maketrans(b"0129", _COPIES.tobytes())
+_COPIES_OF_BYTE = _COPIES[np.arange(256)[:, None] >> [6, 4, 2, 0] & 3]
 
 
 class _Sites(NamedTuple):
@@ -80,11 +81,12 @@ class EigenstratSource:
 
     def map_blocks(self, function: Callable[[Block], Output], reading: Reading) -> Iterator[Output]:
         def apply(start: int, calls: np.ndarray) -> Output:
-            """`calls` is (sites, samples), of values from _CALLS."""
+            """`calls` is (sites, samples), the copies of ALT."""
             rows, (contigs, position, alleles, cm) = slice(start, start + len(calls)), self._sites
-            genotypes = np.ascontiguousarray(calls).view(np.int8).reshape(*calls.shape, 2)
             cm = None if cm is None else cm[rows].copy()
-            return function(make_block(contigs[rows], position[rows], alleles[rows], genotypes, cm=cm))
+            sites = make_block(contigs[rows], position[rows], alleles[rows], np.zeros(0, np.int8), cm=cm)
+            block = sites.with_copies(np.ascontiguousarray(calls))
+            return function(block if reading.takes_copies else block.without_copies())
 
         if self._packed:
             yield from self._map_packed(apply, reading)
@@ -120,8 +122,7 @@ class EigenstratSource:
             batch.refuse([len(row) != samples for row in rows], cause)
             if start + len(rows) > len(self._sites.position):
                 raise self._other_site_count(f"at least {start + len(rows):,}")
-            counts = np.frombuffer(text, np.uint8).reshape(len(rows), samples) - ord("0")
-            yield start, _CALLS[counts.clip(max=3)]
+            yield start, np.frombuffer(bytearray(text).translate(_COPIES_OF_DIGIT), np.int8).reshape(-1, samples)
             start += len(rows)
         if start < len(self._sites.position):
             raise self._other_site_count(f"{start:,}")
@@ -131,7 +132,7 @@ FORMAT = Format(recognises=EIGENSTRAT.recognises, open=EigenstratSource, find_ma
 
 
 def _unpack(packed: np.ndarray) -> np.ndarray:
-    return _CALLS_OF_BYTE.take(packed, axis=0).reshape(len(packed), -1)
+    return _COPIES_OF_BYTE.take(packed, axis=0).reshape(len(packed), -1)
 
 
 def _read_individuals(path: Path) -> tuple[list[str], dict[str, list[str]]]:
@@ -164,11 +165,11 @@ def _read_sites(path: Path) -> _Sites:
         positions.append(batch.positions(table["position"]))
         all_morgans.append(table["morgans"].copy())
         pairs = table["ref"] + "," + table["alt"] if has_alleles else ["X,X"] * len(table)
-        alleles += [sys.intern(pair.replace("X", UNKNOWN_ALLELE)) for pair in pairs]
+        alleles += map_distinct(lambda pair: pair.replace("X", UNKNOWN_ALLELE), list(pairs))
     if not contigs:
         raise DataError(f"{path}: lists no variants; give a set that holds some")
     if "89" not in contigs:  # if it is, the numbers count scaffolds
-        contigs = [_CONTIG_CODES.get(name, name) for name in contigs]
+        contigs = map_distinct(lambda name: _CONTIG_CODES.get(name, name), contigs)
     position, morgans = np.concatenate(positions), np.concatenate(all_morgans)
     # For want of a map, convertf writes 1 cM/Mb, to six decimals.
     has_map = morgans.any() and not np.allclose(morgans, position / 1e8, rtol=0, atol=1e-6)

@@ -11,7 +11,7 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genotypes.block import MAX_ALLELE, MISSING, Block, Output, Reading
-from hbdseg.genotypes.formats.assembly import UNKNOWN_ALLELE, make_block, map_site_ranges
+from hbdseg.genotypes.formats.assembly import UNKNOWN_ALLELE, make_block, map_distinct, map_site_ranges
 from hbdseg.genotypes.formats.file_sets import PED, read_strips
 from hbdseg.genotypes.formats.plink_tables import FAM_COLUMNS, name_samples
 from hbdseg.genotypes.formats.text_tables import TextTable, as_text
@@ -167,13 +167,13 @@ class _SiteAlleles:
     def commonest_first(self, start: int, numbers: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Each site's "REF,ALT" and the genotypes, from the numbers (sites, 2 * samples) of the sites from `start`."""
         codes = np.stack([seen[start : start + len(numbers)] for seen in self._seen], axis=1)
-        counts = np.stack([np.count_nonzero(numbers == number, axis=1) for number in range(codes.shape[1])], axis=1)
+        counts = np.stack([(numbers == number).sum(axis=1, dtype=np.int32) for number in range(codes.shape[1])], axis=1)
         order = np.argsort(-counts, axis=1, kind="stable")
         genotypes = np.full_like(numbers, MISSING)
         for number, rank in enumerate(order.argsort(axis=1).astype(np.int8).T):
             genotypes += (numbers == number) * (rank[:, None] - MISSING)
-        names = [
-            ",".join([self._codes.names[code] for code in site if code != _UNUSED]) or UNKNOWN_ALLELE
-            for site in np.take_along_axis(codes, order, axis=1).tolist()
-        ]
-        return names, genotypes.reshape(len(numbers), -1, 2)
+        sites = list(zip(*np.take_along_axis(codes, order, axis=1).T.tolist(), strict=True))
+        return map_distinct(self._spell, sites), genotypes.reshape(len(numbers), -1, 2)
+
+    def _spell(self, codes: tuple[int, ...]) -> str:
+        return ",".join([self._codes.names[code] for code in codes if code != _UNUSED]) or UNKNOWN_ALLELE

@@ -1,14 +1,14 @@
 """Text tables in batches of lines, which numpy parses and whose faults are reported by line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.genotypes.block import Reading
+from hbdseg.genotypes.block import Output, Reading
 from hbdseg.genotypes.input_file import InputFile
 from hbdseg.genotypes.lines import Lines, TextChunk
 
@@ -90,18 +90,26 @@ class TextTable:
 
     def batches(self, reading: Reading = _WHOLE_FILE) -> Iterator[LineBatch]:
         """The lines below the header. Every batch has a row."""
+        return (batch for batch, _ in self.shortened_batches(lambda chunk: (chunk, None), reading))
+
+    def shortened_batches(
+        self, shorten: Callable[[TextChunk], tuple[TextChunk, Output]], reading: Reading
+    ) -> Iterator[tuple[LineBatch, Output]]:
+        """Likewise, after `shorten` has taken something out of the lines, in the reading threads; and what it took."""
+
+        def split(chunk: TextChunk) -> tuple[list[str], bool, Output]:
+            chunk, taken = shorten(chunk)
+            return as_text(chunk.text[chunk.start : chunk.stop - 1]).split("\n"), chunk.unterminated, taken
+
         lines, self._rest_of_pipe = self._rest_of_pipe, None
         if lines is None:
             lines = Lines(self._file.open())
             if self._has_header:
                 next(lines, None)
         lines_above = int(self._has_header)
-        with lines.stream.file, closing(lines.map_chunks(_split, reading)) as chunks:
-            for texts, unterminated in chunks:
+        with lines.stream.file, closing(lines.map_chunks(split, reading)) as chunks:
+            for texts, unterminated, taken in chunks:
                 if any(map(holds_data, texts)):
-                    yield LineBatch(self._file.name, texts, None if reading.part[0] else lines_above, unterminated)
+                    above = None if reading.part[0] else lines_above
+                    yield LineBatch(self._file.name, texts, above, unterminated), taken
                 lines_above += len(texts)
-
-
-def _split(chunk: TextChunk) -> tuple[list[str], bool]:
-    return as_text(chunk.text[chunk.start : chunk.stop - 1]).split("\n"), chunk.unterminated
