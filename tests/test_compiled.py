@@ -1,13 +1,16 @@
 """The cache of compiled code speeds a run up. It never stops one, and never changes a result."""
 
+import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from hbdseg.compiled import FOLDERS_KEPT, PACKAGE
+from hbdseg.compiled.cache import FOLDERS_KEPT, PACKAGE
+from hbdseg.threads import available_cpus
 
 # A kernel inside the package that reads a constant from another folder, and a kernel outside it.
 CONSTANT = "hbdseg/genome/factor.py"
@@ -18,9 +21,14 @@ from hbdseg.genome.factor import FACTOR
 @kernel
 def scale(x):
     return FACTOR * x
+
+@kernel
+def scale_twice(x):
+    return scale(scale(x))
 """
+LISTED = {"first": [["hbdseg.scaling:scale", "int64"]]}
 OUTSIDE = """
-from hbdseg.compiled import kernel
+from hbdseg.compiled import helper, kernel
 
 OFFSET = 1
 
@@ -28,14 +36,22 @@ OFFSET = 1
 def shift(x):
     return x + OFFSET
 
+@helper
+def say(x):
+    print(x)
+
+@kernel
+def talk(x):
+    say(x)
+
 def make_power(exponent):
     return kernel(lambda x: x**exponent)
 """
 PRELUDE = """
 import logging, pathlib
 logging.basicConfig(level=logging.INFO)
-from hbdseg.scaling import scale
-from outside import make_power, shift
+from hbdseg.scaling import scale, scale_twice
+from outside import make_power, say, shift, talk
 """
 COMPILED, LOADED = True, False
 
@@ -43,15 +59,16 @@ COMPILED, LOADED = True, False
 @pytest.fixture
 def run(tmp_path):
     """Runs code with a copy of the package and a cache of its own. Returns what it printed and whether it compiled."""
-    shutil.copytree(PACKAGE, tmp_path / "hbdseg", ignore=shutil.ignore_patterns("__pycache__", "*.npz"))
+    shutil.copytree(PACKAGE, tmp_path / "hbdseg", ignore=shutil.ignore_patterns("__pycache__", "*.npz", "portable"))
     (tmp_path / CONSTANT).write_text("FACTOR = 2")
     (tmp_path / "hbdseg/scaling.py").write_text(INSIDE)
+    (tmp_path / "hbdseg/compiled/kernels.json").write_text(json.dumps(LISTED))
     (tmp_path / "outside.py").write_text(OUTSIDE)
 
     def run(code="print(scale(10))", **variables):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "TMPDIR": str(tmp_path)} | variables
         command = [sys.executable, "-B", "-c", PRELUDE + code]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip(), "Compiling" in done.stderr
 
@@ -87,6 +104,12 @@ print(importlib.reload(hbdseg.scaling).scale(10))
 def test_closures_keep_their_own_values(run):
     code = "print(make_power(2)(10), make_power(3)(10))"
     assert [run(code), run(code)] == [("100 1000", COMPILED), ("100 1000", LOADED)]
+
+
+def test_a_helper_can_print_and_python_cannot_call_it(run):
+    code = "talk(7)\ntry: say(7)\nexcept TypeError as error: print(error)"
+    said = "7\nsay is a helper, which only kernels can call"
+    assert [run(code), run(code)] == [(said, COMPILED), (said, LOADED)]
 
 
 def zero_4_kb_of_machine_code(content):
@@ -135,9 +158,75 @@ def test_an_unusable_folder_falls_back_on_tmpdir(run, tmp_path):
 
 def test_a_change_inside_numba_costs_only_time(run):
     run()
-    rename = "from numba.core.compiler import CompileResult; del CompileResult._rebuild, CompileResult._reduce\n"
+    rename = """
+from numba.core import codegen, compiler
+del codegen.CodeLibrary._set_compiled_object, compiler.CompileResult._reduce
+"""
     assert run(rename + "print(scale(10))") == ("20", COMPILED)
 
 
 def test_code_without_bounds_checks_is_not_loaded_when_they_are_asked_for(run):
     assert [run(NUMBA_BOUNDSCHECK=value)[1] for value in "011"] == [COMPILED, COMPILED, LOADED]
+
+
+def test_a_cache_that_others_can_write_to_is_not_used(run, tmp_path):
+    run()
+    (tmp_path / "cache/hbdseg").chmod(0o777)
+    assert run() == ("20", COMPILED)
+
+
+def compiling(*options):
+    return f"from hbdseg.cli import main; print(main({['compile', *options]}))"
+
+
+def test_portable_code_is_run_where_it_is_safe_and_nowhere_else(run, tmp_path):
+    assert run("import os; os.umask(0)\n" + compiling("--portable"))[0] == "0"
+    (path,) = tmp_path.rglob("*.nbc")
+    assert path.is_relative_to(tmp_path / "hbdseg") and path.stat().st_mode & 0o777 == 0o644
+    nowhere = str(tmp_path / "outside.py")
+    assert run(NUMBA_CACHE_DIR=nowhere, NUMBA_CPU_NAME="haswell") == ("20", LOADED)
+    # A kernel that is not listed is compiled, around the portable one.
+    assert run("print(scale_twice(10))") == ("40", COMPILED)
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2
+
+    # Each check is in a new process. Those that it refuses need not go on to compile.
+    can_load = """
+from hbdseg.compiled.ahead import _can_be_loaded
+print(_can_be_loaded(["hbdseg.scaling:scale", "int64"]))
+"""
+    if platform.machine() == "x86_64":
+        assert run(can_load, NUMBA_CPU_NAME="nehalem", NUMBA_CPU_FEATURES="+sse4.2")[0] == "False"
+    for shared in (path, path.parent):
+        shared.chmod(0o775)
+        assert run(can_load)[0] == "False"
+        shared.chmod(0o755)
+    assert run(can_load)[0] == "True"
+    # Portable code does not keep the command from making native code.
+    assert run(compiling())[0] == "0"
+    assert len(list((tmp_path / "cache").rglob("*.scale-*.nbc"))) == 1
+    (tmp_path / CONSTANT).write_text("FACTOR = 3")
+    assert run(can_load)[0] == "False"
+
+
+def test_the_command_fails_if_a_kernel_cannot_be_compiled(run, tmp_path):
+    (tmp_path / CONSTANT).write_text("FACTOR = {}")
+    assert run(compiling())[0] == "1"
+
+
+@pytest.mark.skipif(available_cpus() < 2, reason="needs a second CPU")
+def test_a_second_process_compiles_ahead_and_ends_with_the_run(run):
+    code = """
+import os, time
+from hbdseg.compiled.ahead import _can_be_loaded, second_compiler
+with second_compiler(threads=2):
+    shift(1)
+    deadline = time.monotonic() + 120
+    while not _can_be_loaded(["hbdseg.scaling:scale", "int64"]) and time.monotonic() < deadline:
+        time.sleep(0.05)
+print(scale(10), len(scale.stats.cache_hits))
+try:
+    os.wait()
+except ChildProcessError:
+    print("alone")
+"""
+    assert run(code)[0] == "20 1\nalone"

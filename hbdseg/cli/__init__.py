@@ -25,6 +25,7 @@ COMMANDS = {
     "workflow": "run a cohort through Snakemake",
     "simulate": "make a cohort whose HBD segments are known",
     "compare": "compare the four optimisers on your data",
+    "compile": "compile now what runs would compile on first use",
     "stage": "run one stage of fit, as the workflow does",
 }
 _NO_MEMORY = ("can't start new thread", "failed to map segment", "cannot map zero-fill pages", "Cannot allocate memory")

@@ -1,9 +1,7 @@
 """The four stages as separate jobs, which hand their work on in folders."""
 
-import logging
 import os
 import pickle
-import random
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -14,6 +12,7 @@ from hbdseg import __version__
 from hbdseg.arguments import StrPath
 from hbdseg.calls.store import ScannedFile
 from hbdseg.cohort.side_files import SideFiles
+from hbdseg.compiled.ahead import compile_native
 from hbdseg.errors import DataError, UsageError
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.pipeline.decide import decide
@@ -21,31 +20,15 @@ from hbdseg.pipeline.fit import fit_batches
 from hbdseg.pipeline.merge import check_output_folder, input_files, merge, plan_genotypes
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
-from hbdseg.pipeline.run import fit_to_folder
 from hbdseg.pipeline.scan import scan
 from hbdseg.results.changes import read_whole
 from hbdseg.results.folder import check_destination, publishing
-from hbdseg.results.scratch import scratch_folder
 from hbdseg.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 def compile_stage(model: str) -> None:
-    """Fit a few made-up calls, which takes every stage through its kernels."""
-    samples, calls = 24, ("0/0:0,30,99", "0/1:30,0,30", "1/1:99,30,0")
-    header = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *map(str, range(samples))]
-    draw = random.Random(1).choices
-    records = [["1", f"{site}00000", *".AC...", "GT:PL", *draw(calls, (1, 2, 1), k=samples)] for site in range(1, 200)]
-    logging.disable(logging.WARNING)  # what it says of these calls concerns nobody
-    try:
-        with scratch_folder() as scratch:
-            lines = [["##fileformat=VCFv4.2"], header, *records]
-            (scratch / "calls.vcf").write_text("".join("\t".join(line) + "\n" for line in lines))
-            fit_to_folder([scratch / "calls.vcf"], scratch / "out", Settings(threads=1, model=model))
-    finally:
-        logging.disable(logging.NOTSET)
-    log.info("The compiled code is ready")
+    """What `hbdseg compile` does, for the jobs of one model."""
+    compile_native(["first", "other inputs", model], threads=1)
 
 
 def scan_stage(paths: Sequence[str], folder: Path, settings: Settings, part: tuple[int, int]) -> None:
