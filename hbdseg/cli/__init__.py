@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from hbdseg import __version__
+from hbdseg.cli.memory import reuse_freed_memory
 from hbdseg.errors import HbdsegError
 from hbdseg.threads import interrupted
 
@@ -98,8 +99,11 @@ def run() -> NoReturn:
             signal.signal(number, _stop)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
     gc.set_threshold(100_000)  # collecting while numba is imported is wasted time
+    fitting = sys.argv[1:2] in (["fit"], ["stage"])
+    if fitting:
+        reuse_freed_memory()
     status = main(sys.argv[1:])
-    if sys.argv[1:2] == ["fit"]:  # tearing numba down would take a tenth of a small run
+    if fitting:  # tearing numba down would take a tenth of a small run
         with suppress(OSError):
             sys.stderr.flush()
         os._exit(status)
