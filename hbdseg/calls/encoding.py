@@ -196,6 +196,7 @@ def _add_likelihoods(evidence: Evidence, first: int, calls: int, samples: int, t
             if key == _NO_KEY:
                 put(out, call, 0)
                 continue
+            # Both tables are indexed flat.
             best, code = get(_BY_PHRED, 2 * key), get(_BY_PHRED, 2 * key + 1)
             put(out, call, code)
             put(codes, call, get(_MENDED, 32 * any_called + 16 * (code > 0) + 4 * best + genotype))
@@ -222,6 +223,7 @@ def _alleles_of(alleles: np.ndarray, call: int) -> tuple[np.int8, np.int8]:
 
 @helper
 def _deal_out(values: np.ndarray, start: int, samples: int, plane: np.ndarray, site: int) -> None:
+    """Store one site's bytes, which are at `start`, if the plane has sites."""
     batches, sites, width = plane.shape
     for batch in range(batches if sites else 0):
         for lane in range(min(LANES, samples - batch * LANES)):
@@ -230,6 +232,7 @@ def _deal_out(values: np.ndarray, start: int, samples: int, plane: np.ndarray, s
 
 @helper
 def _pack(codes: np.ndarray, start: int, samples: int, genotypes: np.ndarray, site: int) -> None:
+    """Store the genotypes of one site, whose codes are at `start`. Lanes without a sample are NO_CALL."""
     batches, sites = genotypes.shape
     for batch in range(batches):
         at, left = start + batch * LANES, samples - batch * LANES
@@ -280,6 +283,7 @@ def _encode(
         if depths.size:
             _find_depths(evidence, first, calls, totals)
 
+        # Haploid calls, and those with `*`.
         for row in range(first_row, first_row + end - site):
             starred, start = get(star, row), row * samples - first
             for call in range(start, start + samples if any_haploid or starred else 0):
@@ -294,6 +298,7 @@ def _encode(
                     put(codes, call, NO_CALL if not kept else HOM_ALT if one else HOM_REF)
                     put(uncertain, call, 0)
 
+        # The depths' codes, and the calls with too few reads.
         for call in range(calls if depths.size else 0):
             total, code = get(totals, call), get(codes, call)
             root = np.sqrt(np.float32(min(max(total, 0), _TOP_DEPTH)))
@@ -304,6 +309,7 @@ def _encode(
             put(codes, call, NO_CALL if too_few else code)
             put(uncertain, call, get(uncertain, call) * (not too_few))
 
+        # Each record's calls go to their batches.
         for start in range(0, calls, samples):
             for call in range(start, start + samples if get(real_alts, get(rows, site)) > 1 and alleles.size else 0):
                 one, other = _alleles_of(alleles, first + call)
