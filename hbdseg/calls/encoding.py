@@ -161,8 +161,9 @@ def _from_reads(ref_reads: int, alt_reads: int, second_alt_reads: int) -> tuple[
 def _key_from_reads(evidence: Evidence, call: int, genotype: int, known: np.ndarray) -> int:
     """For a call without likelihoods; _NO_KEY if its reads are not known either. `known` saves those of few reads."""
     _, reads, second_reads, depth = evidence
+    is_homozygous = (genotype == HOM_REF) | (genotype == HOM_ALT)
     ref_reads, alt_reads = (get(reads, 2 * call), get(reads, 2 * call + 1)) if len(reads) else (-1, -1)
-    if (ref_reads | alt_reads) < 0 and len(depth) and get(depth, call) > 0 and genotype in (HOM_REF, HOM_ALT):
+    if (ref_reads | alt_reads) < 0 and len(depth) and get(depth, call) > 0 and is_homozygous:
         # All that DP tells: a homozygous call from few reads may have missed the other allele.
         ref_reads, alt_reads = (get(depth, call), 0) if genotype == HOM_REF else (0, get(depth, call))
     if (ref_reads | alt_reads) < 0:

@@ -13,7 +13,6 @@ from hbdseg.cohort.keeping import record_keeping
 from hbdseg.cohort.maps import choose_build, choose_maps, find_spans, refuse_overlong
 from hbdseg.cohort.pacing import pace_by_linkage
 from hbdseg.cohort.panel.haplotypes import ABSENT
-from hbdseg.cohort.panel.reading import read_panel
 from hbdseg.cohort.sex.roles import analysed_contigs, assign_roles, sex_with_two_copies
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.cohort.survey import survey_cohort
@@ -38,6 +37,8 @@ def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings, fo
     roles = assign_roles(groups, contigs, human, side.sheet, settings, account)
     matched, panels = groups, []
     if settings.haplotypes:
+        from hbdseg.cohort.panel.reading import read_panel  # here, so that other fits do not wait for it
+
         panels = read_panel(groups, contigs, build, settings, folder, account)
         groups = [
             selection.fit_to_panel(sites, panel.sites.row != ABSENT, roles, account)

@@ -8,6 +8,7 @@ from typing import Any
 
 from hbdseg.arguments import StrPath, as_path, as_paths, known_keywords
 from hbdseg.cohort.side_files import SideFiles
+from hbdseg.compiled.ahead import second_compiler
 from hbdseg.errors import UsageError
 from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.opening import open_genotypes
@@ -50,7 +51,7 @@ def fit_to_folder(
     paths: Sequence[StrPath], folder: Path, settings: Settings, command: list[str] | None = None
 ) -> Origin:
     check_output_folder(folder, paths, settings)
-    with scratch_folder() as scratch:
+    with second_compiler(settings.threads), scratch_folder() as scratch:
         plan = scan_and_decide(paths, settings, scratch)
         count = int(plan.wanted.sum())
         with progress(f"Fitting {count:,} sample{'s' * (count != 1)}") as report:

@@ -10,7 +10,7 @@ from hbdseg.compiled import helper
 from hbdseg.genotypes.decoding.simd import WIDTH, between, get, lowest_bit, put, word
 
 TAB, PLUS, COMMA, MINUS, DOT, ZERO, SEMICOLON, EQUALS, HASH = b"\t+,-.0;=#"
-NEWLINE, RETURN = b"\n\r"
+NEWLINE, RETURN, LETTER_E = b"\n\re"
 NAN, INF, INFINITY = (int.from_bytes(name, "little") for name in (b"nan", b"inf", b"infinity"))
 LOWER_CASE = 0x2020202020202020
 HASH_FACTOR = 0x2545F4914F6CDD1D
@@ -107,7 +107,7 @@ def decimal(text: np.ndarray, start: int) -> tuple[float, int]:
     if point == first and at == first + 1:
         return np.nan, at if first == start else start
     exponent = dropped + (0 if point < 0 else point + 1 - at)
-    if byte | 0x20 == ord("e"):
+    if byte | 0x20 == LETTER_E:
         after = get(text, at + 1)
         first = at + 1 + ((after == MINUS) | (after == PLUS))
         power, end = integer(text, first)
