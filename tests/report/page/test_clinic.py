@@ -163,6 +163,21 @@ def test_a_family_is_printed_whole_with_each_picture_by_its_name(reader, family)
             assert foot in printed.partition(f"{row['sample']} {title}")[2]
 
 
+def test_a_long_list_of_candidates_ends_in_an_appendix_that_can_be_left_out(reader, family):
+    page = reader.open(family / "report.html")
+    inside = read_table(family / "candidates.tsv").query("region == 'region1'")
+    positions = [f"{row['chrom']}:{row['position']:,}" for row in inside.to_dict("records")]
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator(".region .for-paper .position")).to_have_text(positions[:25])
+    expect(page.locator("#glossary ~ #appendix .position")).to_have_text(positions[25:])
+    page.emulate_media(media="null")
+    page.get_by_label("Print every candidate").uncheck()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator("#appendix")).to_be_empty()
+    expect(page.locator(".region")).to_contain_text(f"The other {len(inside) - 25} are not printed")
+
+
 def test_the_page_says_when_no_region_fits_all_the_affected(reader, make_folder):
     folder = make_folder(
         {"ann": {}, "bob": {}, "cy": {}}, [("ann", "1", 20, 60), ("bob", "1", 50, 70), ("cy", "2", 5, 9)]
@@ -184,6 +199,8 @@ def test_a_trio_begins_with_its_disomy_or_its_wrong_pedigree(reader, test_data, 
     expect(page.locator("#findings")).to_contain_text(f"{child} has a maternal uniparental disomy on chromosome 15")
     expect(page.locator("#findings")).to_contain_text("This chromosome is imprinted.")
     expect(reader.part("viewTitle")).to_have_text(f"{child} along chromosome 15")
+    (hinted,) = read_table(out / "segments.bed")["mb"]
+    expect(reader.part("summary")).to_contain_text(f"include {hinted:.1f} Mb that may be a disomy")
     extent = [truth["start"].min() / 1e6, truth["end"].max() / 1e6]
     assert reader.extent(reader.part("along"), "path.disomy") == pytest.approx(extent, abs=4)
 

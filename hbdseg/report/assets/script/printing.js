@@ -9,6 +9,16 @@ function printable(onScreen, makeForPaper) {
   return holder;
 }
 
+// Prints the candidates that `make` returns after all else, unless the reader declined. Says in words where they are.
+function addToAppendix(make) {
+  if (!byId("print-appendix").checked) return "not printed; candidates.tsv has them";
+  if (!byId("appendix").childElementCount) {
+    byId("appendix").append(html("h2", { class: "for-paper own-page" }, "Appendix: the other candidates"));
+  }
+  byId("appendix").append(html("div", { class: "for-paper" }, make()));
+  return "in the appendix, on the last pages";
+}
+
 function preparePaper() {
   clearPaper();
   byId("other-sheets").append(...otherSheets().map((sheet) => html("div", { class: "for-paper" }, sheet)));

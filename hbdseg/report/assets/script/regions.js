@@ -2,6 +2,7 @@
 
 const UNFOLDED_REGIONS = 3;
 const BEST_CANDIDATES = 5;
+const CANDIDATES_BEFORE_APPENDIX = 25; // of each table, on paper
 
 async function showMapping() {
   const regions = toRows(data.mapping.regions.values);
@@ -25,20 +26,19 @@ function plainMapping(regions, candidates) {
 }
 
 // For a family: a card for each region. The best candidates come before them, unless the first card has them all.
+// If the very first lies in no region, as an X-linked one does, all such come before the regions too.
 function familyMapping(regions, candidates, relatives) {
   if (!regions.length) return plainMapping(regions, candidates);
   const best = candidates?.slice(0, BEST_CANDIDATES) ?? [];
   const outside = candidates?.filter(({ region }) => region === null) ?? [];
-  const parts = [];
-  if (best.some(({ region }) => region !== 1)) parts.push(...headedCandidates("The first candidates", best));
-  if (regions.length > 1) parts.push(html("h3", {}, "Regions"), regionTable(regions, null));
-  for (const region of regions) {
-    parts.push(
-      regionCard(region, candidates?.filter((candidate) => candidate.region === region.rank) ?? null, relatives),
-    );
-  }
-  if (outside.length) parts.push(...headedCandidates("Candidates outside the regions", outside));
-  return parts;
+  const ofBest = best.some(({ region }) => region !== 1) ? headedCandidates("The first candidates", best) : [];
+  const ofOutside = outside.length ? headedCandidates("Candidates outside the regions", outside) : [];
+  const ofRegions = regions.map((region) => {
+    const inside = candidates?.filter((candidate) => candidate.region === region.rank) ?? null;
+    return regionCard(region, inside, relatives);
+  });
+  if (regions.length > 1) ofRegions.unshift(html("h3", {}, "Regions"), regionTable(regions, null));
+  return best[0]?.region === null ? [...ofBest, ...ofOutside, ...ofRegions] : [...ofBest, ...ofRegions, ...ofOutside];
 }
 
 function regionTable(regions, under) {
@@ -51,7 +51,9 @@ function headedCandidates(heading, candidates) {
 
 function candidateTable(candidates, label, columns) {
   if (!candidates.length) return html("p", {}, "None.");
-  return stretchTable(candidates, { columns, label, cells: { gene: candidateGenes } }).element;
+  if (candidates.length > CANDIDATES_BEFORE_APPENDIX) byId("appendix-choice").hidden = false;
+  const cells = { gene: candidateGenes };
+  return stretchTable(candidates, { columns, label, cells, rowsBeforeAppendix: CANDIDATES_BEFORE_APPENDIX }).element;
 }
 
 function candidateGenes({ gene }) {

@@ -86,9 +86,12 @@ function summaryOf(sample) {
     `The inbreeding coefficient f is ${format(sample.f, 3)} (95% interval ${intervalOfF(sample)}), `,
     `which is ${verdict} (p ${p.startsWith("<") ? `< ${p.slice(1)}` : `= ${p}`}).`,
   );
-  if (sample.tracks?.segments.some(({ flags }) => flags.includes("?"))) {
+  const hinted = sample.tracks?.segments.filter(({ contig, flags }) => contigs[contig].autosomal && flags.includes("?"));
+  if (hinted?.length) {
+    const mb = hinted.reduce((total, { start, end }) => total + end - start, 0) / 1e6;
     say(
-      "These figures count a possible disomy or deletion as HBD, so they need not mean that the parents are related.",
+      `These figures include ${format(mb, 1)} Mb that may be a disomy or a deletion. `,
+      "If it is, that part does not come from related parents.",
     );
   }
   return paragraphs;

@@ -13,6 +13,7 @@ class DataTable {
   // under:    a function that gives what stands under a row, across all the columns
   // sortBy:   the key by which rows start, from the highest
   // isChosen: a function that tells whether to highlight a row
+  // rowsBeforeAppendix: on paper, the rows after this many go to the appendix
   constructor({
     columns,
     rows,
@@ -22,8 +23,9 @@ class DataTable {
     sortBy = null,
     pageSize = 10,
     isChosen = () => false,
+    rowsBeforeAppendix = Infinity,
   }) {
-    Object.assign(this, { columns, label, cells, under, pageSize, isChosen, allRows: rows });
+    Object.assign(this, { columns, label, cells, under, pageSize, isChosen, rowsBeforeAppendix, allRows: rows });
     this.sorting = { key: sortBy, direction: -1 };
     this.headings = columns.map((column) => {
       const button = html("button", { click: () => this.sortBy(column), title: column.meaning }, column.heading);
@@ -112,11 +114,21 @@ class DataTable {
     return [html("tr", { class: "has-more" }, ...cells), html("tr", {}, html("td", { colspan: cells.length }, below))];
   }
 
-  // Every row and every column.
+  // Every row and every column. The rest of a long list goes to the appendix, where it buries nothing.
   forPaper() {
-    const parts = this.columnsThatFitPaper();
+    const [first, rest] = [this.rows.slice(0, this.rowsBeforeAppendix), this.rows.slice(this.rowsBeforeAppendix)];
+    const tables = this.paperTables(first, this.label);
+    if (rest.length) {
+      const where = addToAppendix(() => this.paperTables(rest, `${this.label}, continued`));
+      tables.append(html("p", {}, `The other ${format(rest.length)} are ${where}.`));
+    }
+    return tables;
+  }
+
+  paperTables(rows, label) {
+    const parts = this.columnsThatFitPaper(rows);
     const tables = parts.map((columns, part) => {
-      const title = [this.label];
+      const title = [label];
       if (parts.length > 1) title.push(`part ${part + 1} of ${parts.length}`);
       if (this.rows.length < this.allRows.length) {
         title.push(`the ${format(this.rows.length)} of ${format(this.allRows.length)} that were searched for`);
@@ -128,20 +140,20 @@ class DataTable {
         html("tr", {}, ...columns.map((column) => this.heading(column, column.heading))),
       );
       const body = html("tbody", {});
-      for (const row of this.rows) body.append(...this.linesOf(row, columns, part === 0 ? this.under : null));
+      for (const row of rows) body.append(...this.linesOf(row, columns, part === 0 ? this.under : null));
       return html("table", {}, head, body);
     });
     return html("div", {}, ...tables);
   }
 
   // The columns in as many lists as paper needs. Each list begins with the first column, which names the row.
-  columnsThatFitPaper() {
+  columnsThatFitPaper(rows) {
     const [first, ...others] = this.columns;
-    const roomBesideFirst = PAPER_WIDTH - this.widthOnPaper(first);
+    const roomBesideFirst = PAPER_WIDTH - this.widthOnPaper(first, rows);
     const parts = [];
     let room = 0;
     for (const column of others) {
-      const width = this.widthOnPaper(column);
+      const width = this.widthOnPaper(column, rows);
       if (width > room) {
         parts.push([first]);
         room = roomBesideFirst;
@@ -152,10 +164,10 @@ class DataTable {
     return parts;
   }
 
-  widthOnPaper(column) {
+  widthOnPaper(column, rows) {
     const longestWord = Math.max(...column.heading.split(" ").map((word) => word.length));
     let letters = Math.min(longestWord, LONGEST_UNBROKEN);
-    for (const row of this.rows) {
+    for (const row of rows) {
       const cell = this.cell(row, column);
       const { length } = (cell.querySelector(".position") ?? cell).textContent;
       letters = Math.max(letters, cell.classList.contains("long") ? LONGEST_UNBROKEN : length);
