@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs hbdseg outside the checkout, from a wheel and from a git URL, and runs it with nothing writable but TMPDIR.
+# As in a container image, the kernels are compiled into the installation, and no run may compile any.
 set -euo pipefail
 root=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 work=$(mktemp -d)
@@ -20,11 +21,13 @@ check() {
     as_user venv/bin/hbdseg report "$1"
     chmod -R u+w venv home
     [ -z "$(ls -A home)" ]
+    [ -z "$(find tmp -name '*.nbc')" ]
 }
 
 python3 -m venv venv
 venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "$root"
 venv/bin/pip install --quiet dist/*.whl
+venv/bin/hbdseg compile --portable --skip-rates
 check from-wheel
 venv/bin/pip install --quiet --force-reinstall --no-deps "git+file://$root"
 check from-git

@@ -17,12 +17,12 @@ from numba.core.registry import CPUDispatcher
 import hbdseg.compiled
 from hbdseg.cli import main
 from hbdseg.compiled.listing import LISTING, to_entry
-from hbdseg.settings import MOST_CLASSES
+from hbdseg.settings import CHOICES, MOST_CLASSES, Settings
 
 DATA = Path(__file__).resolve().parents[1] / "test_data"
 # Command lines by use. {data} is test_data, and {made} the folder of `write_inputs`.
 USES = {
-    "first": ["fit {data}/exome/calls.vcf.gz"],
+    "first": ["fit {data}/exome/calls.vcf.gz -o {made}/exome"],
     "other inputs": [
         "fit {made}/calls.vcf --posteriors --per-sample --mating-types --keep-calls s0 --epsilon 0.01",
         "fit {made}/calls.vcf --sample-sheet {made}/populations.tsv --samples s1,s20 --optimizer em",
@@ -41,13 +41,20 @@ USES = {
         "fit {made}/23andme.txt",
         "fit {made}/reads.vcf --haplotypes {made}/panel.vcf",
         "fit {made}/haploid.vcf --haplotypes {made}/panel.vcf",
+        "stage scan {made}/reads.vcf --haplotypes {made}/panel.vcf -o {made}/scan",
+        "stage decide {made}/scan --haplotypes {made}/panel.vcf --sample-sheet {made}/populations.tsv -o {made}/plan",
+        "stage fit {made}/plan -o {made}/part",
+        "stage merge {made}/plan {made}/part",
     ],
     "classic": ["fit {made}/calls.vcf --model classic", "fit {made}/reads.vcf --model classic"],
     "ages": ["fit {made}/calls.vcf --model ages --posteriors", "fit {made}/reads.vcf --model ages"],
     "other commands": [
         "simulate --scenario low-depth --samples 2 --snps 2000 --chromosomes 22",
+        *(f"compare {{made}}/calls.vcf --samples s0 --starts 1 --model {model}" for model in CHOICES["model"]),
         "fit {data}/trio/calls.vcf.gz -o {made}/trio",
         "disomy {made}/trio --vcf {data}/trio/calls.vcf.gz --sample-sheet {data}/trio/trios.ped -o {made}/disomy",
+        "map {made}/exome --vcf {data}/exome/calls.vcf.gz -o {made}/map",
+        "report {made}/exome -o {made}/report.html",
     ],
 }
 called = []
@@ -117,14 +124,15 @@ def list_kernels(made):
             if main(words if "-o" in words else [*words, "-o", tempfile.mkdtemp(dir=made)]):
                 sys.exit(f"failed: {command}")
         by_use[use] = called[known:]
-    return by_use | {"rates": for_each_number_of_rates(by_use["ages"])}
+    return by_use | {"rates": for_each_number_of_rates()}
 
 
-def for_each_number_of_rates(entries):
-    """The chain's kernel has a tuple of its states as first argument. Calling each variant would take a minute."""
-    chains = [entry for entry in entries if entry[0] == "hbdseg.model.kernel:forward_backward"]
+def for_each_number_of_rates():
+    """The chain's kernel has a tuple of its states as first argument. Calling each variant would be slow."""
+    chains = [entry for entry in called if entry[0] == "hbdseg.model.kernel:forward_backward"]
+    of_ages = [entry for entry in chains if len(entry[1]) == len(Settings.rates) + 1]
     counts = range(2, MOST_CLASSES + 2)
-    variants = [[name, states[:1] * count, *rest] for count in counts for name, states, *rest in chains]
+    variants = [[name, states[:1] * count, *rest] for count in counts for name, states, *rest in of_ages]
     return [entry for entry in variants if entry not in called]
 
 

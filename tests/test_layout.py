@@ -1,6 +1,8 @@
 """Rules that keep the package easy to find one's way in. pyproject.toml has the direction of imports."""
 
 import ast
+import subprocess
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -35,3 +37,12 @@ def test_modules_do_not_use_the_shortcuts_that_are_meant_for_users():
     imports = [(path, node) for path, node in nodes(ast.ImportFrom) if node.module == "hbdseg"]
     assert [(path, alias.name) for path, node in imports for alias in node.names if alias.name not in allowed] == []
     assert [path for path, node in nodes(ast.Import) for alias in node.names if alias.name == "hbdseg"] == []
+
+
+def test_a_plain_fit_imports_nothing_that_only_other_uses_need(test_data, tmp_path):
+    words = ["fit", str(test_data / "exome/calls.vcf.gz"), "-o", str(tmp_path / "out")]
+    code = f"import sys; from hbdseg.cli import main; assert main({words}) == 0; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    libraries = {"pandas", "matplotlib", "scipy.special", "scipy.optimize", "cyvcf2", "pgenlib", "jinja2"}
+    ours = {"analysis", "report", "simulate", "jobs", "genome.annotation", "cohort.panel.reading"}
+    assert (libraries | {f"hbdseg.{name}" for name in ours}) & set(imported) == set()
