@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-rates",
         action="store_true",
-        help="save about half the time, by leaving out --model ages with other numbers of --rates than the default's",
+        help="save over half the time, by leaving out --model ages with other numbers of --rates than the default's",
     )
     add_threads(parser)
 
