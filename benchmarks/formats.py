@@ -20,7 +20,6 @@ from hbdseg.simulate import SCENARIOS, Simulation
 
 ARRAY, LOW_DEPTH = SCENARIOS["array"], replace(SCENARIOS["low-depth"], snps=300_000)
 SIZES = (20, 200)
-SAMPLES_PER_RAW_FILE = 20
 
 
 def samples_of(folder: Path) -> list[str]:
@@ -89,7 +88,7 @@ def write_beagle(folder: Path, stem: str) -> None:
 
 def write_23andme(folder: Path, stem: str) -> None:
     records = list(by_record(folder, ref_copies))
-    for sample in range(max(len(samples_of(folder)) // SAMPLES_PER_RAW_FILE, 1)):
+    for sample in range(max(len(samples_of(folder)) // SIZES[0], 1)):
         with (folder / f"{stem}-{sample}.txt").open("w") as file:
             file.write("# rsid\tchromosome\tposition\tgenotype\n")
             for contig, position, alleles, copies in records:

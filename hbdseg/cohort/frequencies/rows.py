@@ -31,9 +31,9 @@ class Frequencies:
 
     def append(self, row: Row) -> None:
         self.first, self.rows = self.first or row, self.rows + 1
-        if self.population.any():
+        if self.population.any():  # a lone row stays in memory
             for name, array in row._asdict().items():
-                with self.stem.with_suffix(f".{name}").open("ab") as file:
+                with self._file(name).open("ab") as file:
                     file.write(array.data)
 
     @property
@@ -56,9 +56,11 @@ class Frequencies:
 
     def _all_rows(self, name: str) -> np.ndarray:
         first = getattr(self.first, name)
+        shape = (self.rows, *first.shape)
         if self.rows == 1 or not first.size:
-            return first[None] if self.rows == 1 else np.empty((self.rows, 0), first.dtype)
+            return first.reshape(shape)
         # Copy-on-write, since kernels would be compiled again for a read-only array.
-        return np.asarray(
-            np.memmap(self.stem.with_suffix(f".{name}"), first.dtype, "c", shape=(self.rows, *first.shape))
-        )
+        return np.asarray(np.memmap(self._file(name), first.dtype, "c", shape=shape))
+
+    def _file(self, name: str) -> Path:
+        return self.stem.with_suffix(f".{name}")

@@ -25,12 +25,11 @@ def take_numbers(chunk: TextChunk, labels: int, columns: int) -> tuple[TextChunk
     """The same lines, cut after their labels, and their numbers. It stops after the first row that is not whole."""
     length = chunk.stop - chunk.start
     most_rows = length // (2 * (labels + columns)) + 1
-    heads, rows = (
-        np.empty(length, np.uint8),
-        NumberRows(np.empty((most_rows, columns), np.float32), np.ones(most_rows, bool)),
-    )
+    heads = np.empty(length, np.uint8)
+    rows = NumberRows(np.empty((most_rows, columns), np.float32), np.ones(most_rows, bool))
     end, count = _take_numbers(np.frombuffer(chunk.text, np.uint8), chunk.start, chunk.stop, labels, heads, *rows)
-    return TextChunk.of(heads[:end].tobytes(), chunk.unterminated), NumberRows(rows.numbers[:count], rows.whole[:count])
+    taken = NumberRows(rows.numbers[:count].copy(), rows.whole[:count])  # a copy, so that the spare room is freed
+    return TextChunk.of(heads[:end].tobytes(), chunk.unterminated), taken
 
 
 @helper
