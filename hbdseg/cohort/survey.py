@@ -23,7 +23,6 @@ from hbdseg.cohort.relatedness import Relatedness, measure_relatedness
 from hbdseg.genome.contigs import canonical
 from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
 from hbdseg.settings import Settings
-from hbdseg.threads import available_cpus, ordered_map
 
 PARALOG_REASON = "heterozygous inside HBD, as collapsed paralogs are"
 _NOTICEABLE_SHARE = 0.002  # of the markers; fewer paralogs do not change what the samples seem to be
@@ -91,14 +90,13 @@ def survey_cohort(
         diversity = float(np.nansum(expected) / max(np.isfinite(expected).sum(), 1))
         cohort.relatedness = Relatedness(diversity, diversity, diversity)
     if len(members) >= LEAST_PEERS:
-        threads = settings.threads or available_cpus()
-        batches = _examine_subset(cohort, threads)
+        batches = _examine_subset(cohort)
         cohort.paralogs = _find_paralogs(cohort, batches)
         if len(cohort.paralogs):
             account.skipped[PARALOG_REASON] += len(cohort.paralogs)
         if (aside := np.isin(probes, cohort.paralogs)).mean() > _NOTICEABLE_SHARE:
             cohort.relatedness = measure_relatedness(at_probes[varying & ~aside])
-            _examine_subset(cohort, threads)
+            _examine_subset(cohort)
     _record_choices(cohort, given, account)
     return cohort
 
@@ -109,10 +107,9 @@ def _filled(genotypes: np.ndarray, measures: Measures) -> np.ndarray:
     return np.where(genotypes == NO_CALL, HOM_REF, genotypes)[:, covers_the_sites(alt_alleles, measures)]
 
 
-def _examine_subset(cohort: Cohort, threads: int) -> list[Examination]:
+def _examine_subset(cohort: Cohort) -> list[Examination]:
     """Also sets the cohort's `peers`."""
-    numbers = subset.batches(cohort.sites)
-    batches = list(ordered_map(lambda number: Examination(cohort, cohort.read(number)), numbers, threads))
+    batches = [Examination(cohort, cohort.read(batch)) for batch in subset.batches(cohort.sites)]
     cohort.peers = summarise_peers([signs for batch in batches for signs in batch.signs])
     return batches
 
