@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from hbdseg.calls.counting import count_genotypes
-from hbdseg.calls.packed import HET, HOM_ALT, blank
+from hbdseg.calls.packed import HET, HOM_ALT, blank, genotypes_of
 from hbdseg.cohort.facts import LEAST_CM, LEAST_MARKERS, BatchCalls, Cohort
 from hbdseg.cohort.frequencies.shares import ClassShares
 from hbdseg.cohort.levels.examination import CLEAN_RATIO, Examination
 from hbdseg.cohort.levels.verdict import Signs, Verdict, read_signs
-from hbdseg.cohort.panel.haplotypes import ABSENT
-from hbdseg.cohort.panel.need import ENOUGH_HETS_SHOWN, PSEUDO_HAPLOID_NOTE
+from hbdseg.cohort.panel.haplotypes import ABSENT, Panel
+from hbdseg.cohort.panel.need import ENOUGH_HETS_SHOWN, PSEUDO_HAPLOID_NOTE, VARIANTS_ALONE_NOTE, is_pseudo_haploid
 from hbdseg.cohort.sex.copies import has_two_copies, het_share, settle_sex, x_stretches
 
 _LEAST_HOM_ALT = 0.02  # for each het, among a sample's own variants
@@ -33,7 +33,8 @@ class SampleBatch:
     het_level: np.ndarray  # the share of hets among its calls outside HBD
     information: np.ndarray  # how much of what its true HBD would tell about f its calls tell, from 0 to 1
     copied: np.ndarray  # bool: its evidence comes from the panel
-    pseudo_haploid: np.ndarray  # bool: it is copied, and has no hets at all
+    pseudo_haploid: np.ndarray  # bool: it is copied, and has no hets but strays
+    stray_hets: np.ndarray  # how many of those were made missing
     hidden_hets: np.ndarray  # the share of its hets that show as homozygous calls, beyond what likelihoods allow for
     copy_error: np.ndarray  # the share of its alleles that differ from those it copies; NaN until that is fitted
     f_is: np.ndarray
@@ -58,11 +59,8 @@ def load_batch(
     copied = _needs_panel(exam)
     batch = _first_guesses(exam, verdicts, copied)
     calls, autosomal = batch.read.calls, cohort.autosomal_sites
-    if cohort.panel and (only_copied := copied & [verdict is not Verdict.ORDINARY for verdict in verdicts]).any():
-        blank(calls, cohort.panel.sites.row == ABSENT, only_copied)
-        batch.called = (
-            count_genotypes(calls.genotypes, np.array([0, autosomal]))[0].sum(axis=0).astype(int)[: len(copied)]
-        )
+    if cohort.panel and copied.any():
+        _keep_calls_to_copy(batch, verdicts, cohort.panel, autosomal)
     has_x = autosomal < len(calls.genotypes)
     if has_x:
         x_counts = count_genotypes(calls.genotypes, autosomal + x_stretches(cohort.sites.position[autosomal:]))
@@ -90,11 +88,24 @@ def load_batch(
 
 
 def _needs_panel(exam: Examination) -> np.ndarray:
-    """A sample's own variants cannot be copied, since the sites where it has REF are not known."""
+    """Variants alone cannot be copied, since they do not tell a site with REF from one without reads."""
     count = len(exam.signs)
     shown = exam.shares.hets_called[:count] * [signs.high for signs in exam.signs]
     few = (shown < ENOUGH_HETS_SHOWN) | (exam.totals[HET, :count] == 0)
-    return few & ~exam.batch.own_variants[:count] & (exam.cohort.panel is not None)
+    return few & (exam.cohort.panel is not None and not exam.cohort.listing.variants_alone)
+
+
+def _keep_calls_to_copy(batch: SampleBatch, verdicts: list[Verdict], panel: Panel, autosomal_sites: int) -> None:
+    """Drop stray hets and, in the samples whose calls say nothing without the panel, the sites that it lacks."""
+    calls, lanes = batch.read.calls, np.arange(len(verdicts))
+    for lane in np.flatnonzero(batch.pseudo_haploid).tolist():
+        strays = np.flatnonzero(genotypes_of(calls.genotypes, lane) == HET)
+        blank(calls, strays, lanes == lane)
+        batch.stray_hets[lane] = len(strays)
+    unusable_alone = batch.pseudo_haploid | [verdict is not Verdict.ORDINARY for verdict in verdicts]
+    blank(calls, panel.sites.row == ABSENT, batch.copied & unusable_alone)
+    (counts,) = count_genotypes(calls.genotypes, np.array([0, autosomal_sites]))
+    batch.called = counts.sum(axis=0).astype(int)[lanes]
 
 
 def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarray) -> SampleBatch:
@@ -107,7 +118,8 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarra
     totals = exam.totals
     if not cohort.autosomes_suffice:
         (totals,) = count_genotypes(exam.genotypes, np.array([0, cohort.autosomal_sites]))
-    pseudo_haploid = copied & (totals[HET, :count] == 0)
+    called = totals.sum(axis=0).astype(int)[:count]
+    pseudo_haploid = copied & (called >= LEAST_MARKERS) & [is_pseudo_haploid(signs) for signs in exam.signs]
     return SampleBatch(
         samples=cohort.first_sample + exam.batch.members,
         read=exam.batch,
@@ -120,10 +132,11 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarra
         information=cohort.bins.information(exam.bin_calls[:count] * het_level[:, None]),
         copied=copied,
         pseudo_haploid=pseudo_haploid,
+        stray_hets=np.zeros(count, int),
         hidden_hets=np.where(pseudo_haploid, 1, [max(1 - signs.high, 0) for signs in exam.signs]),
         copy_error=np.full(count, np.nan),
         f_is=np.where(pseudo_haploid, np.nan, (1 - exam.batch.hets_over_expected / exam.shares.hets_called)[:count]),
-        called=totals.sum(axis=0).astype(int)[:count],
+        called=called,
         hets=totals[HET, :count],
         fittable=np.ones(count, bool),
         decode_x=np.zeros(count, bool),
@@ -144,6 +157,8 @@ def _why_too_little(cohort: Cohort, called: int, member: int) -> str | None:
 
 def _why_unusable(exam: Examination, lane: int, verdict: Verdict) -> str | None:
     """Why a sample's calls cannot tell HBD from the rest, however many they are."""
+    if verdict in (Verdict.NO_HETS, Verdict.FEW_HETS) and exam.cohort.panel and exam.cohort.listing.variants_alone:
+        return VARIANTS_ALONE_NOTE
     if not verdict.fittable:
         return verdict.value.format(level=exam.signs[lane].high)
     if exam.batch.own_variants[lane] and exam.batch.contamination[lane] > _MOST_FOREIGN:

@@ -65,7 +65,7 @@ class Cohort:
         members = np.arange(batch * LANES, min((batch + 1) * LANES, len(self.sites.samples)))
         calls = self.sites.read(batch, likelihoods=True, depths=depths, reads=True)
         population = self.frequencies.population.take(members[0] + np.arange(LANES), mode="clip")
-        own_variants = np.full(LANES, self.listing in (Listing.OWN_VARIANTS, Listing.MERGED_VARIANTS))
+        own_variants = np.full(LANES, self.listing.variants_alone)
         contamination = allow_for_contamination(calls, own_variants)
         if not (self.sites.has_likelihoods or (contamination > 0).any()):
             calls = calls._replace(likelihoods=calls.likelihoods[:0])  # no call is in doubt, and fits are faster so

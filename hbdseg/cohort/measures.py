@@ -22,6 +22,11 @@ class Listing(Enum):
     MERGED_VARIANTS = "listed where some sample carries ALT, with ./. for 0/0"
     OWN_VARIANTS = "each sample's own variants"
 
+    @property
+    def variants_alone(self) -> bool:
+        """Whether the file has calls only where a sample carries ALT."""
+        return self in (Listing.MERGED_VARIANTS, Listing.OWN_VARIANTS)
+
 
 @dataclass(frozen=True)
 class Measures:

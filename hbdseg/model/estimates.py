@@ -42,6 +42,7 @@ def sample_table(fit: Fit, estimates: dict[str, np.ndarray]) -> dict[str, np.nda
         "inbred_line": batch.inbred_line & batch.fittable,
         "copied": batch.copied,
         "pseudo_haploid": batch.pseudo_haploid,
+        "stray_hets": batch.stray_hets,
         "decoded_x": batch.decode_x,
         "sex": np.array(batch.sex, object),
         "note": np.array(["; ".join(notes) or "." for notes in batch.notes], object),

@@ -88,5 +88,5 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
         run["seconds"]["merge"] = round(time.perf_counter() - started, 3)
         (staging / "run.json").write_text(json.dumps(run, indent=2, default=str, ensure_ascii=False) + "\n", "utf-8")
         origin = Origin(folder.resolve(), checksum(staging / "run.json"))
-    log_summary(samples, len(bed["start"]), run)
+    log_summary(samples, segments["row"], run)
     return origin

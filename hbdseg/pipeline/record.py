@@ -15,7 +15,12 @@ from hbdseg.results.tables import Columns
 
 log = logging.getLogger(__name__)
 
-_CALLS_LEFT_OUT = {"haploid": "haploid", "without_reads": "without reads", "under_min_depth": "under --min-depth"}
+_CALLS_LEFT_OUT = {
+    "haploid": "haploid",
+    "without_reads": "without reads",
+    "under_min_depth": "under --min-depth",
+    "stray_hets": "heterozygous, in pseudo-haploid samples",
+}
 
 
 def run_record(
@@ -43,6 +48,7 @@ def run_record(
             "haploid": 0 if plan.settings.haplotypes else int(haploid),
             "without_reads": sum(scan.calls_without_reads for scan in scans),
             "under_min_depth": sum(scan.shallow_calls for scan in scans),
+            "stray_hets": int(fits["stray_hets"].sum()),
         },
         "samples": {
             "fitted": int(fits["fitted"].sum()),
@@ -60,7 +66,8 @@ def run_record(
     }
 
 
-def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
+def log_summary(samples: Columns, owners: np.ndarray, run: dict[str, Any]) -> None:
+    """`owners` has the sample of each segment."""
     records, names = run["records"], samples["sample"]
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in records["skipped"].items())
     log.info(
@@ -77,15 +84,7 @@ def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
     notes = np.where(fitted & ~samples["converged"], "the fit did not converge", samples["note"])
     for note in dict.fromkeys(notes[notes != "."]):
         log.warning("%s: %s", some(names[notes == note]), note)
-    line = f"Found {segments:,} segment{'s' * (segments != 1)} in {len(names):,} sample{'s' * (len(names) != 1)}"
-    if not fitted.all():
-        line += f", of which {np.count_nonzero(~fitted):,} could not be fitted"
-    if fitted.any():
-        realised = samples["f_realised"][fitted]
-        line += f"; f_realised {np.median(realised):.4f}"
-        if len(names) > 1:
-            line += f" (median), up to {realised.max():.4f} in {names[fitted][realised.argmax()]}"
-    log.info("%s", line)
+    log.info("%s", _findings(samples, owners))
     if fitted.any() and "generations" in samples and not copied:
         low, high = (f"{extreme(samples['generations'][fitted]):.0f}" for extreme in (np.min, np.max))
         log.info(
@@ -93,3 +92,19 @@ def log_summary(samples: Columns, segments: int, run: dict[str, Any]) -> None:
             low if low == high else f"{low} to {high}",
             np.median(samples["background"][fitted]),
         )
+
+
+def _findings(samples: Columns, owners: np.ndarray) -> str:
+    names, fitted = samples["sample"], np.isfinite(samples["f"])
+    found, realised = f"Found {len(owners):,} segment{'s' * (len(owners) != 1)}", samples["f_realised"][fitted]
+    if len(names) == 1:
+        return f"{found} in {names[0]}" + (
+            f"; f_realised {realised[0]:.4f}" if fitted[0] else ", which could not be fitted"
+        )
+    parts = [f"{found} in {len(np.unique(owners)):,} of {len(names):,} samples"]
+    if not fitted.all():
+        parts.append(f"{np.count_nonzero(~fitted):,} could not be fitted")
+    if fitted.any():
+        highest = names[fitted][realised.argmax()]
+        parts.append(f"f_realised {np.median(realised):.4f} (median), up to {realised.max():.4f} in {highest}")
+    return "; ".join(parts)

@@ -80,6 +80,34 @@ def test_every_way_to_write_one_allele_gives_the_same(study, tmp_path):
         assert found.samples.f_realised.tolist() == pytest.approx(study.result.samples.f_realised.tolist(), abs=1e-3)
 
 
+def test_stray_heterozygotes_are_counted_and_do_not_make_a_sample_inbred(study, vcf):
+    genotypes = study.sampled.genotypes.copy()
+    genotypes[2000] = 1  # inside the segment of s0
+    stray = study.genome(genotypes)
+    found = study.fit(stray.write(vcf, calls=CALLS[genotypes] + ":6", FORMAT="GT:DP"))
+    assert_segments(found, *HBD)
+    assert found.samples.note.str.startswith("pseudo-haploid").all() and not found.segments.hets.any()
+    assert found.run["calls"]["stray_hets"] == 4
+    without_panel = hbdseg.fit(stray.write(vcf), build="none").samples
+    assert without_panel.f.isna().all() and without_panel.note.str.contains("--haplotypes").all()
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+def test_variants_alone_are_not_copied(study, vcf, samples):
+    variants = np.where(study.sampled.genotypes[:, :samples] == 2, 2, 3)
+    found = study.fit(study.genome(variants).write(vcf, keep=(variants == 2).any(axis=1))).samples
+    assert found.f.isna().all() and found.note.str.contains("variants alone").all()
+
+
+def test_a_sample_without_calls_is_not_pseudo_haploid_and_the_log_says_who_has_segments(study, vcf, caplog):
+    genotypes = study.sampled.genotypes.copy()
+    genotypes[:, 3] = 3
+    with caplog.at_level("INFO", "hbdseg"):
+        found = study.fit(study.genome(genotypes).write(vcf))
+    assert found.run["samples"]["pseudo_haploid"] == 3 and "pseudo" not in found.samples.note[3]
+    assert "Found 2 segments in 2 of 4 samples; 1 could not be fitted; f_realised" in caplog.text
+
+
 def test_the_form_of_the_panel_and_the_threads_change_nothing(study):
     first = study.people.within("1")
     parts = [study.write_panel("1.vcf", keep=first), study.write_panel("2.vcf", keep=~first)]

@@ -15,7 +15,8 @@ LEAST_PEERS = 3
 ORDINARY_LEVEL = 0.5  # errors never make this many of the expected heterozygotes
 # Up to these levels, errors are likelier than an outbred sample. The second holds without inbred peers or any diversity
 # to compare with, since a sample far from the reference, or from the others, can seem to have very few hets.
-_ERROR_LEVEL, _LONE_ERROR_LEVEL = 0.06, 0.02
+ERROR_LEVEL, _LONE_ERROR_LEVEL = 0.06, 0.02
+_STRAY_LEVEL = 0.001  # so few hets tell no more than none, since pseudo-haploid files can hold some too
 _LEAST_SEEN = 0.4
 _MIXTURE_LEVEL, _MIXTURE_KINSHIP = 1.12, 0.06  # beyond the peers'; a sixth of foreign reads gives about 1.2 and 0.1
 
@@ -51,7 +52,7 @@ class Verdict(Enum):
     ORDINARY = "its higher level of heterozygosity is that outside HBD"
     INBRED = "it is an inbred line, and most of its heterozygotes are errors"
     NO_HETS = (
-        "no heterozygous calls, so pseudo-haploid or fully inbred; give a phased panel as --haplotypes, "
+        "no heterozygous calls to speak of, so pseudo-haploid or fully inbred; give a phased panel as --haplotypes, "
         "or --epsilon 0.001 for an inbred line"
     )
     FEW_HETS = (
@@ -92,12 +93,12 @@ def read_signs(signs: Signs, peers: Peers, epsilon: float | None = None) -> Verd
 
 
 def _read_levels(signs: Signs, peers: Peers) -> Verdict:
-    if not signs.hets:
+    if not signs.hets or (signs.level < _STRAY_LEVEL and not signs.low_share):
         return Verdict.INBRED if signs.whole_haplotypes or peers.inbred else Verdict.NO_HETS
     if signs.high >= ORDINARY_LEVEL:
         return Verdict.MIXTURE if _is_mixture(signs, peers) else Verdict.ORDINARY
 
-    error_level = _ERROR_LEVEL if signs.compared and peers.inbred is not False else _LONE_ERROR_LEVEL
+    error_level = ERROR_LEVEL if signs.compared and peers.inbred is not False else _LONE_ERROR_LEVEL
     two_levels = signs.low_share > 0 and signs.high > error_level
     shallow = signs.high > signs.kept_by_depth / 2 and not signs.whole_haplotypes
     if two_levels and signs.low_share > 0.5 and (shallow or not peers.inbred):

@@ -6,7 +6,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from hbdseg.calls.lanes import aligned
-from hbdseg.calls.packed import HET, LIKELIHOODS, NO_CALL, genotypes_of
+from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LIKELIHOODS, NO_CALL, genotypes_of
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import LEAST_MARKERS, Cohort
 from hbdseg.cohort.panel.haplotypes import ABSENT, Haplotypes, Panel
@@ -54,7 +54,7 @@ def _calls_in_panel(batch: SampleBatch, lane: int, panel: Panel, cm: np.ndarray)
     genotypes, codes = genotypes_of(batch.read.calls.genotypes, lane), batch.read.calls.likelihoods
     sites = np.flatnonzero((genotypes != NO_CALL) & (panel.sites.row != ABSENT))
     confident = np.maximum(np.eye(3), _RULED_OUT)
-    confident[[0, 2], HET] = max(batch.hidden_hets[lane] / 2, _RULED_OUT)
+    confident[[HOM_REF, HOM_ALT], HET] = max(batch.hidden_hets[lane] / 2, _RULED_OUT)
     table, outcome = np.vstack([confident, LIKELIHOODS]).astype(np.float32), genotypes[sites].astype(np.intp)
     if len(codes) and not batch.pseudo_haploid[lane]:  # whose call shows one read, however many there were
         code = codes[sites, lane].astype(np.intp)

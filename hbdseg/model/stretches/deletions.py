@@ -8,7 +8,6 @@ import numpy as np
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.depth import ONE_COPY, DepthPanel, DepthTrack, depth_probes
 from hbdseg.cohort.facts import Cohort
-from hbdseg.cohort.measures import Listing
 
 _STANDARD_DEVIATIONS = 3  # by which a deletion's depth is under that of the sample's other stretches
 _ENOUGH_SAMPLES = 4  # to compare depths among
@@ -25,7 +24,7 @@ def like_deletions(
         return deleted
     probes = depth_probes(cohort.sites.position)
     own = depths[probes, : len(batch.samples)]
-    panels = [DepthPanel(probes, own, cohort.listing in (Listing.MERGED_VARIANTS, Listing.OWN_VARIANTS))]
+    panels = [DepthPanel(probes, own, cohort.listing.variants_alone)]
     if len(batch.samples) < _ENOUGH_SAMPLES and (others := _other_depths(batch, cohort, cohorts, probes)):
         panels.append(DepthPanel(probes, np.hstack([own, *others]), zero_is_unknown=True))
     for one in np.unique(lane):
