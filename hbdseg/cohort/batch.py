@@ -118,8 +118,8 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarra
     totals = exam.totals
     if not cohort.autosomes_suffice:
         (totals,) = count_genotypes(exam.genotypes, np.array([0, cohort.autosomal_sites]))
-    called = totals.sum(axis=0).astype(int)[:count]
-    pseudo_haploid = copied & (called >= LEAST_MARKERS) & [is_pseudo_haploid(signs) for signs in exam.signs]
+    has_calls = exam.totals.sum(axis=0)[:count] >= LEAST_MARKERS
+    pseudo_haploid = copied & has_calls & [is_pseudo_haploid(signs) for signs in exam.signs]
     return SampleBatch(
         samples=cohort.first_sample + exam.batch.members,
         read=exam.batch,
@@ -136,7 +136,7 @@ def _first_guesses(exam: Examination, verdicts: list[Verdict], copied: np.ndarra
         hidden_hets=np.where(pseudo_haploid, 1, [max(1 - signs.high, 0) for signs in exam.signs]),
         copy_error=np.full(count, np.nan),
         f_is=np.where(pseudo_haploid, np.nan, (1 - exam.batch.hets_over_expected / exam.shares.hets_called)[:count]),
-        called=called,
+        called=totals.sum(axis=0).astype(int)[:count],
         hets=totals[HET, :count],
         fittable=np.ones(count, bool),
         decode_x=np.zeros(count, bool),
