@@ -84,14 +84,19 @@ def ratio_at(markers: Markers, site: int, lane: int) -> float:
 
 @kernel
 def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: np.ndarray, out: np.ndarray) -> None:
-    """Fill `out`, float32 (steps, LANES), with the product of (1 - epsilon) r + epsilon between the site `bounds`."""
+    """Fill `out`, float32 (steps, LANES), with the product of (1 - epsilon) r + epsilon between the site `bounds`.
+
+    Where all lanes have certain calls and the same classes, a site takes two loads and no loop over the lanes.
+    """
     population, lane_by_lane = markers.population[0], len(markers.likelihoods) + len(markers.by_call) > 0
     for lane in range(samples):
         lane_by_lane |= markers.population[lane] != population
     classes, outcomes, error = markers.classes[population], markers.by_class.shape[1], load(epsilon, 0)
-    homozygous, each = np.empty((len(markers.by_class), 2, LANES)), np.empty((_SITES_BETWEEN_CLIPS, LANES))
+    homozygous = np.empty((len(markers.by_class), 2, LANES))  # each class's factor for hom-ref and for hom-alt
+    each = np.empty((_SITES_BETWEEN_CLIPS, LANES))  # the r of single calls, and 1 in the spare lanes
     for row in range(2 * len(homozygous)):
-        ratio = as_precise(load(markers.by_class, row // 2 * outcomes + row % 2 * HOM_ALT), error)
+        label, genotype = row // 2, HOM_ALT if row % 2 else HOM_REF
+        ratio = as_precise(load(markers.by_class, label * outcomes + genotype), error)
         store(homozygous, row, error + (1.0 - error) * ratio)
     for row in range(len(each)):
         store(each, row, 1.0)
@@ -110,7 +115,8 @@ def step_evidence(markers: Markers, samples: int, bounds: np.ndarray, epsilon: n
                     ref = load(homozygous, 2 * np.int64(classes[site, HOM_REF]))
                     alt = load(homozygous, 2 * np.int64(classes[site, HOM_ALT]) + 1)
                     low, high = markers.genotypes[site], markers.genotypes[site] >> LANES
-                    product *= where_bit(low, where_bit(high, 1.0, error), where_bit(high, alt, ref))
+                    missing_or_het, alt_or_ref = where_bit(high, 1.0, error), where_bit(high, alt, ref)
+                    product *= where_bit(low, missing_or_het, alt_or_ref)
             product = clip(product, 1 / _RUNNING_LIMIT, _RUNNING_LIMIT)
         store(out, step, clip(product, 1 / _STEP_LIMIT, _STEP_LIMIT))
 

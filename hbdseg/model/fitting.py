@@ -122,7 +122,10 @@ def _pose_on_windows(model: Model, data: BatchData, fixed_epsilon: float | None)
 def fit_batches_together(
     model: Model, batches: Sequence[BatchData], fixed_epsilon: float | None, optimizer: str
 ) -> Iterator[Fit]:
-    """Fit consecutive batches of one cohort. An optimiser's step takes Python no longer for many than for one."""
+    """Fit batches of one cohort, of which only the last may have spare lanes.
+
+    An optimiser's step takes Python no longer for many batches than for one.
+    """
     posed = [pose(model, data, fixed_epsilon) for data in batches]
     evidence, constant = [batch.evidence for batch in posed], np.concatenate([data.constant for data in batches])
     problem = HbdProblem(model, batches[0].layout.fitted, evidence, constant, model.precision)
@@ -173,11 +176,9 @@ def _add_layers(layers: np.ndarray, count: int, room: np.ndarray, out: np.ndarra
 def _epsilon(
     model: Model, data: BatchData, evidence: np.ndarray, theta: np.ndarray, posterior: np.ndarray, epsilon: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    bounds, rows, artefact = (
-        data.layout.markers.bounds,
-        data.layout.fitted.rows,
-        model.kernel_parameters(theta)[ARTEFACT],
-    )
+    """Each sample's `estimate_epsilon`, as an array of the rates and one of whether the calls told them."""
+    bounds, rows = data.layout.markers.bounds, data.layout.fitted.rows
+    artefact = model.kernel_parameters(theta)[ARTEFACT]
     estimates = [
         estimate_epsilon(data.markers, lane, bounds, rows, evidence, posterior[lane], artefact[lane], epsilon[lane])
         for lane in range(data.samples)

@@ -36,6 +36,7 @@ _HALVINGS, _SURELY_BROKEN = 5, 36.0
 SLOTS = 32  # distances whose transitions are remembered, since windows are a few multiples of one distance apart
 # Evidence is held between these. Past the upper one it multiplies every state's emission alike.
 _LEAST_EVIDENCE, _MOST_EVIDENCE = 2.0**-70, 2.0**32
+_FINITE_CM = 1e30  # stands for a chain's first distance where that is multiplied by 0
 
 
 @helper
@@ -60,7 +61,7 @@ def _transitions(parameters: np.ndarray, layers: int, cm: float, known: np.ndarr
 
     K rows give the chance that no layer up to k breaks, K that layer k is the first to break, and 3 give lengths.
     """
-    slot = int(min(10 * cm + 0.5, SLOTS - 1))
+    slot = int(min(10 * cm + 0.5, SLOTS - 1))  # the distance in windows; all the longer ones share the last slot
     row = slot * (2 * layers + 3)
     if known[slot] != cm:
         known[slot] = cm
@@ -117,15 +118,13 @@ def forward_backward(
 
     `states` is any tuple of K + 1 numbers; its length is part of its type, so the loops over layers are unrolled.
     `evidence` is float32 (any, LANES). Each step has one of its `rows`, and a `distance` in cM from the step before.
-    `chains` holds each
-    chain's first step and the end of the last. `table` is room for SLOTS times 2K + 3 Lanes, and `history` for K + 2
-    a step of the longest chain; if that is empty, the forward pass alone is run, which gives the likelihood.
+    `chains` holds each chain's first step and the end of the last.
+    `table` is room for SLOTS times 2K + 3 Lanes, and `history` for K + 2 Lanes a step of the longest chain.
+    If `history` is empty, the forward pass alone is run, which gives the likelihood.
     """
     layers, wanted = len(states) - 1, posterior.shape[1]
-    artefact, chance = (
-        _with_exact_complement(load(parameters, ARTEFACT)),
-        _with_exact_complement(load(parameters, CHANCE)),
-    )
+    artefact = _with_exact_complement(load(parameters, ARTEFACT))
+    chance = _with_exact_complement(load(parameters, CHANCE))
     zero = as_precise(0.0, chance)
     # Each register holds one Lanes for each state k. docs/method.md derives the sums in the same words.
     share = registers(states, zero)  # the chance that a redraw which gets as far as layer k stops there
@@ -167,20 +166,23 @@ def forward_backward(
             for k in range(layers):
                 state[k] = predicted[k] * homozygous
             state[layers] = predicted[layers] * (((1.0 - chance) + chance * ratio) * scale)
-            likelihood *= as_precise(tail[0] * clip(whole_ratio * (1 / _MOST_EVIDENCE), 1.0, np.inf), likelihood)
-            if step % 4 == 0:
+            clipped_off = clip(whole_ratio * (1 / _MOST_EVIDENCE), 1.0, np.inf)
+            likelihood *= as_precise(tail[0] * clipped_off, likelihood)
+            if step % 4 == 0:  # four steps' evidence cannot overflow a double
                 doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
         total = state[layers]
         for k in range(layers):
             total += state[k]
         likelihood *= as_precise(total, likelihood)
         doublings, likelihood = doublings + exponent(likelihood), mantissa(likelihood)
+        if not len(history):
+            continue
 
         # Backward. Starting from 1 / total makes each product of a forward and a backward value a posterior.
         for k in range(layers + 1):
             later[k], by_rate[k], by_share[k], by_rest[k] = 1.0 / total, zero, zero, zero
         by_artefact = by_no_artefact = by_chance = by_no_chance = first_layer_cm = zero
-        for step in range(end - 1, begin - 1 if len(history) else end, -1):
+        for step in range(end - 1, begin - 1, -1):
             cm = distance[step]
             row = _transitions(parameters, layers, cm, known, table)
             for k in range(layers + 1):
@@ -216,7 +218,7 @@ def forward_backward(
             after_break = load(table, row + layers) * redrawn[0]
             for k in range(layers):
                 by_break = tail[k] * redrawn[k] - tail[k + 1] * redrawn[k + 1] - state[k] * emitted[k]
-                by_rate[k] += by_break * (load(table, row + k) * min(cm, 1e30))
+                by_rate[k] += by_break * (load(table, row + k) * min(cm, _FINITE_CM))
                 after_break = after_break + load(table, row + layers + k) * redrawn[k] if k else after_break
                 later[k] = load(table, row + k) * emitted[k] + after_break
             later[layers] = load(table, row + layers - 1) * emitted[layers] + after_break

@@ -65,7 +65,8 @@ class HbdProblem:
         return posterior, lambda: self._update(parameters, sums[:, : len(theta)])[1].T
 
     def _sums(self, parameters: np.ndarray, running: np.ndarray, backward: bool) -> np.ndarray:
-        """The kernel's sums for any number of fits, LANES at a time."""
+        """The kernel's sums for any number of fits, LANES at a time. A batch with no running fit is passed over."""
+        # Fits of one sample can take any lane, so the running ones move together. Others must stay with their evidence.
         fits = np.flatnonzero(running) if self._one_sample else np.arange(len(running))
         batches = -(-len(fits) // LANES)
         padded = fits.take(np.arange(batches * LANES), mode="clip").reshape(batches, LANES)

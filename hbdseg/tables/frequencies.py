@@ -7,7 +7,7 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genome.contigs import some
-from hbdseg.tables.frequency_matching import NOWHERE, SiteKeys, SiteMatcher
+from hbdseg.tables.frequency_matching import ALLELES_DIFFER, NOWHERE, POSITIONS_DIFFER, SiteKeys, SiteMatcher
 from hbdseg.tables.frequency_tables import FrequencyTable
 from hbdseg.tables.frequency_vcf import bcf_rows, vcf_rows
 from hbdseg.tables.text import refuse_pipe, sniff_file
@@ -65,7 +65,7 @@ def _likely_cause(
 ) -> str:
     """Why so few sites found a frequency, and what to do about it."""
     if conflicting:
-        return "where positions agree the alleles often differ, so it is probably for another build or strand"
+        return ALLELES_DIFFER
     if table and table.by_identifier:
         return "it has no positions, and its variant IDs are not the genotypes'; use plink2 --freq cols=+pos"
     covered = np.isin(sites.contig, [number for number in matcher.contigs_seen.values() if number != NOWHERE])
@@ -76,4 +76,4 @@ def _likely_cause(
         )
     if not any_frequency and not table:
         return f"no record at their positions has INFO/{tag or 'AF, or AC and AN'}; name the right tag with --af-tag"
-    return "its positions are not theirs, so it is probably for another build or another set of markers"
+    return POSITIONS_DIFFER

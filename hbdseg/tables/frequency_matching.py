@@ -10,6 +10,9 @@ from hbdseg.genotypes.alleles import allele_hash
 
 OUTCOMES = ("absent", "other alleles", "swapped", "matched")  # a site keeps the best that any row gives it
 NOWHERE = -1
+# Why a file matches too few of the sites
+ALLELES_DIFFER = "where positions agree the alleles often differ, so it is probably for another build or strand"
+POSITIONS_DIFFER = "its positions are not theirs, so it is probably for another build or another set of markers"
 
 _OTHER_ALLELES, _SWAPPED, _MATCHED = 1, 2, 3
 _POSITION_BITS = 36

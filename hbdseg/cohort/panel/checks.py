@@ -17,7 +17,7 @@ from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.formats.bcf import BcfSource
 from hbdseg.genotypes.formats.vcf import VcfSource
 from hbdseg.genotypes.opening import open_genotypes
-from hbdseg.tables.frequency_matching import NOWHERE, SiteKeys, SiteMatcher
+from hbdseg.tables.frequency_matching import ALLELES_DIFFER, NOWHERE, POSITIONS_DIFFER, SiteKeys, SiteMatcher
 
 FEWEST_PEOPLE, MOST_PEOPLE = 20, 50_000
 _LEAST_MATCHED_SHARE = 0.05  # of the markers or of the panel's SNPs, whichever are fewer
@@ -113,9 +113,9 @@ def refuse_mismatch(sources: Sequence[Source], matcher: SiteMatcher, keys: SiteK
             "give all its files, or choose the contigs with --regions"
         )
     elif matcher.alleles_conflict():
-        cause = "where positions agree the alleles often differ, so it is probably for another build or strand"
+        cause = ALLELES_DIFFER
     elif matched < max(_LEAST_MATCHED_SHARE * min(covered.sum(), snps), 1):
-        cause = "its positions are not theirs, so it is probably for another build or another set of markers"
+        cause = POSITIONS_DIFFER
     else:
         return
     raise DataError(f"{name}: the panel has only {matched:,} of the {len(covered):,} markers; {cause}")

@@ -36,9 +36,7 @@ class Copying(NamedTuple):
 
     prior: np.ndarray  # float32, each haplotype's chance to be copied next; 0 in the last word's spare lanes
     switches_per_cm: float
-    errors: (
-        np.ndarray
-    )  # float64 (kinds of damage, 2): the chance that a copied REF, or a copied ALT, shows as the other
+    errors: np.ndarray  # float64 (kinds of damage, 2): the chance that a copied REF, or ALT, shows as the other
     strangers: float = 0.0  # the chance that, outside HBD, the other allele goes by its frequency alone
 
 

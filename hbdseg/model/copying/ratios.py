@@ -19,7 +19,7 @@ from hbdseg.threads import ordered_map
 TOO_FEW_SITES = "too few sites with calls to show a segment, even with the panel; it needs more reads"
 _CONTIGS_APART_CM, _LONG_GAP_CM, _EVEN_SHARE = 1000.0, 3.0, 0.3
 _RULED_OUT = 1e-3  # the likelihood of the genotypes that a confident call is not
-_CALLS_A_TASK = 20_000  # at least, so that a thread is worth its start; a task holds whole contigs
+_CALLS_A_TASK = 20_000  # about, so that a thread is worth its start
 _LEAST_SEEN = 0.2  # of the map, where a segment would show
 
 
@@ -28,10 +28,8 @@ def copied_ratios(batch: SampleBatch, cohort: Cohort, place: np.ndarray, threads
     if cohort.panel is None or not batch.copied.any():
         return np.zeros((0, 0), np.float32)
     panel, first_site = cohort.panel, cohort.sites.first_site
-    cm = (
-        place * np.float64(WINDOW_CM)
-        + np.repeat(np.arange(len(first_site) - 1), np.diff(first_site)) * _CONTIGS_APART_CM
-    )
+    contig = np.repeat(np.arange(len(first_site) - 1), np.diff(first_site))
+    cm = place * np.float64(WINDOW_CM) + contig * _CONTIGS_APART_CM
     ratios = np.full((len(batch.samples), len(place)), np.nan, np.float32)
     for lane in np.flatnonzero(batch.copied & (batch.fittable | batch.decode_x)).tolist():
         sites, calls = _calls_in_panel(batch, lane, panel, cm)
@@ -40,13 +38,18 @@ def copied_ratios(batch: SampleBatch, cohort: Cohort, place: np.ndarray, threads
             continue
         model = _tuned_model(batch, lane, cohort.sites.samples[batch.read.members[lane]], panel, calls)
         batch.copy_error[lane] = np.bincount(calls.damage, minlength=3) @ model.errors.mean(axis=1) / len(sites)
-        contig_starts = np.searchsorted(sites, first_site)
-        cuts = contig_starts[np.unique(contig_starts // _CALLS_A_TASK, return_index=True)[1]]
-        pieces = [calls.at(slice(*ends)) for ends in pairwise(np.union1d(cuts, len(sites)))]
+        pieces = _whole_contigs(calls, np.searchsorted(sites, first_site))
         found = np.concatenate(list(ordered_map(partial(_both_ways, panel.haplotypes, model), pieces, threads)))
         ratios[lane, sites] = found
         _judge_information(batch, lane, cohort, sites, found)
     return ratios
+
+
+def _whole_contigs(calls: PanelCalls, contig_starts: np.ndarray) -> list[PanelCalls]:
+    """Tasks for the threads: the calls, cut at the first start of a contig after every _CALLS_A_TASK of them."""
+    _, firsts = np.unique(contig_starts // _CALLS_A_TASK, return_index=True)
+    cuts = np.union1d(contig_starts[firsts], len(calls.row))
+    return [calls.at(slice(start, end)) for start, end in pairwise(cuts)]
 
 
 def _calls_in_panel(batch: SampleBatch, lane: int, panel: Panel, cm: np.ndarray) -> tuple[np.ndarray, PanelCalls]:
@@ -59,6 +62,7 @@ def _calls_in_panel(batch: SampleBatch, lane: int, panel: Panel, cm: np.ndarray)
     if len(codes) and not batch.pseudo_haploid[lane]:  # whose call shows one read, however many there were
         code = codes[sites, lane].astype(np.intp)
         outcome = np.where(code > 0, len(confident) + code, outcome)
+    # Where the panel has the alleles the other way round, so have the likelihoods and the frequency.
     swapped = panel.sites.swapped[sites]
     likelihoods = np.vstack([table, table[:, ::-1]]).take(outcome + len(table) * swapped, axis=0)
     frequency = np.abs(swapped - panel.sites.frequency[sites])

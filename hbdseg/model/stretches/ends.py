@@ -17,7 +17,9 @@ from hbdseg.model.layout import MarkerPlaces
 _SHORT_SHARE, _SHORT_RATE = 0.2, 30.0  # homozygous stretches outside HBD, at the scale of markers: share, rate per cM
 _ARTEFACTS_PER_BP, _ARTEFACT_BP = 1e-7, 5e3  # clusters of false heterozygotes inside HBD
 _RULED_OUT = 1e10  # the odds against HBD, of the calls past a doubtful stretch, at which a search stops
-_LARGE = 1e100
+_LARGE = 1e100  # running products are rescaled beyond this, and below its inverse
+_LEAST_EVIDENCE = 1e-6  # of one call, where the error rate is 0
+_CM_PER_BP = 1e-8  # added to the map, so that an end can lie where that is flat
 
 # The columns of a walk: a call's site, 1 over its evidence, its distance from the call before, and its weight.
 _SITE, _AGAINST, _CM, _BP, _WEIGHT, _COLUMNS = range(6)
@@ -69,9 +71,9 @@ def _gather(
     for site in range(search.inner, outer + search.direction, search.direction):
         if site == search.inner or is_called(markers, site, fit.lane):
             ratio, bp = ratio_at(markers, site, fit.lane), _bp_between(places, site, before)
-            against = 1 / max(ratio + fit.epsilon * (1 - ratio), 1e-6)
+            against = 1 / max(ratio + fit.epsilon * (1 - ratio), _LEAST_EVIDENCE)
             walk[count, _SITE], walk[count, _AGAINST], walk[count, _BP] = site, against, bp
-            walk[count, _CM] = abs(places.place[site] - places.place[before]) * WINDOW_CM + bp * 1e-8
+            walk[count, _CM] = abs(places.place[site] - places.place[before]) * WINDOW_CM + bp * _CM_PER_BP
             count, before = count + 1, site
             against_beyond *= against if (site - search.doubtful) * search.direction > 0 else 1.0
             if against_beyond > _RULED_OUT:
@@ -82,12 +84,17 @@ def _gather(
 @helper
 def _weigh_outside(walk: np.ndarray, short_share: float) -> None:
     """For each call but the first: the odds of an end after it over those of an end before it, by the calls beyond."""
+    # The likelihood, relative to HBD, of the calls from here outwards: in a short homozygous stretch, in an ordinary
+    # one, and in either.
     short = ordinary = beyond = 1.0
     for k in range(len(walk) - 1, 0, -1):
         ordinary *= walk[k, _AGAINST]
-        either, stay = short_share * short + (1 - short_share) * ordinary, _decay(_SHORT_RATE * walk[k, _CM])
+        either = short_share * short + (1 - short_share) * ordinary
         walk[k, _WEIGHT] = beyond / either
-        short, ordinary, beyond = (1 - stay) * either + stay * short, (1 - stay) * either + stay * ordinary, either
+        stay = _decay(_SHORT_RATE * walk[k, _CM])
+        short = (1 - stay) * either + stay * short
+        ordinary = (1 - stay) * either + stay * ordinary
+        beyond = either
         if not 1 / _LARGE < beyond < _LARGE:
             short, ordinary, beyond = short / beyond, ordinary / beyond, 1.0
 
@@ -96,7 +103,8 @@ def _weigh_outside(walk: np.ndarray, short_share: float) -> None:
 def _weigh_ends(walk: np.ndarray, past_last: float) -> None:
     """Turn those into the weight of an end after each call: its room in cM, times the odds of all the calls.
 
-    Clusters of false heterozygotes gain the calls up to an end, which may not itself lie in one.
+    The calls before an end are clean or in a cluster of false heterozygotes, and the end itself follows a clean one.
+    `past_last` is the room after the last call.
     """
     clean, in_artefact, last = 1.0, 0.0, len(walk) - 1
     for k in range(len(walk)):

@@ -26,9 +26,8 @@ def run_table(
     if data.layout.windowed:
         model, theta = DefaultModel(), np.tile(_THETA, (data.samples, 1))
         evidence = fit.posed.first_evidence
-        layers, _ = HbdProblem(model, data.layout.steps, [evidence], precision=model.precision).decode(
-            theta, len(model.rates)
-        )
+        problem = HbdProblem(model, data.layout.steps, [evidence], precision=model.precision)
+        layers, _ = problem.decode(theta, len(model.rates))
         posterior = layer_posterior(layers, len(model.rates), data.samples)
         cutting = Cutting(_THRESHOLD, True, least_bp, LONG_GAP_BP)
         found = locate_segments(data, model, theta, fit.posed.first_epsilon, evidence, posterior, cutting, grid, lanes)
