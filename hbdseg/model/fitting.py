@@ -11,7 +11,6 @@ from hbdseg.calls.packed import LANES
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import Cohort
 from hbdseg.compiled import kernel
-from hbdseg.model.copying.ratios import copied_ratios
 from hbdseg.model.evidence import EPSILON_START, Markers, estimate_epsilon, ratios_by_class, step_evidence
 from hbdseg.model.kernel import ARTEFACT
 from hbdseg.model.layout import Layout
@@ -39,8 +38,13 @@ class BatchData:
             population=read.population,
             classes=cohort.frequencies.classes,
             by_class=ratios_by_class(shares.shares, shares.ratios, len(read.calls.likelihoods) > 0),
-            by_call=copied_ratios(batch, cohort, layout.markers.place, threads),
         )
+        if cohort.panel and batch.copied.any():
+            from hbdseg.model.copying.ratios import copied_ratios  # here, so that other fits start sooner
+
+            markers = markers._replace(
+                by_call=copied_ratios(batch, cohort, cohort.panel, layout.markers.place, threads)
+            )
         if not layout.windowed:
             if not len(markers.by_call):
                 markers = markers._replace(by_call=np.full((len(constant), len(layout.steps)), np.nan, np.float32))

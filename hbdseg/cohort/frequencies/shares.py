@@ -136,12 +136,13 @@ def _fit_shares(calls: _Calls) -> tuple[np.ndarray, np.ndarray]:
     """
     number, uncertain = calls.outside.sum(axis=2)[..., None], calls.outside.shape[2] > 3
     frequencies = _own_frequencies(calls)
-    lanes, labels, outcomes = np.nonzero(calls.outside)
+    lanes, labels, outcomes = map(np.ascontiguousarray, np.nonzero(calls.outside))  # so that one kernel serves
     times = calls.outside[lanes, labels, outcomes]
 
     def count(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         counts, slopes = np.zeros(shares.shape), np.zeros((2, LANES))
-        _share_out(lanes, labels, outcomes, times, shares, _ratios(shares, calls.own_variant), counts, slopes)
+        ratios = np.ascontiguousarray(_ratios(shares, calls.own_variant))
+        _share_out(lanes, labels, outcomes, times, shares, ratios, counts, slopes)
         return counts, slopes
 
     level = np.ones(LANES)

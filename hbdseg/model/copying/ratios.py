@@ -23,11 +23,9 @@ _CALLS_A_TASK = 20_000  # about, so that a thread is worth its start
 _LEAST_SEEN = 0.2  # of the map, where a segment would show
 
 
-def copied_ratios(batch: SampleBatch, cohort: Cohort, place: np.ndarray, threads: int) -> np.ndarray:
+def copied_ratios(batch: SampleBatch, cohort: Cohort, panel: Panel, place: np.ndarray, threads: int) -> np.ndarray:
     """`Markers.by_call`. It also tells the batch what it learns of each sample, and declines those with too little."""
-    if cohort.panel is None or not batch.copied.any():
-        return np.zeros((0, 0), np.float32)
-    panel, first_site = cohort.panel, cohort.sites.first_site
+    first_site = cohort.sites.first_site
     contig = np.repeat(np.arange(len(first_site) - 1), np.diff(first_site))
     cm = place * np.float64(WINDOW_CM) + contig * _CONTIGS_APART_CM
     ratios = np.full((len(batch.samples), len(place)), np.nan, np.float32)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg.calls.packed import NO_CALL, genotype_at
-from hbdseg.compiled import helper, kernel
+from hbdseg.compiled import helper
 from hbdseg.genome.windows import LONG_GAP_BP, WINDOW_CM
 from hbdseg.model.evidence import Markers, has_own_ratio, ratio_at
 from hbdseg.model.layout import MarkerPlaces
@@ -22,7 +22,7 @@ _LEAST_EVIDENCE = 1e-6  # of one call, where the error rate is 0
 _CM_PER_BP = 1e-8  # added to the map, so that an end can lie where that is flat
 
 # The columns of a walk: a call's site, 1 over its evidence, its distance from the call before, and its weight.
-_SITE, _AGAINST, _CM, _BP, _WEIGHT, _COLUMNS = range(6)
+_SITE, _AGAINST, _CM, _BP, _WEIGHT, WALK_COLUMNS = range(6)
 
 
 class SampleFit(NamedTuple):
@@ -41,7 +41,7 @@ class Search(NamedTuple):
 
     inner: int  # surely inside
     doubtful: int  # the last that may be
-    outer: int  # surely outside; the search goes on to the next call
+    outer: int  # surely outside
     limit: int  # the last that may be looked at
     direction: int
 
@@ -49,6 +49,14 @@ class Search(NamedTuple):
 @helper
 def is_called(markers: Markers, site: int, lane: int) -> bool:
     return genotype_at(markers.genotypes[site], lane) != NO_CALL
+
+
+@helper
+def next_call(markers: Markers, lane: int, site: int, limit: int, direction: int) -> int:
+    """The first site from this one on that has a call, or else `limit`."""
+    while (limit - site) * direction > 0 and not is_called(markers, site, lane):
+        site += direction
+    return site
 
 
 @helper
@@ -63,12 +71,10 @@ def _decay(x: float) -> float:
 
 
 @helper
-def _gather(
-    markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Search, outer: int, walk: np.ndarray
-) -> int:
-    """Fill a row of `walk` for each call up to `outer`, or until HBD is ruled out. Returns their number."""
+def _gather(markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Search, walk: np.ndarray) -> int:
+    """Fill a row of `walk` for each call of the search, or until HBD is ruled out. Returns their number."""
     count, before, against_beyond = 0, search.inner, 1.0
-    for site in range(search.inner, outer + search.direction, search.direction):
+    for site in range(search.inner, search.outer + search.direction, search.direction):
         if site == search.inner or is_called(markers, site, fit.lane):
             ratio, bp = ratio_at(markers, site, fit.lane), _bp_between(places, site, before)
             against = 1 / max(ratio + fit.epsilon * (1 - ratio), _LEAST_EVIDENCE)
@@ -138,17 +144,18 @@ def _median(walk: np.ndarray) -> tuple[int, float]:
     return len(walk) - 1, 0.0
 
 
-@kernel
-def place_end(markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Search) -> tuple[int, int, float]:
-    """Where HBD ends: the last site inside, the first one outside, and the share of the way from one to the other."""
-    outer = search.outer
-    while (search.limit - outer) * search.direction > 0 and not is_called(markers, outer, fit.lane):
-        outer += search.direction
-    walk = np.empty((abs(outer - search.inner) + 1, _COLUMNS))
-    walk = walk[: _gather(markers, places, fit, search, outer, walk)]
+@helper
+def place_end(
+    markers: Markers, places: MarkerPlaces, fit: SampleFit, search: Search, room: np.ndarray
+) -> tuple[int, int, float]:
+    """Where HBD ends: the last site inside, the first one outside, and the share of the way from one to the other.
+
+    `room` has a row of WALK_COLUMNS for each site of the search.
+    """
+    walk = room[: _gather(markers, places, fit, search, room)]
     # A panel's evidence allows for chance homozygosity already.
     _weigh_outside(walk, 0.0 if has_own_ratio(markers, search.inner, fit.lane) else _SHORT_SHARE)
-    _weigh_ends(walk, (outer == search.limit) / fit.a)  # HBD may run on past the last marker there is
+    _weigh_ends(walk, (search.outer == search.limit) / fit.a)  # HBD may run on past the last marker there is
     k, share = _median(walk)
     inside, outside = int(walk[k, _SITE]), int(walk[min(k + 1, len(walk) - 1), _SITE])
     return inside, outside, share * (_bp_between(places, inside, outside) < LONG_GAP_BP)

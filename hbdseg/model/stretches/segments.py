@@ -8,7 +8,7 @@ from hbdseg.calls.packed import HET, NO_CALL, genotype_at
 from hbdseg.compiled import helper, kernel
 from hbdseg.model.evidence import Markers
 from hbdseg.model.layout import MarkerPlaces
-from hbdseg.model.stretches.ends import SampleFit, Search, is_called, place_end
+from hbdseg.model.stretches.ends import WALK_COLUMNS, SampleFit, Search, is_called, next_call, place_end
 
 # The columns of a found segment. An end lies a share of the way from its last marker to the next one outside.
 (
@@ -158,8 +158,9 @@ def _place_ends(
             edge, outer = bounds[doubtful + 1] - 1, min(bounds[min(doubtful + _MARGIN_STEPS, span_end - 1) + 1], limit)
         while not is_called(markers, inner, fit.lane):
             inner += direction
-        search = Search(inner, edge, outer, limit, direction)
-        row[column], row[column + 1], row[column + 2] = place_end(markers, places, fit, search)
+        outer = next_call(markers, fit.lane, outer, limit, direction)
+        search, room = Search(inner, edge, outer, limit, direction), np.empty((abs(outer - inner) + 1, WALK_COLUMNS))
+        row[column], row[column + 1], row[column + 2] = place_end(markers, places, fit, search, room)
 
 
 @helper
