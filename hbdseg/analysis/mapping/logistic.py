@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from hbdseg.analysis.mapping.concave import climb
-from hbdseg.analysis.mapping.permutation import WindowScores, subtract_product
+from hbdseg.analysis.mapping.permutation import WindowScores, scores_of, subtract_product
 
 # Normal priors on the log odds keep estimates finite when all of a few carriers, or of one population, are cases.
 HBD_PRIOR_SD = 3.0
@@ -58,7 +58,7 @@ class LogisticTest:
         subtract_product(self._residuals, self._weighted_basis.astype(np.float32), explained)
 
     def __call__(self, posterior: csr_array) -> WindowScores:
-        scores, adjusted = posterior @ self._residuals, posterior.astype(float)
+        scores, adjusted = scores_of(posterior, self._residuals), posterior.astype(float)
         loadings = adjusted @ self._weighted_basis
         variance = adjusted.power(2) @ self._weight - (loadings**2).sum(axis=1)
         window = np.repeat(np.arange(len(variance)), np.diff(adjusted.indptr))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import log_ndtr
 
 from hbdseg.errors import UsageError
@@ -58,6 +59,11 @@ def permute(status: np.ndarray, log_odds: np.ndarray, block: np.ndarray, count: 
                 keys = rng.logistic(size=(len(columns), len(members))) - log_odds[members]
                 statuses[members[np.argpartition(keys, cases - 1)[:, :cases]], columns[:, None]] = True
     return statuses
+
+
+def scores_of(posterior: csr_array, residuals: np.ndarray) -> np.ndarray:
+    """`posterior @ residuals`. Going sample by sample reads each one's permutations once, which is thrice as fast."""
+    return posterior.tocsc() @ residuals
 
 
 def subtract_product(values: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:

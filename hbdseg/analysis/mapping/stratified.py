@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from hbdseg.analysis.mapping.ipf import deviance, fit_cliques
 from hbdseg.analysis.mapping.parts import HBD
-from hbdseg.analysis.mapping.permutation import WindowScores
+from hbdseg.analysis.mapping.permutation import WindowScores, scores_of
 
 _STRATUM, _STATUS, _HBD = range(3)
 _INDEPENDENT = ((_STRATUM, _STATUS), (_STRATUM, _HBD))
@@ -53,4 +53,4 @@ class StratifiedTest:
             tables = np.array([[self._sizes[:, None] - either - case_only, either - both], [case_only, both]])
             return common_odds_ratio(np.ascontiguousarray(np.moveaxis(tables, 2, _STRATUM)))
 
-        return WindowScores(hbd @ self._residuals, fit)
+        return WindowScores(scores_of(hbd, self._residuals), fit)

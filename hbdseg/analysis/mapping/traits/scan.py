@@ -11,6 +11,7 @@ from hbdseg.analysis.mapping.permutation import (
     check_size,
     genome_wide_p,
     minus_log10_p,
+    scores_of,
     shuffle,
     signed_root,
     subtract_product,
@@ -109,7 +110,7 @@ class LinearTest:
         exact = posterior.astype(float)
         contrast = exact.power(2).sum(axis=1) - ((exact @ self._basis) ** 2).sum(axis=1)
         testable = np.flatnonzero(contrast >= _LEAST_CONTRAST)
-        scores, contrast = posterior[testable] @ self._residuals, contrast[testable]
+        scores, contrast = scores_of(posterior[testable], self._residuals), contrast[testable]
         return testable, scores[:, 0] / contrast, scores / np.sqrt(contrast, dtype=np.float32)[:, None] / self._lengths
 
     def z(self, correlation: np.ndarray) -> np.ndarray:
