@@ -9,7 +9,6 @@ from typing import IO, Any
 
 import matplotlib
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
@@ -21,6 +20,7 @@ from hbdseg.genome.contigs import in_words
 
 log = logging.getLogger(__name__)
 
+SHAPES_IN_A_PATH = 10_000  # drawing a path takes some kilobytes for each
 WIDTH = 7.2  # inches: two columns of a journal
 SMALL_PRINT = 7  # points; no text is smaller, so that all can be read on paper and on a phone
 INK, MUTED, RULE, BAND = "#1f2933", "#5f6b76", "#d5dae0", "#f1f3f5"
@@ -104,11 +104,12 @@ def mb_axis(axes: Axes, contig: str, build: str | None = None) -> None:
     axes.xaxis.set_minor_locator(AutoMinorLocator())
 
 
-def fill_boxes(axes: Axes, boxes: np.ndarray, colour: ColorType) -> Artist:
+def fill_boxes(axes: Axes, boxes: np.ndarray, colour: ColorType) -> None:
     """Fill rectangles, given as rows of left, top, right and bottom. As one path, thousands stay quick and small."""
-    corners = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-    outline = Outline.make_compound_path_from_polys(corners)
-    return axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, snap=False, in_layout=False))
+    for first in range(0, len(boxes), SHAPES_IN_A_PATH):
+        corners = boxes[first : first + SHAPES_IN_A_PATH, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+        outline = Outline.make_compound_path_from_polys(corners)
+        axes.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, snap=False, in_layout=False))
 
 
 def shorten(text: str, most: int) -> str:

@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 LEAST_GAP_BP = 1_000_000  # of a stretch without markers that is recorded
 
-# The columns of segments.bed and runs.bed that `load_lightly` can read, besides `start` and `end`.
-_WHOSE_AND_WHERE = {"chrom": "category", "sample": "category"}
+# The columns of segments.bed and runs.bed that `load_lightly` can read, besides the sample and the place.
 MEASURES: dict[str, Any] = {"cm": float, "mb": float, "flags": "category"}
 STATISTICS = {"markers": np.int32, "hets": np.int32} | dict.fromkeys(("posterior", "lod", "hbd", "generations"), float)
 
@@ -133,6 +132,14 @@ def load_lightly(folder: Path, columns: Mapping[str, Any] = MEASURES) -> Result:
     return read_whole(folder, lambda: _read(folder, columns))
 
 
+def _compact_types(samples: "pd.DataFrame", windows: "pd.DataFrame") -> dict[str, Any]:
+    import pandas as pd
+
+    position = np.int32 if windows["end"].max() < 2**30 else np.int64  # so that two can be added
+    # Left to find the samples itself, pandas would keep a list of them for every few thousand rows.
+    return {"chrom": "category", "start": position, "end": position, "sample": pd.CategoricalDtype(samples["sample"])}
+
+
 def _read(folder: Path, columns: Mapping[str, Any] | None) -> Result:
     if not (folder / "run.json").is_file():
         raise DataError(f"{folder}: has no run.json; name a folder that `hbdseg fit` wrote")
@@ -144,10 +151,7 @@ def _read(folder: Path, columns: Mapping[str, Any] | None) -> Result:
             raise DataError(f"{folder}: was written by hbdseg {run['version']}; upgrade hbdseg to open it")
         samples, origin = read_table(folder / "samples.tsv"), Origin.of(folder)
         posteriors = Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist(), whole=columns is None)
-        types = None
-        if columns is not None:
-            position = np.int32 if posteriors.windows["end"].max() < 2**30 else np.int64  # so that two can be added
-            types = {**_WHOSE_AND_WHERE, "start": position, "end": position, **columns}
+        types = None if columns is None else _compact_types(samples, posteriors.windows) | dict(columns)
         optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")}
         return Result(
             segments=read_table(folder / "segments.bed", types),

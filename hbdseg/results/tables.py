@@ -77,9 +77,11 @@ def write_in_parts(path: Path, parts: "Iterable[Mapping[str, Any] | pd.DataFrame
 
 
 def read_table(path: Path, types: Mapping[str, Any] | None = None) -> "pd.DataFrame":
-    """All of a table or, with `types`, those of these columns that it has. Text may have the type "category"."""
+    """All of a table or, with `types`, those of these columns that it has. Text may be categorical."""
     import pandas as pd  # takes longer to import than a small fit takes to run
 
+    listed = {name: kind for name, kind in (types or {}).items() if isinstance(kind, pd.CategoricalDtype)}
+    as_written = {name: pd.CategoricalDtype(kind.categories.map(_text)) for name, kind in listed.items()}
     with path.open(encoding="utf-8-sig") as file:  # a spreadsheet may have saved it
         names = file.readline().rstrip("\n").removeprefix("#").split("\t")
         table = pd.read_csv(
@@ -87,13 +89,15 @@ def read_table(path: Path, types: Mapping[str, Any] | None = None) -> "pd.DataFr
             sep="\t",
             names=names,
             usecols=None if types is None else [name for name in names if name in types],
-            dtype=dict.fromkeys(_TEXT, str) | dict(types or {}),
+            dtype=dict.fromkeys(_TEXT, str) | dict(types or {}) | as_written,
             quoting=csv.QUOTE_NONE,
             keep_default_na=False,
             na_values={name: [MISSING] for name in names if name not in _NAMES},
         )
     for name in table.columns.intersection(list(_TEXT)):
         column = table[name]
+        if name in listed and column.hasnans:
+            raise ValueError(f"{path.name} has an unknown {name}")
         if isinstance(column.dtype, pd.CategoricalDtype):
             table[name] = column.cat.rename_categories(_as_typed(column.cat.categories.astype(str)))
         else:

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,8 +63,12 @@ def test_names_survive_tables_and_are_never_formulas_or_paths(tmp_path_factory, 
     assert not any("/" in name or name[0] in ".-~" for name in files)
 
 
+@pytest.mark.filterwarnings("ignore:Constructing a Categorical")
 def test_a_table_in_compact_types_keeps_its_names(tmp_path):
     names = ["007", "NA", "=1+1", "'-x", "007"]
     write_table(tmp_path / "some.bed", {"start": np.arange(5), "sample": np.array(names), "score": np.zeros(5)})
-    table = read_table(tmp_path / "some.bed", {"sample": "category", "start": np.int32, "absent": float})
-    assert table.to_dict("list") == {"start": [0, 1, 2, 3, 4], "sample": names}
+    for kind in ("category", pd.CategoricalDtype(["other", *names[:4]])):
+        table = read_table(tmp_path / "some.bed", {"sample": kind, "start": np.int32, "absent": float})
+        assert table.to_dict("list") == {"start": [0, 1, 2, 3, 4], "sample": names}
+    with pytest.raises(ValueError, match="has an unknown sample"):
+        read_table(tmp_path / "some.bed", {"sample": pd.CategoricalDtype(names[:3])})

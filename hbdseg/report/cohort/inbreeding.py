@@ -79,11 +79,11 @@ def by_sample(result: Result) -> Chart:
 def _draw_estimates(axes: Axes, x: np.ndarray, samples: pd.DataFrame, colour: str, count: int) -> None:
     """Pale bars for the intervals, and then dots. `count` is the number of samples in the whole figure."""
     tint = tuple(1 - 0.3 * (1 - part) for part in to_rgb(colour))
-    # One broken line, since a collection would cost an SVG element a sample.
-    bars = np.column_stack([samples["f_low"], samples["f_high"], np.full(len(x), np.nan)])
-    axes.plot(
-        np.repeat(x, 3),
-        bars.ravel(),
+    parts.draw_strokes(
+        axes,
+        x,
+        samples["f_low"],
+        samples["f_high"],
         color=tint,
         linewidth=0.5 if count > parts.CROWD else 1.3,
         solid_capstyle="butt",

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from hbdseg.analysis.populations import EVERYONE, MOST_POPULATIONS, largest_populations, populations
-from hbdseg.report.style import footnote, labels
+from hbdseg.report.style import SHAPES_IN_A_PATH, footnote, labels
 from hbdseg.results.result import Result
 from hbdseg.settings import SMALL_COHORT
 
@@ -73,10 +73,17 @@ def draw_dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, count: int) -
     if count <= CROWD:
         axes.plot(x, y, "o", color=colour, markersize=3.6, **dot_style(count))
         return
-    # A crowd is one broken line of tiny strokes with round ends, which as SVG is far smaller than a marker for each.
-    strokes = np.column_stack([y, np.add(y, 1e-5), np.full(np.shape(y), np.nan)]).ravel()
+    # As SVG, tiny strokes with round ends are far smaller than a marker for each.
     look: dict[str, Any] = {"linewidth": 1.8, "solid_capstyle": "round", "snap": False} | dot_style(count)
-    axes.plot(np.repeat(x, 3), strokes, color=colour, **look)
+    draw_strokes(axes, x, y, np.add(y, 1e-5), color=colour, **look)
+
+
+def draw_strokes(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, **look: Any) -> None:
+    """Upright strokes as a few broken lines, since a collection would cost an SVG element each."""
+    ends = np.column_stack([low, high, np.full(np.shape(low), np.nan)])
+    for first in range(0, len(ends), SHAPES_IN_A_PATH):
+        some = slice(first, first + SHAPES_IN_A_PATH)
+        axes.plot(np.repeat(np.asarray(x)[some], 3), ends[some].ravel(), **look)
 
 
 def name_ticks(axes: Any, places: Any, names: Sequence[str], room: float | None = None) -> None:
