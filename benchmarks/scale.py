@@ -59,7 +59,7 @@ def tile(fit: Path, out: Path) -> None:
     arrays["indptr"] = np.append(0, np.tile(np.diff(arrays["indptr"]), COPIES).cumsum())
     with tempfile.TemporaryDirectory(dir=out) as raw:
         with Path(raw, "indices").open("wb") as indices, Path(raw, "data").open("wb") as data:
-            for _, block in load_lightly(fit, {}).posteriors.blocks():
+            for _, block in load_lightly(fit).posteriors.blocks():
                 indices.write(block.indices.data)
                 data.write(block.data.data)
         write_posteriors(out / "posteriors.npz", arrays, [Path(raw)] * COPIES)

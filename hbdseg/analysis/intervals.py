@@ -16,9 +16,11 @@ def sample_rows(result: Result, intervals: pd.DataFrame) -> np.ndarray:
 
 
 def numbers_in(known: pd.Index, names: pd.Series) -> np.ndarray:
-    """int32: the place of each name among the `known`, or -1."""
-    coded = names.astype("category").cat
-    return known.get_indexer(coded.categories).astype(np.int32)[coded.codes]
+    """The place of each name among the `known`, or -1, in as small a type as will do."""
+    coded = pd.Categorical(names)
+    if coded.categories.equals(known):
+        return coded.codes
+    return known.get_indexer(coded.categories).astype(np.min_scalar_type(-1 - len(known)))[coded.codes]
 
 
 def by_contig(intervals: pd.DataFrame) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
@@ -38,7 +40,7 @@ class BySample(NamedTuple):
     def of(cls, result: Result, intervals: pd.DataFrame) -> "BySample":
         rows = sample_rows(result, intervals)
         order = np.argsort(rows, kind="stable").astype(np.int32)
-        return cls(order, np.searchsorted(rows[order], np.arange(len(result.samples) + 1, dtype=np.int32)))
+        return cls(order, np.append(0, np.bincount(rows, minlength=len(result.samples)).cumsum()))
 
     def positions(self, first: int, end: int) -> np.ndarray:
         """The table's rows for the samples from `first` up to `end`."""
@@ -56,7 +58,7 @@ def totals_by_class(
     windows = result.posteriors.windows
     autosomal = ~intervals["chrom"].isin(windows["chrom"][~windows["autosomal"]].unique()).to_numpy()
     shape = len(result.samples), class_count
-    cell = sample_rows(result, intervals) * np.int64(class_count)
+    cell = np.multiply(sample_rows(result, intervals), class_count, dtype=np.int64)
     cell += classes
     cell[~autosomal] = np.prod(shape)  # one more, which is then dropped
     totals = {}

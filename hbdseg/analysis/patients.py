@@ -116,7 +116,7 @@ def _long_runs(result: Result, annotation: Annotation, min_mb: float) -> pd.Data
     runs = pd.DataFrame({name: listed[name].array.take(order) for name in _RUN_COLUMNS}, order, copy=False)
     windows = result.posteriors.windows
     runs.insert(5, "autosomal", runs["chrom"].isin(windows["chrom"][windows["autosomal"]].unique()))
-    runs["bands"] = band_column(annotation, runs)
+    runs["bands"] = pd.Categorical(band_column(annotation, runs))
     runs["chromosome_end"] = _chromosome_ends(result, annotation, runs)
     runs["imprinted"] = imprinted_column(annotation, runs)
     return runs

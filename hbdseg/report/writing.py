@@ -3,11 +3,10 @@
 import logging
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -24,13 +23,13 @@ from hbdseg.report.by_place import Requests, default_rows, sample_figures
 from hbdseg.report.closeup.family import relatives_at, shared_regions
 from hbdseg.report.cohort import charts
 from hbdseg.report.mapped import read_mapping
-from hbdseg.report.page import page
+from hbdseg.report.page import page, wanted_for_page
 from hbdseg.report.places import Place, contig_with_most_hbd
 from hbdseg.report.positions import rows_at, samples_by_position
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
 from hbdseg.results.folder import check_destination, file_name, publishing
-from hbdseg.results.result import MEASURES, STATISTICS, Result, load_lightly
+from hbdseg.results.result import FOR_FIGURES, Result, Wanted, load_lightly
 from hbdseg.results.scratch import owned_folder
 from hbdseg.results.tables import write_table
 from hbdseg.tables.sample_names import select_samples
@@ -58,7 +57,7 @@ def write_report(
     the result's folder. `genes` replaces the bundled genes, and `gene_list` marks a panel among them.
     """
     bounds = checked_bounds(length_classes)
-    result, _ = _open(result, sample_sheet, MEASURES | STATISTICS)
+    result, _ = _open(result, sample_sheet, wanted_for_page)
     path = _destination(result, out, "report.html")
     if path.is_dir():
         raise UsageError(f"{path}: is a folder; name a file, such as {path / 'report.html'}")
@@ -117,7 +116,7 @@ def write_plots(
     kinds = list(dict.fromkeys(kind.lower().lstrip(".") for kind in as_names("formats", formats)))
     if not kinds or set(kinds) - set(FORMATS):
         raise UsageError(f"cannot write the format {','.join(kinds)!r}; choose from {', '.join(FORMATS)}")
-    result, sheet = _open(result, sample_sheet, MEASURES)
+    result, sheet = _open(result, sample_sheet, lambda _: FOR_FIGURES)
     folder, views = _destination(result, out, "plots"), SampleViews(result)
     names = result.samples["sample"].tolist()
     rows = (
@@ -210,12 +209,13 @@ def _as_list(name: str, items: object, known: Sequence[str]) -> list[str]:
 
 
 def _open(
-    result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None, columns: dict[str, Any]
+    result: Result | StrPath, sample_sheet: StrPath | pd.DataFrame | None, wanted: Callable[[Path], Wanted]
 ) -> tuple[Result, Table | None]:
     """The result, with the populations of any sheet, and that sheet."""
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
     if not isinstance(result, Result):
-        result = load_lightly(as_path("result", result), columns)
+        folder = as_path("result", result)
+        result = load_lightly(folder, wanted(folder))
     if sheet is not None:
         result, unlisted, unknown = with_populations(result, sheet)
         if unlisted:

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,15 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 LEAST_GAP_BP = 1_000_000  # of a stretch without markers that is recorded
 
-# The columns of segments.bed and runs.bed that `load_lightly` can read, besides the sample and the place.
-MEASURES: dict[str, Any] = {"cm": float, "mb": float, "flags": "category"}
-STATISTICS = {"markers": np.int32, "hets": np.int32} | dict.fromkeys(("posterior", "lod", "hbd", "generations"), float)
+
+class Wanted(NamedTuple):
+    """The columns that `load_lightly` reads, if they are there, besides the sample and the place."""
+
+    segments: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+
+
+FOR_FIGURES = Wanted(segments=("cm", "flags"), runs=("mb",))
 
 
 @dataclass(frozen=True)
@@ -123,24 +129,27 @@ def load(folder: str | os.PathLike[str]) -> Result:
     return read_whole(path, lambda: _read(path, None))
 
 
-def load_lightly(folder: Path, columns: Mapping[str, Any] = MEASURES) -> Result:
+def load_lightly(folder: Path, wanted: Wanted = FOR_FIGURES) -> Result:
     """Like `load`, but with little enough in memory for a biobank.
 
     The posteriors stay on disk, in a file that is held open. Segments and runs have only their sample, their place and
-    `columns`, in compact types: text is categorical.
+    what is `wanted`, in compact types: text is categorical.
     """
-    return read_whole(folder, lambda: _read(folder, columns))
+    return read_whole(folder, lambda: _read(folder, wanted))
 
 
-def _compact_types(samples: "pd.DataFrame", windows: "pd.DataFrame") -> dict[str, Any]:
+def _compact_types(names: tuple[str, ...], samples: "pd.DataFrame", windows: "pd.DataFrame") -> dict[str, Any]:
     import pandas as pd
 
     position = np.int32 if windows["end"].max() < 2**30 else np.int64  # so that two can be added
+    types: dict[str, Any] = {"chrom": "category", "start": position, "end": position}
     # Left to find the samples itself, pandas would keep a list of them for every few thousand rows.
-    return {"chrom": "category", "start": position, "end": position, "sample": pd.CategoricalDtype(samples["sample"])}
+    types["sample"] = pd.CategoricalDtype(samples["sample"])
+    not_floats = {"flags": "category", "markers": np.int32, "hets": np.int32}
+    return types | {name: not_floats.get(name, float) for name in names}
 
 
-def _read(folder: Path, columns: Mapping[str, Any] | None) -> Result:
+def _read(folder: Path, wanted: Wanted | None) -> Result:
     if not (folder / "run.json").is_file():
         raise DataError(f"{folder}: has no run.json; name a folder that `hbdseg fit` wrote")
     from zipfile import BadZipFile
@@ -150,12 +159,14 @@ def _read(folder: Path, columns: Mapping[str, Any] | None) -> Result:
         if run["format_version"] > FORMAT_VERSION:
             raise DataError(f"{folder}: was written by hbdseg {run['version']}; upgrade hbdseg to open it")
         samples, origin = read_table(folder / "samples.tsv"), Origin.of(folder)
-        posteriors = Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist(), whole=columns is None)
-        types = None if columns is None else _compact_types(samples, posteriors.windows) | dict(columns)
+        posteriors = Posteriors.read(folder / "posteriors.npz", samples["sample"].tolist(), whole=wanted is None)
+        segment_types = run_types = None
+        if wanted is not None:
+            segment_types, run_types = (_compact_types(names, samples, posteriors.windows) for names in wanted)
         optional = {name: folder / f"{name}.tsv" for name in ("classes", "mating_types")}
         return Result(
-            segments=read_table(folder / "segments.bed", types),
-            runs=read_table(folder / "runs.bed", types) if (folder / "runs.bed").exists() else None,
+            segments=read_table(folder / "segments.bed", segment_types),
+            runs=read_table(folder / "runs.bed", run_types) if (folder / "runs.bed").exists() else None,
             samples=samples,
             posteriors=posteriors,
             run=run,

@@ -33,7 +33,7 @@ def decide_needs(wildcards, threads):
         megabytes(file for scan in SCANS for file in scan.glob("*/position")) / 4
     )
     side_mb = megabytes(map(Path, SIDE_FILES))
-    memory = 800 + million_sites * (200 + 12 * JOBS.populations) + JOBS.samples / 250
+    memory = 800 + million_sites * 200 + JOBS.samples / 250
     # Frequencies by population take a pass over all the calls.
     calls = million_sites * JOBS.samples / JOBS.cohorts
     return memory, 10 + million_sites / 2 + side_mb / 100 + calls / 2000
@@ -57,20 +57,27 @@ def fit_needs(wildcards, threads):
 
 def merge_needs(wildcards, threads):
     plan_mb = megabytes([PLAN / "decide.pickle"])
-    return 600 + 3 * plan_mb + JOBS.fitted / 25, 10 + JOBS.fitted / 2000
+    rows_mb = megabytes(fit / "fit.pickle" for fit in FITS)
+    memory = 600 + 3 * plan_mb + 6 * rows_mb + JOBS.fitted / 100
+    return memory, 10 + rows_mb / 50 + JOBS.fitted / 2000
 
 
 def result_needs(wildcards, threads):
+    """The posteriors stay on disk, so they cost only the time to read them."""
+    tables_mb = megabytes([OUT / "segments.bed", OUT / "runs.bed"])
     posteriors_mb = megabytes([OUT / "posteriors.npz"])
-    return 1000 + 5 * posteriors_mb + JOBS.fitted / 50, 10 + JOBS.fitted / 2000
+    memory = 600 + 1.5 * tables_mb + JOBS.fitted / 150
+    return memory, 10 + tables_mb / 50 + posteriors_mb / 500
 
 
 def map_needs(wildcards, threads):
     memory, minutes = result_needs(wildcards, threads)
-    permuting = JOBS.fitted * MAPPING.permutations / 500_000
+    million_permuted = JOBS.fitted * MAPPING.permutations / 1e6
+    regression_mb = JOBS.fitted * JOBS.populations / 15_000
+    memory += 10 * million_permuted + regression_mb + 1000 * bool(MAPPING.vcf)
+    pairing = (JOBS.fitted / 15_000) ** 2 * bool(MAPPING.trait)
     reading = megabytes(map(Path, MAP_FILES)) / 20
-    relatives = JOBS.fitted / 15
-    return memory + relatives, minutes + permuting + reading
+    return memory, minutes + million_permuted / 2 + pairing + reading
 
 
 def memory(needs):

@@ -25,7 +25,7 @@ from hbdseg.analysis.mapping.traits.scan import map_trait
 from hbdseg.arguments import StrPath, as_path, as_table, known_keywords
 from hbdseg.errors import DataError, UsageError
 from hbdseg.results.folder import Origin, publishing
-from hbdseg.results.result import Posteriors, Result, load_lightly
+from hbdseg.results.result import Posteriors, Result, Wanted, load_lightly
 from hbdseg.results.tables import write_table
 from hbdseg.settings import option
 from hbdseg.tables.sample_sheet import phenotype_words
@@ -89,7 +89,7 @@ def map_regions(
     """
     settings = MapOptions(**options)
     sheet = None if sample_sheet is None else as_table("sample_sheet", sample_sheet)
-    fitted = result if isinstance(result, Result) else load_lightly(as_path("result", result), columns={})
+    fitted = result if isinstance(result, Result) else load_lightly(as_path("result", result), Wanted())
     posteriors, windows = fitted.posteriors, fitted.posteriors.windows
     study = read_study(fitted, sheet, settings)
     method, why = _choose_method(study, settings)

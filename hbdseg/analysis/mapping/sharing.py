@@ -16,7 +16,7 @@ _AT_ONCE = 200_000  # intervals
 
 def places(contigs: pd.Index, chrom: pd.Series, bp: pd.Series) -> np.ndarray:
     """Contig and 0-based position as one number, which grows along the genome."""
-    return numbers_in(contigs, chrom) * np.int64(CONTIG_STRIDE) + bp.to_numpy(np.int64)
+    return numbers_in(contigs, chrom).astype(np.int64) * CONTIG_STRIDE + bp.to_numpy(np.int64)
 
 
 class Stretches(NamedTuple):

@@ -56,7 +56,7 @@ def ages_by_sample(result: Result) -> Chart:
     tops, half = own.cumsum(axis=1), 0.5 if len(x) > parts.CROWD else 0.42
     for bottom, top, colour in zip((tops - own).T, tops.T, classes.colours, strict=True):
         boxes = np.column_stack([x - half, bottom, x + half, top])
-        fill_boxes(axes, boxes, colour).set_rasterized(len(x) > parts.CROWD)
+        fill_boxes(axes, boxes, colour, rasterized=len(x) > parts.CROWD)
     axes.set(ylim=(0, 1.03 * tops.max() or 1), ylabel="Share of the autosomal map")
     axes.yaxis.set_major_formatter(percent())
     axes.grid(axis="y")

@@ -29,16 +29,25 @@ from hbdseg.report.page.glossary import glossary
 from hbdseg.report.page.packing import as_json, columns_of, compress
 from hbdseg.report.page.regions import MappingSection
 from hbdseg.report.page.samples import population_table, run_classes, sample_table, share_tables
-from hbdseg.report.page.tracks import SampleTracks
+from hbdseg.report.page.tracks import STATISTICS, SampleTracks
 from hbdseg.report.page.trios import read_trio_section
 from hbdseg.report.sample import SampleViews
 from hbdseg.report.style import save
-from hbdseg.results.result import Result
+from hbdseg.results.result import Result, Wanted
 from hbdseg.settings import SMALL_COHORT
 
 PAGE_BYTES = 14_500_000
 _LEAST_SAMPLE_BYTES = 5_000_000  # for when a biobank's table alone fills the page
+_BEYOND_PACKING_BYTES = 200_000_000  # of a BED file, whose rows would take several pages even when compressed
 _SUMMARY_COLUMNS = ["percent", "runs", "runs_mb", "autosomes_mb", "longest_mb"]
+
+
+def wanted_for_page(folder: Path) -> Wanted:
+    """The columns to read. A large herd's statistics take much memory, and the page has no room for them."""
+    tables = (folder / name for name in ("segments.bed", "runs.bed"))
+    too_many = any(path.exists() and path.stat().st_size > _BEYOND_PACKING_BYTES for path in tables)
+    statistics = () if too_many else STATISTICS
+    return Wanted(segments=("cm", "flags", *statistics), runs=("mb", "cm", "hbd", *statistics))
 
 
 def page(

@@ -16,7 +16,7 @@ _CHECKED_EVERY = 100  # samples
 _SMALL_BYTES = 2_000_000  # the finest posteriors are not worth more than this
 _PLACE = ["contig", "start", "end"]
 _OF_LONG_RUNS = ["bands", "chromosome_end", "imprinted"]
-_STATISTICS = ["markers", "hets", "posterior", "lod", "generations", "hbd"]
+STATISTICS = ("markers", "hets", "posterior", "lod", "generations", "hbd")
 _DECIMALS = {"cm": 2, "posterior": 3, "lod": 1, "hbd": 2}
 
 
@@ -64,19 +64,27 @@ class _Stretches:
         self.columns = [column for column in STRETCH_COLUMNS if column.key in {*known, "place", "mb"}]
         shown = [column.key for column in self.columns if column.key not in ("place", "mb")]
         names = [*_PLACE, *shown, *table.columns.intersection(["colour"])]
-        self._values = {name: (beside if name in beside else table)[name].to_numpy() for name in names}
+        self._values = {name: _cutter((beside if name in beside else table)[name]) for name in names}
         self._order, self._in_order = order, set(beside)
         self._firsts = np.append(0, np.bincount(table["row"].to_numpy()[order].astype(int)).cumsum())
 
     def of(self, row: int, detail: Detail) -> dict[str, list[Any]]:
         own = slice(*self._firsts.take([row, row + 1], mode="clip"))
         positions, columns = self._order[own], {}
-        for name, column in self._values.items():
-            if detail.statistics or name not in _STATISTICS:
-                values = column[own if name in self._in_order else positions]
+        for name, cut in self._values.items():
+            if detail.statistics or name not in STATISTICS:
+                values = cut(own if name in self._in_order else positions)
                 values = values.round(_DECIMALS[name]) if name in _DECIMALS else values
                 columns[name] = [None if value != value else value for value in values.tolist()]
         return columns
+
+
+def _cutter(column: pd.Series) -> Callable[[Any], np.ndarray]:
+    """What takes some rows of a column, far more quickly than pandas does."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column.to_numpy().__getitem__
+    codes, texts = column.cat.codes.to_numpy(), np.array([*column.cat.categories, None])  # NA has the code -1
+    return lambda rows: texts[codes[rows]]
 
 
 class SampleTracks:
