@@ -54,9 +54,8 @@ def part_of(settings: Simulation, samples: int, chromosomes: tuple[str, ...]) ->
 
 
 def measure_hbdseg(folder: Path, settings: Simulation) -> dict[str, float]:
-    timed = ["time", "-f", "%U %S %M", "-o", "time.txt", *ONE_THREAD]
-    run([*timed, *HBDSEG, "fit", VCF, "--haplotypes", "panel.vcf.gz", "-o", "fit", "--threads", "1"], folder)
-    user, system, kb = map(float, (folder / "time.txt").read_text().split())
+    command = [*ONE_THREAD, *HBDSEG, "fit", VCF, "--haplotypes", "panel.vcf.gz", "-o", "fit", "--threads", "1"]
+    used = harness.usage(command, folder)
     ours = score(folder, read_table(folder / "fit" / "segments.bed"))
     fitted, true = (read_table(folder / name)["f_realised"] for name in ("fit/samples.tsv", "truth.tsv"))
     figures = {
@@ -64,8 +63,8 @@ def measure_hbdseg(folder: Path, settings: Simulation) -> dict[str, float]:
         "hbdseg_cm": wrong_cm(ours),
         "outbred_f": fitted[true == 0].max(),
         "na": fitted.isna().sum(),
-        "hbdseg_seconds": user + system,
-        "mb": kb * 1024 / 1e6,
+        "hbdseg_seconds": used.cpu,
+        "mb": used.peak_mb,
     }
     if not settings.pseudo_haploid:
         run([*HBDSEG, "fit", VCF, "-o", "no-panel"], folder)

@@ -4,7 +4,6 @@ The cohorts have 20 and 200 samples: on an array of 600,000 SNPs or, for Beagle,
 23andMe holds one person, so that row has one file and ten. The files take 3 GB of disk.
 """
 
-import resource
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,6 @@ from pathlib import Path
 import harness
 import numpy as np
 from harness import HBDSEG, VCF, plink, run
-from speed import measure
 
 from hbdseg.genotypes.block import Block, Reading
 from hbdseg.genotypes.opening import open_genotypes
@@ -111,11 +109,6 @@ ROWS: dict[str, tuple[Simulation, Callable[[Path, str], None], str]] = {
 }
 
 
-def cpu_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
-
-
 def benchmark(name: str, folder: Path) -> list[str]:
     _, write, ending = ROWS[name]
     if not (done := folder / f"{name}.written").exists():
@@ -123,9 +116,8 @@ def benchmark(name: str, folder: Path) -> list[str]:
         done.touch()
     command = [*HBDSEG, "fit", *sorted(path.name for path in folder.glob(name + ending)), "-o", "fit"]
     run(command, folder)  # fills the numba and file caches
-    before = cpu_seconds()
-    _, megabytes = measure(command, folder)
-    return [f"{cpu_seconds() - before:.2f}", f"{megabytes:.0f}"]
+    used = harness.usage(command, folder)
+    return [f"{used.cpu:.2f}", f"{used.peak_mb:.0f}"]
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hbdseg.simulate import Simulation, simulate
 
@@ -60,14 +61,20 @@ def run(command: Sequence[str], folder: Path) -> None:
         sys.exit(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr}")
 
 
-def usage(command: Sequence[str], folder: Path) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak MB. GNU time starts the command, since our child would inherit our peak."""
+class Usage(NamedTuple):
+    wall: float  # seconds
+    cpu: float
+    peak_mb: float
+
+
+def usage(command: Sequence[str], folder: Path) -> Usage:
+    """GNU time starts the command, since our child would inherit our peak."""
     with tempfile.NamedTemporaryFile("r") as measured:
         started = time.perf_counter()
         run(["time", "-f", "%U %S %M", "-o", measured.name, *command], folder)
         wall = time.perf_counter() - started
         user, system, kilobytes = map(float, measured.read().split())
-    return wall, user + system, kilobytes * 1024 / 1e6
+    return Usage(wall, user + system, kilobytes * 1024 / 1e6)
 
 
 def bcftools_roh(settings: Simulation, *options: str, file: str = VCF) -> list[str]:

@@ -66,7 +66,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir=arguments.work) as scratch:
             tasks = (trio_tasks if settings.trios else herd_tasks)(cohort, Path(scratch))
             for task, commands in tasks.items():
-                times = [f"{harness.usage(command, Path(scratch))[1]:.1f}" for command in commands]
+                times = [f"{harness.usage(command, Path(scratch)).cpu:.1f}" for command in commands]
                 harness.print_row(task, f"{settings.samples:,}", *times, *[""] * (3 - len(times)))
 
 

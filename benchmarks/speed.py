@@ -11,7 +11,6 @@ every tool the same two cores.
 import statistics
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -83,13 +82,9 @@ def convert(folder: Path, row: Row) -> None:
             done.touch()
 
 
-def measure(command: list[str], folder: Path, cold: bool = False) -> tuple[float, float]:
-    """Seconds and peak MB. GNU time starts the command, since our own child would inherit our peak."""
-    with tempfile.TemporaryDirectory() as scratch:
-        memory, cache = Path(scratch, "kb"), ["env", f"NUMBA_CACHE_DIR={scratch}"] * cold
-        started = time.perf_counter()
-        run(["time", "-f", "%M", "-o", str(memory), *cache, *command], folder)
-        return time.perf_counter() - started, int(memory.read_text()) * 1024 / 1e6
+def measure(command: list[str], folder: Path, cold: bool) -> harness.Usage:
+    with tempfile.TemporaryDirectory() as empty:
+        return harness.usage(["env", f"NUMBA_CACHE_DIR={empty}"] * cold + command, folder)
 
 
 def benchmark(row: Row, folder: Path, runs: int) -> list[str]:
@@ -105,11 +100,11 @@ def benchmark(row: Row, folder: Path, runs: int) -> list[str]:
     commands = {"hbdseg": ours} | {peer: peers[peer] for peer in row.peers}
     run(ours, folder)
     rounds = [{tool: measure(command, folder, row.cold) for tool, command in commands.items()} for _ in range(runs)]
-    seconds = {tool: statistics.median(each[tool][0] for each in rounds) for tool in commands}
+    seconds = {tool: statistics.median(each[tool].wall for each in rounds) for tool in commands}
     cells = [
         f"{row.settings.samples:,}",
         f"{seconds['hbdseg']:.2f}",
-        f"{max(each['hbdseg'][1] for each in rounds):.0f}",
+        f"{max(each['hbdseg'].peak_mb for each in rounds):.0f}",
     ]
     for peer in peers:
         cells += [f"{seconds[peer]:.2f}", f"{seconds[peer] / seconds['hbdseg']:.1f}x"] if peer in seconds else ["", ""]
