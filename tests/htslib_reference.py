@@ -26,7 +26,7 @@ LIKELIHOOD_KEYS = ("PL", "GL", "LPL", "LGL", "GP")  # the first that a record ha
 
 def keys_to_read(keys: Sequence[str]) -> list[str]:
     """Those of a FORMAT's keys whose values are read as numbers."""
-    groups = (LIKELIHOOD_KEYS[:-1] if "GT" in keys else LIKELIHOOD_KEYS, ("AD", "LAD"), ("DP",), ("LAA",))
+    groups = (LIKELIHOOD_KEYS[:-1] if "GT" in keys else LIKELIHOOD_KEYS, ("AD", "LAD", "AO"), ("DP",), ("LAA",))
     return [key for group in groups for key in [key for key in group if key in keys][:1]]
 
 
@@ -39,11 +39,15 @@ def call_values(alleles: list[str], fields: dict[str, list[float]], haploid: boo
             values.pop()
     found = {"depth": [*counts.get("DP", []), MISSING][0], "phred": [MISSING] * 3, "allele_depths": [MISSING] * 2}
     found |= {"second_alt_depth": 0, "posteriors": [0.0] * 3}
-    if not {"LPL", "LGL", "LAD", "GP"} & set(counts) and (len(alleles) <= 2 or not {"PL", "GL", "AD"} & set(counts)):
+    has_lists = {"LPL", "LGL", "LAD", "GP", "AO"} & set(counts)
+    if not has_lists and (len(alleles) <= 2 or not {"PL", "GL", "AD"} & set(counts)):
         found["phred"] = [*counts.get("PL", counts.get("GL", [])), *found["phred"]][:3]
         found["allele_depths"] = [*counts.get("AD", []), *found["allele_depths"]][:2]
         return found
 
+    if alt_reads := counts.pop("AO", None):
+        rest = found["depth"] - sum(count for count in alt_reads if count != MISSING)
+        counts["AD"] = [rest if rest >= 0 else MISSING, *alt_reads]
     local = counts.get("LAA", [])
     if len(local) >= len(alleles) or not all(0 < index < len(alleles) for index in local):
         raise ValueError("LAA")

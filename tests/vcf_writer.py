@@ -21,7 +21,7 @@ META = [
     '##INFO=<ID=CSQ,Number=.,Type=String,Description="">',
     '##INFO=<ID=DB,Number=0,Type=Flag,Description="">',
     *(f'##FORMAT=<ID={key},Number=1,Type=String,Description="">' for key in ("GT", "PGT")),
-    *(f'##FORMAT=<ID={key},Number=.,Type=Integer,Description="">' for key in ("PL", "AD", "DP", "GQ", "DPR")),
+    *(f'##FORMAT=<ID={key},Number=.,Type=Integer,Description="">' for key in ("PL", "AD", "AO", "DP", "GQ", "DPR")),
     *(f'##FORMAT=<ID={key},Number=.,Type=Integer,Description="">' for key in ("LAA", "LAD", "LPL")),
     *(f'##FORMAT=<ID={key},Number=.,Type=Float,Description="">' for key in ("GL", "LGL", "GP")),
 ]
@@ -56,7 +56,7 @@ def _record(random, samples):
     alleles = [random.choice(["A", "c", "GT", "*", "<NON_REF>", "T" * 70]) for _ in range(alternates)]
     keys = ["GT"]
     if random.random() < 0.6:
-        keys = random.sample(["PL", "GL", "GP", "AD", "DP", "GQ", "DPR", "PGT"], random.randint(1, 6))
+        keys = random.sample(["PL", "GL", "GP", "AD", "AO", "DP", "GQ", "DPR", "PGT"], random.randint(1, 6))
         if random.random() < 0.8:
             keys.insert(random.choice([0, 0, 0, random.randint(0, len(keys))]), "GT")
     if random.random() < 0.15:

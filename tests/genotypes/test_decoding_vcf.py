@@ -149,6 +149,20 @@ def test_values_of_several_alleles(either, alts, keys, call, phred, reads):
 
 
 @pytest.mark.parametrize(
+    ("alts", "keys", "call", "reads"),
+    [
+        ("C", "GT:DP:AO", "0/1:33:19", [14, 19]),
+        ("C,G", "GT:AO:DP", "1/2:9,12:22", [1, 12]),
+        ("C", "GT:AO", "1/1:19", [-1, 19]),
+        ("C", "GT:DP:AO:AD", "0/1:33:19:13,18", [13, 18]),
+    ],
+)
+def test_without_ad_the_reads_of_ref_are_those_that_ao_leaves(either, alts, keys, call, reads):
+    _, record, _ = read(either(f"{GOOD}1 6 . A {alts} . . . {keys} ./. {call}\n{GOOD}"))
+    assert record["allele_depths"] == [[-1] * 2, reads]
+
+
+@pytest.mark.parametrize(
     ("alts", "calls", "posteriors"),
     [
         ("C", "GP 0.9,0.1,0 .", [[0.9, 0.1, 0], [0, 0, 0]]),

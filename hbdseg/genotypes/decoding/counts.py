@@ -44,11 +44,12 @@ COUNT_FIELDS = (
     CountField("GP", PHRED, GP_SCALE),
     CountField("AD", READS),
     CountField("LAD", READS, local=True),
+    CountField("AO", READS),  # freebayes' reads of each ALT; the rest of DP are REF's
     CountField("DP", DEPTH),
     CountField("LAA", LOCAL_ALLELES),
 )
 NO_FIELD = len(COUNT_FIELDS)
-GP = [field.key for field in COUNT_FIELDS].index("GP")
+GP, AO = map([field.key for field in COUNT_FIELDS].index, ("GP", "AO"))
 COLUMN_OF = np.array([field.column for field in COUNT_FIELDS])
 SCALE_OF = np.array([field.scale for field in COUNT_FIELDS])
 IS_LOCAL = np.array([field.local for field in COUNT_FIELDS] + [False], np.int64)  # the last is NO_FIELD's
@@ -64,7 +65,8 @@ def needs_lists(chosen: np.ndarray, alternates: int) -> bool:
     """Whether a record goes into `lists`. `chosen` holds its field for each column, or NO_FIELD."""
     phred, reads = get(chosen, PHRED), get(chosen, READS)
     by_allele = (phred != NO_FIELD) | (reads != NO_FIELD)
-    return (by_allele & (alternates > 1)) | (phred == GP) | bool(get(IS_LOCAL, phred) | get(IS_LOCAL, reads))
+    local = bool(get(IS_LOCAL, phred) | get(IS_LOCAL, reads))
+    return (by_allele & (alternates > 1)) | (phred == GP) | (reads == AO) | local
 
 
 @helper

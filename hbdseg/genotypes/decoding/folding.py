@@ -11,6 +11,7 @@ import numpy as np
 from hbdseg.compiled import helper, kernel
 from hbdseg.genotypes.block import MAX_COUNT, MISSING, NO_ALLELE, Block
 from hbdseg.genotypes.decoding.counts import (
+    AO,
     COLUMN_OF,
     COUNT_COLUMNS,
     DEPTH,
@@ -184,6 +185,17 @@ def _deepest_alts(lists: np.ndarray, span: Span, kinds: np.ndarray, alleles: int
     return first, second
 
 
+@helper
+def _with_ref_reads(lists: np.ndarray, span: Span, depth: int) -> Span:
+    """Make a list of AD from one of AO, by writing the rest of the depth over the field's mark."""
+    start, length = span
+    rest = depth
+    for at in range(start, start + length):
+        rest -= max(get(lists, at), 0)
+    put(lists, start - 1, max(rest, MISSING))
+    return start - 1, length + 1
+
+
 @kernel
 def _fold(
     lists: np.ndarray,
@@ -225,17 +237,20 @@ def _fold(
             elif span[1] and not haploid:
                 _fold_phred(lists, span, kinds, alleles, phred, 3 * call)
 
+            call_depth = MISSING
+            if get(lengths, DEPTH):
+                call_depth = get(lists, get(starts, DEPTH))
+                put(depth, call, call_depth)
+
             span, local = (get(starts, READS), get(lengths, READS)), get(IS_LOCAL, get(fields, READS))
             kinds, alleles = (local_kinds, local_alleles) if local else (record_kinds, record_alleles)
             if local and span[1] > alleles:
                 return _TOO_MANY_VALUES, row, sample
             if span[1]:
+                span = _with_ref_reads(lists, span, call_depth) if get(fields, READS) == AO else span
                 first, second = _deepest_alts(lists, span, kinds, alleles)
                 whole = span[1] >= alleles  # then an ALT without a value has no reads
                 put(allele_depths, 2 * call, get(lists, span[0]))
                 put(allele_depths, 2 * call + 1, max(first, 0) if whole else first)
                 put(second_alt_depth, call, max(second, 0))
-
-            if get(lengths, DEPTH):
-                put(depth, call, get(lists, get(starts, DEPTH)))
     return _FINE, 0, 0
