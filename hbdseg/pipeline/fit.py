@@ -25,6 +25,7 @@ from hbdseg.threads import available_cpus, ordered_map
 
 LEAST_POSTERIOR = 1e-5  # that is stored
 _GROUP_BYTES, _MOST_IN_GROUP = 60_000_000, 16
+_STEP_BYTES = 12  # for a sample: two evidences, and on average half a stored posterior with its index
 
 
 @dataclass
@@ -81,7 +82,7 @@ def _groups(batches: Sequence[BatchJob], threads: int) -> list[list[BatchJob]]:
         cohort, layout, _ = jobs[0]
         planes = cohort.sites.has_likelihoods + cohort.sites.has_depths + 4 * (cohort.panel is not None)
         site_bytes = 4 + LANES * planes + 3 * cohort.frequencies.most_rows_mapped
-        batch_bytes = len(cohort.sites.position) * site_bytes + len(layout.steps) * 8 * LANES
+        batch_bytes = len(cohort.sites.position) * site_bytes + len(layout.steps) * _STEP_BYTES * LANES
         most = min(max(_GROUP_BYTES // batch_bytes, 1), _MOST_IN_GROUP)
         count = min(threads * math.ceil(len(jobs) / most / threads), len(jobs))
         groups += [jobs[len(jobs) * number // count : len(jobs) * (number + 1) // count] for number in range(count)]

@@ -57,9 +57,10 @@ def merge(plan: Plan, parts: Sequence[FittedBatches], folder: Path, command: Seq
     tables = [table for part in parts for table in part.samples]
     if not tables or not np.array_equal(np.concatenate([t["sample"] for t in tables]), np.flatnonzero(plan.wanted)):
         raise DataError("the fitted parts do not hold each sample once and in order; give all the parts of one plan")
-    fits, found = stack(tables), stack([table for part in parts for table in part.segments])
-    all_segments = segment_rows(plan, found)
-    segments = select_rows(all_segments, all_segments["cm"] >= settings.min_cm)
+    fits = stack(tables)
+    segments = all_segments = segment_rows(plan, stack([table for part in parts for table in part.segments]))
+    if settings.min_cm:  # a herd's table is too large to copy for nothing
+        segments = select_rows(all_segments, all_segments["cm"] >= settings.min_cm)
     samples = sample_rows(plan, fits, segments)
     run = run_record(plan, fits, parts, command)
     bed = {name: column for name, column in segments.items() if name not in ("contig", "row")}
