@@ -39,6 +39,17 @@ function byContig(rows) {
   return lists;
 }
 
+// A Map from each key to the items that have it.
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
 function overlaps(one, other) {
   return one.contig === other.contig && one.start < other.end && one.end > other.start;
 }

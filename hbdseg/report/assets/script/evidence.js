@@ -83,11 +83,8 @@ function keyEntry(className, text) {
 function fractionTrack(scale, points) {
   const [top, bottom] = [7, 63];
   const dots = new Map();
-  for (const column of inColumns(
-    scale,
-    points.filter((point) => point.minorPercent !== null),
-    2,
-  )) {
+  const known = points.filter((point) => point.minorPercent !== null);
+  for (const column of inColumns(scale, known, 2)) {
     const total = countCalls(column.points);
     const byZygosity = groupBy(column.points, (point) => point.zygosity);
     for (const [zygosity, alike] of byZygosity) {
@@ -113,11 +110,8 @@ function fractionTrack(scale, points) {
 // The mean depth, up to twice the sample's median. A deletion of one copy halves it.
 function depthTrack(scale, points, medianDepth) {
   const [top, bottom] = [7, 55];
-  const boxes = inColumns(
-    scale,
-    points.filter((point) => point.depth !== null),
-    BAR_WIDTH,
-  ).map((column) => {
+  const known = points.filter((point) => point.depth !== null);
+  const boxes = inColumns(scale, known, BAR_WIDTH).map((column) => {
     const reads = column.points.reduce((total, point) => total + point.depth * point.calls, 0);
     const level = Math.min(reads / countCalls(column.points) / (2 * medianDepth), 1);
     return { left: column.left, right: column.right, top: bottom - level * (bottom - top), bottom };
@@ -133,15 +127,4 @@ function depthTrack(scale, points, medianDepth) {
     line("median", scale.left, middle, scale.right, middle),
   ];
   return { name: "depth", title: "Depth, and the sample's median", height: bottom + 9, shapes };
-}
-
-// A Map from each key to the items that have it.
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
 }

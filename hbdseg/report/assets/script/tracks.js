@@ -123,22 +123,10 @@ function geneTrack(scale, genes, titleIfCrowded) {
   const shapes = [];
   if (!rows) {
     title = titleIfCrowded;
-    rows =
-      geneRows(
-        scale,
-        genes.filter((gene) => panel.has(gene.name)),
-      ) ?? [];
+    const inPanel = genes.filter((gene) => panel.has(gene.name));
+    rows = geneRows(scale, inPanel) ?? [];
     shapes.push(fillBoxes("gene", scale.boxes(genes, top, top + 10)));
-    shapes.push(
-      fillBoxes(
-        "gene in-panel",
-        scale.boxes(
-          genes.filter((gene) => panel.has(gene.name)),
-          top,
-          top + 10,
-        ),
-      ),
-    );
+    shapes.push(fillBoxes("gene in-panel", scale.boxes(inPanel, top, top + 10)));
     top += 16;
   }
   rows.forEach((row, number) => {
