@@ -41,7 +41,8 @@ def reasons_by_kind(result: Result) -> dict[str, pd.DataFrame]:
     found["Uniparental disomy?"] = _flagged(result.segments, "upd?")
     found["A deletion?"] = _flagged(result.segments, "deletion?")
     found["Notes on the fit"] = [(name, "the fit did not converge") for name in names[fitted & ~samples["converged"]]]
-    found["Notes on the fit"] += samples.loc[samples["note"] != ".", ["sample", "note"]].itertuples(False, None)
+    noted = (samples["note"] != ".") & (samples["note"] != note_of_all(samples))
+    found["Notes on the fit"] += samples.loc[noted, ["sample", "note"]].itertuples(False, None)
     median, limit = _median_and_upper_limit(samples["markers"].where(fitted), populations(result))
     sparse = fitted & (samples["markers"] < median / 2)
     found["Few calls"] = outliers("markers", sparse, median, "few calls: {:,}, where {:,.0f} is typical", low=True)
@@ -50,6 +51,12 @@ def reasons_by_kind(result: Result) -> dict[str, pd.DataFrame]:
     text = "many heterozygous calls inside HBD: error rate {:.3f}, where {:.3f} is typical"
     found["Noisy calls"] = outliers("epsilon", noisy, median, text)
     return {kind: _as_table(reasons) for kind, reasons in found.items() if reasons}
+
+
+def note_of_all(samples: pd.DataFrame) -> str | None:
+    """A note that every fitted sample of several has, and that therefore sets none apart."""
+    notes = samples["note"][samples["f"].notna()]
+    return notes.iloc[0] if len(notes) > 1 and notes.nunique() == 1 and notes.iloc[0] != "." else None
 
 
 def _as_table(reasons: Reasons) -> pd.DataFrame:

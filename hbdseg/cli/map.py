@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hbdseg.analysis.mapping.options import METHODS, MapOptions
+from hbdseg.wording import counted
 
 if TYPE_CHECKING:
     from hbdseg.analysis.mapping.regions import MappingResult
@@ -93,7 +94,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _outcome(found: "MappingResult") -> str:
     summary = found.summary
     count = summary["regions"] if summary["significant"] is None else summary["significant"]
-    line = f"Found {count:,} region{'s' * (count != 1)}"
+    line = f"Found {counted(count, 'region')}"
     if summary["method"] != "family":
         line += " above the genome-wide 5% threshold"
     elif lost := summary["cm_excluded_by_unaffected"]:
@@ -103,7 +104,7 @@ def _outcome(found: "MappingResult") -> str:
         line += f"; the best peak is in {best['chrom']}:{best['start'] + 1:,}-{best['end']:,}"
         line += f" (HFLOD {best['hflod']:.2f})" if "hflod" in best else f" (genome-wide p {best['p_genome']:.2g})"
     if summary["candidates"] is not None:
-        line += f"; {summary['candidates']:,} candidate variant{'s' * (summary['candidates'] != 1)} in all"
+        line += f"; {counted(summary['candidates'], 'candidate variant')} in all"
         if found.candidates is not None and found.candidates["impact"].notna().any():
             line += f", {summary['rare_and_damaging']:,} of them rare and damaging"
     return line
@@ -117,4 +118,7 @@ def _first_candidate(found: "MappingResult") -> str:
     facts = [first[name] for name in ("gene", "consequence") if first.get(name, ".") != "."]
     facts += [f"frequency {first['frequency']:.2g}"] if "frequency" in first else []
     variant = f"{first['chrom']}:{first['position']:,} {first['ref']}>{first['alt']}"
-    return f"The first candidate is {', '.join([variant, *facts])}"
+    line = f"The first candidate is {', '.join([variant, *facts])}"
+    if found.candidates["impact"].isna().all():
+        line += ", by frequency alone; run VEP or SnpEff on --vcf to rank by consequence too"
+    return line

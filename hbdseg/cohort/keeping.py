@@ -6,9 +6,9 @@ import numpy as np
 
 from hbdseg.cohort.account import Account
 from hbdseg.errors import DataError, UsageError
-from hbdseg.genome.contigs import some
 from hbdseg.settings import SMALL_COHORT, Settings
 from hbdseg.tables.sample_names import select_samples
+from hbdseg.wording import some
 
 
 def samples_to_keep(samples: Sequence[str], wanted: np.ndarray, settings: Settings) -> np.ndarray:

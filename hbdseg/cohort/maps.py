@@ -9,12 +9,12 @@ from hbdseg.calls.sites import Sites
 from hbdseg.cohort.account import Account
 from hbdseg.errors import DataError
 from hbdseg.genome.builds import LENGTHS, Extents, build_of_lengths, human_key, identify_build, is_human, true_lengths
-from hbdseg.genome.contigs import some
 from hbdseg.genome.genetic_map import ContigMap, bundled_map, uniform_map
 from hbdseg.genome.regions import Regions
 from hbdseg.genome.windows import LONG_GAP_BP, Span
 from hbdseg.settings import Settings
 from hbdseg.tables.genetic_maps import check_map, map_from_markers, read_map
+from hbdseg.wording import some
 
 LONGEST_MAP_CM = 100_000
 _HARMLESS_OVERRUN = 0.01  # of a contig's length

@@ -13,10 +13,11 @@ from hbdseg.cohort.account import Account
 from hbdseg.cohort.grouping import refuse_overlapping_files
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import Role, some
+from hbdseg.genome.contigs import Role
 from hbdseg.genome.regions import Regions
 from hbdseg.genotypes.alleles import INDEL, NO_ALT, SNP
 from hbdseg.settings import Settings
+from hbdseg.wording import some
 
 # Labels that say where a site lies or came from, and nothing about the quality of its calls.
 _HARMLESS_FILTER = re.compile(

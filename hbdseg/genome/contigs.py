@@ -84,9 +84,3 @@ def in_words(name: str) -> str:
     """A contig in a sentence: "chromosome 16" for 16 and for chr16, while scaffold_7 speaks for itself."""
     bare = re.sub(r"^chr(?=.)", "", name, flags=re.IGNORECASE)
     return f"chromosome {bare}" if len(bare) <= 2 else name
-
-
-def some(names: Iterable[str], shown: int = 3) -> str:
-    """The first few names, for a message."""
-    listed = list(names)
-    return ", ".join(listed[:shown]) + (f" and {len(listed) - shown:,} more" if len(listed) > shown else "")

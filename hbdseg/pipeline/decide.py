@@ -17,12 +17,12 @@ from hbdseg.cohort.sex.roles import analysed_contigs, assign_roles, sex_with_two
 from hbdseg.cohort.side_files import SideFiles
 from hbdseg.cohort.survey import survey_cohort
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import some
 from hbdseg.genome.windows import Grid
 from hbdseg.model.layout import lay_out
 from hbdseg.model.models import choose_model
 from hbdseg.pipeline.plan import Plan
 from hbdseg.settings import Settings
+from hbdseg.wording import some
 
 
 def decide(scans: Sequence[ScannedFile], side: SideFiles, settings: Settings, folder: Path) -> Plan:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from hbdseg import __version__
-from hbdseg.genome.contigs import some
 from hbdseg.pipeline.fit import FittedBatches
 from hbdseg.pipeline.plan import Plan
 from hbdseg.results.result import FORMAT_VERSION
 from hbdseg.results.tables import Columns
+from hbdseg.wording import counted, some
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ def log_summary(samples: Columns, owners: np.ndarray, run: dict[str, Any]) -> No
 
 def _findings(samples: Columns, owners: np.ndarray) -> str:
     names, fitted = samples["sample"], np.isfinite(samples["f"])
-    found, realised = f"Found {len(owners):,} segment{'s' * (len(owners) != 1)}", samples["f_realised"][fitted]
+    found, realised = f"Found {counted(len(owners), 'segment')}", samples["f_realised"][fitted]
     if len(names) == 1:
         return f"{found} in {names[0]}" + (
             f"; f_realised {realised[0]:.4f}" if fitted[0] else ", which could not be fitted"

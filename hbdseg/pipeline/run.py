@@ -22,6 +22,7 @@ from hbdseg.results.folder import Origin
 from hbdseg.results.result import Result, load, without_folder
 from hbdseg.results.scratch import scratch_folder
 from hbdseg.settings import Settings
+from hbdseg.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +54,7 @@ def fit_to_folder(
     check_output_folder(folder, paths, settings)
     with second_compiler(settings.threads), scratch_folder() as scratch:
         plan = scan_and_decide(paths, settings, scratch)
-        count = int(plan.wanted.sum())
-        with progress(f"Fitting {count:,} sample{'s' * (count != 1)}") as report:
+        with progress(f"Fitting {counted(int(plan.wanted.sum()), 'sample')}") as report:
             part = fit_batches(plan, plan.batches(), scratch, settings.threads, report)
         origin = merge(plan, [part], folder, command)
     if command:

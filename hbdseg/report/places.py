@@ -7,10 +7,11 @@ import pandas as pd
 
 from hbdseg.arguments import as_regions
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import counterparts, some
+from hbdseg.genome.contigs import counterparts
 from hbdseg.results.folder import file_name
 from hbdseg.results.result import Result
 from hbdseg.tables.regions import parse_regions
+from hbdseg.wording import some
 
 _LEAST_MARGIN_BP = 500_000
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import some
 from hbdseg.tables.frequency_matching import ALLELES_DIFFER, NOWHERE, POSITIONS_DIFFER, SiteKeys, SiteMatcher
 from hbdseg.tables.frequency_tables import FrequencyTable
 from hbdseg.tables.frequency_vcf import bcf_rows, vcf_rows
 from hbdseg.tables.text import refuse_pipe, sniff_file
+from hbdseg.wording import some
 
 __all__ = ["SiteKeys", "read_frequencies"]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import some
 from hbdseg.tables.delimited import MISSING_CELLS, SPACES, find_column, find_first_line, read_rows
 from hbdseg.tables.text import read_lines
+from hbdseg.wording import some
 
 log = logging.getLogger(__name__)
 

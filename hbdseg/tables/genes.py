@@ -10,10 +10,11 @@ from hbdseg.arguments import Table
 from hbdseg.errors import DataError
 from hbdseg.genome.annotation import Gene, Genes
 from hbdseg.genome.builds import LENGTHS, build_of_lengths, human_key, named_build
-from hbdseg.genome.contigs import canonical, counterparts, some
+from hbdseg.genome.contigs import canonical, counterparts
 from hbdseg.tables.bed import bed_rows, holds_data
 from hbdseg.tables.delimited import parse_position
 from hbdseg.tables.text import read_lines
+from hbdseg.wording import some
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from hbdseg.errors import DataError
 from hbdseg.genome.builds import BUNDLED_BUILDS, LENGTHS, Extents, human_key, identify_build, true_lengths
-from hbdseg.genome.contigs import some
 from hbdseg.genome.genetic_map import ContigMap, bundled_map
 from hbdseg.tables.map_files import read_map_points
+from hbdseg.wording import some
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import canonical, counterparts, some
+from hbdseg.genome.contigs import canonical, counterparts
 from hbdseg.tables.delimited import (
     FirstLine,
     find_column,
@@ -19,6 +19,7 @@ from hbdseg.tables.delimited import (
     read_chunks,
     read_head,
 )
+from hbdseg.wording import some
 
 _CHROMOSOME = ("chr", "chrom", "chromosome", "contig", "scaffold")
 _POSITION = ("positionbp", "posbp", "bp", "physicalposition", "physpos", "pposition", "position", "pos")

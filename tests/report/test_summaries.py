@@ -3,6 +3,7 @@ import pytest
 
 import hbdseg
 from hbdseg.analysis import summaries
+from hbdseg.report import write_report
 from hbdseg.results import stored_matrix
 from hbdseg.results.result import load_lightly
 
@@ -95,3 +96,10 @@ def test_second_look_names_each_odd_sample_and_no_other(make_folder):
     assert table["sample"].tolist() == list(odd)
     for reason, (_, expected) in zip(table["reason"], odd.values(), strict=True):
         assert expected in reason
+
+
+def test_a_note_that_all_fitted_samples_have_sets_none_apart(make_folder):
+    samples = {name: {"note": "pseudo-haploid"} for name in ("ann", "bob", "cy")} | {"empty": {"fitted": False}}
+    result = hbdseg.load(make_folder(samples))
+    assert summaries.second_look(result)["sample"].tolist() == ["empty"]
+    assert "every fitted sample:</strong> pseudo-haploid." in write_report(result).read_text()

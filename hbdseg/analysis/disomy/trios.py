@@ -21,15 +21,15 @@ from hbdseg.analysis.disomy.verdict import TrioVerdict, judge_trio
 from hbdseg.arguments import StrPath, Table, as_path, as_paths, as_table, known_keywords
 from hbdseg.cohort.grouping import group_by_samples
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import some
 from hbdseg.pipeline.plan import Plan
 from hbdseg.pipeline.progress import progress
 from hbdseg.pipeline.run import open_sources, plan_sources
-from hbdseg.results.result import Result, load
+from hbdseg.results.result import Result, Wanted, load_lightly
 from hbdseg.results.scratch import scratch_folder
 from hbdseg.results.tables import significant
 from hbdseg.settings import Settings
 from hbdseg.threads import available_cpus, ordered_map
+from hbdseg.wording import counted, some
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def find_disomy(
     """
     paths, sheet = as_paths("vcf", vcf), as_table("sample_sheet", sample_sheet)
     settings = Settings(threads=threads, keep_calls="none")
-    fitted = result if result is None or isinstance(result, Result) else load(as_path("result", result))
+    fitted = result if isinstance(result, Result | None) else load_lightly(as_path("result", result), Wanted())
     sources = open_sources(paths)
     pedigree = read_pedigree(sheet, [name for group in group_by_samples(sources) for name in group[0].samples])
     if fitted:
@@ -116,7 +116,7 @@ def _judge_trios(plan: Plan, pedigree: TrioSheet) -> list[TrioVerdict]:
         return judge_trio(names, reader.read(names), [pedigree.sex[name] for name in names], plan)
 
     verdicts = []
-    with progress(f"Searching {count:,} trio{'s' * (count != 1)}") as report:
+    with progress(f"Searching {counted(count, 'trio')}") as report:
         for verdict in ordered_map(judge, pedigree.trios, plan.settings.threads or available_cpus()):
             verdicts.append(verdict)
             report(len(verdicts) / count)

@@ -29,6 +29,7 @@ from hbdseg.results.result import Posteriors, Result, Wanted, load_lightly
 from hbdseg.results.tables import write_table
 from hbdseg.settings import option
 from hbdseg.tables.sample_sheet import phenotype_words
+from hbdseg.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +148,7 @@ def map_regions(
 def _choose_method(study: Study, settings: MapOptions) -> tuple[str, str]:
     """The method that suits these samples and options, and the reason for it in words."""
     affected, unaffected = (int((study.affected == status).sum()) for status in (1, 0))
-    counts = f"{affected:,} affected and {unaffected:,} unaffected sample{'s' * (unaffected != 1)}"
+    counts = f"{affected:,} affected and {counted(unaffected, 'unaffected sample')}"
     specific = [name for name in settings.given() if name != "vcf"]
     if settings.method:
         method, why = settings.method, "--method says so"

@@ -12,10 +12,11 @@ import pandas as pd
 from hbdseg.analysis.mapping.options import MapOptions
 from hbdseg.arguments import Table
 from hbdseg.errors import DataError, UsageError
-from hbdseg.genome.contigs import canonical, some
+from hbdseg.genome.contigs import canonical
 from hbdseg.results.result import Result
 from hbdseg.tables.delimited import MISSING_CELLS, column_key, find_column, parse_decimal
 from hbdseg.tables.sample_sheet import SampleSheet, phenotype_words, read_sample_sheet
+from hbdseg.wording import some
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from hbdseg.cohort.levels.bins import Bins
 from hbdseg.cohort.levels.split import TELLING_GAIN, split_levels
 from hbdseg.cohort.measures import Listing
 from hbdseg.compiled import kernel
-from hbdseg.genome.contigs import some
+from hbdseg.wording import some
 
 _LEAST_POPULATION = 10  # a smaller one's counts would add little to the cohort's
 _FIXED_RATIO = 0.35  # of the cohort's diversity elsewhere, as where five samples of six share a haplotype

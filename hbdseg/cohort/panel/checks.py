@@ -12,12 +12,12 @@ from hbdseg.calls.sites import Sites
 from hbdseg.cohort.maps import contig_lengths
 from hbdseg.errors import DataError
 from hbdseg.genome.builds import build_of_lengths
-from hbdseg.genome.contigs import some
 from hbdseg.genotypes.block import Source
 from hbdseg.genotypes.formats.bcf import BcfSource
 from hbdseg.genotypes.formats.vcf import VcfSource
 from hbdseg.genotypes.opening import open_genotypes
 from hbdseg.tables.frequency_matching import ALLELES_DIFFER, NOWHERE, POSITIONS_DIFFER, SiteKeys, SiteMatcher
+from hbdseg.wording import some
 
 FEWEST_PEOPLE, MOST_PEOPLE = 20, 50_000
 _LEAST_MATCHED_SHARE = 0.05  # of the markers or of the panel's SNPs, whichever are fewer

@@ -14,9 +14,10 @@ from hbdseg.cohort.sex.contigs import find_sex_contigs, like_y
 from hbdseg.cohort.sex.copies import het_share
 from hbdseg.cohort.sex.hets import HetEvidence, Pieces
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import Role, canonical, role, some
+from hbdseg.genome.contigs import Role, canonical, role
 from hbdseg.settings import Settings
 from hbdseg.tables.sample_sheet import SampleSheet
+from hbdseg.wording import some
 
 _SKIPPED_ROLES = {"Y": "Y, W or pseudoautosomal", "mitochondrial": "organelle", "unplaced": "unplaced contig"}
 _LEAST_SHARE_ON_X = 0.01  # of the markers

@@ -10,11 +10,11 @@ from hbdseg.calls.packed import HET, HOM_ALT, HOM_REF, LIKELIHOODS, NO_CALL, gen
 from hbdseg.cohort.batch import SampleBatch
 from hbdseg.cohort.facts import LEAST_MARKERS, Cohort
 from hbdseg.cohort.panel.haplotypes import ABSENT, Haplotypes, Panel
-from hbdseg.genome.contigs import some
 from hbdseg.genome.windows import WINDOW_CM
 from hbdseg.model.copying.passes import INSIDE, OUTSIDE, Copying, PanelCalls, copy_along
 from hbdseg.model.copying.tuning import kinships, prior_weights, same_person, tune
 from hbdseg.threads import ordered_map
+from hbdseg.wording import some
 
 TOO_FEW_SITES = "too few sites with calls to show a segment, even with the panel; it needs more reads"
 _CONTIGS_APART_CM, _LONG_GAP_CM, _EVEN_SHARE = 1000.0, 3.0, 0.3

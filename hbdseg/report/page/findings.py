@@ -5,10 +5,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from hbdseg.analysis.populations import EVERYONE
+from hbdseg.analysis.second_look import note_of_all
 from hbdseg.genome.annotation import Annotation
-from hbdseg.genome.contigs import some
 from hbdseg.results.result import Result
 from hbdseg.settings import SMALL_COHORT
+from hbdseg.wording import counted, some
 
 _SIGNIFICANT = 0.05
 
@@ -18,10 +19,6 @@ class Finding(NamedTuple):
     detail: str = ""
     warns: bool = False
     section: str | None = None  # the id of the section with the details
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def build_name(result: Result, annotation: Annotation) -> str | None:
@@ -60,6 +57,8 @@ def on_samples(samples: pd.DataFrame) -> list[Finding]:
                 f"{highest['sample']} has the most, {highest['f_realised']:.1%}."
             )
         findings.append(Finding(answer, detail))
+    if note := note_of_all(samples):
+        findings.append(Finding("A note on every fitted sample:", f"{note}."))
     if len(notes):
         answer = f"{len(notes):,} of {len(samples):,} samples {'has' if len(notes) == 1 else 'have'} no estimate of f"
         if notes.nunique() == 1:

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from hbdseg.report.mapped import describe_depression
-from hbdseg.report.page.findings import Finding, counted
+from hbdseg.report.page.findings import Finding
+from hbdseg.wording import counted
 
 
 def verdicts(summary: dict[str, Any], regions: pd.DataFrame, candidates: pd.DataFrame | None) -> list[Finding]:
@@ -75,7 +76,8 @@ def _on_candidates(summary: dict[str, Any], candidates: pd.DataFrame) -> Finding
         variant += ", on the affected males' one X"
     elif "region" not in first:
         variant += ", which lies in no shared region"
-    return Finding(f"{answer}.", f"The first candidate is {variant}.")
+    doubt = "" if "consequence" in candidates else " No consequence is known, so they are ranked by frequency alone."
+    return Finding(f"{answer}.", f"The first candidate is {variant}.{doubt}")
 
 
 def _on_depression(summary: dict[str, Any]) -> Finding:

@@ -15,10 +15,11 @@ from hbdseg.analysis.mapping.sharing import CONTIG_STRIDE, places
 from hbdseg.analysis.mapping.study import Study
 from hbdseg.cohort.measures import Listing
 from hbdseg.errors import DataError
-from hbdseg.genome.contigs import canonical, some
+from hbdseg.genome.contigs import canonical
 from hbdseg.genotypes.block import MISSING, Block, Reading, Source
 from hbdseg.genotypes.formats.assembly import UNKNOWN_ALLELE
 from hbdseg.threads import available_cpus
+from hbdseg.wording import some
 
 log = logging.getLogger(__name__)
 
