@@ -19,6 +19,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "bounds: runs only with --bounds-checks")
+    config.addinivalue_line("markers", "long: too long for CI to run at the lowest versions as well")
     if config.getoption("--bounds-checks"):
         os.environ["NUMBA_BOUNDSCHECK"] = "1"  # before numba is imported, and for the commands that tests start
 

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 TUTORIALS = dict(re.findall(r"^## (.+)\n((?:(?!^## ).*\n)+)", (ROOT / "docs/tutorials.md").read_text(), re.M))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("title", TUTORIALS)
 def test_tutorial(title, tmp_path, test_data):
     (tmp_path / "test_data").symlink_to(test_data)

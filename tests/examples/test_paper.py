@@ -35,6 +35,7 @@ def test_every_optimiser_finds_the_published_optimum(name, method):
     assert best == pytest.approx(PARAMETERS[name], abs=0.011)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_qnem_is_as_cheap_as_published_and_as_reliable_as_baum_welch(name):
     qnem, em = fitted(name, "qnem", 500), fitted(name, "em", 500)

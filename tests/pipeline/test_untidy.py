@@ -19,6 +19,7 @@ def fit(folder, name, **settings):
     return hbdseg.fit(folder / "calls.vcf.gz", **settings), pd.read_csv(folder / "truth.tsv", sep="\t")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", UNTIDY)
 def test_f_is_right_or_na_with_a_reason_and_no_segments(tmp_path, name):
     result, _ = fit(tmp_path, name)
@@ -83,6 +84,7 @@ def test_no_cliff_as_samples_are_dropped(tmp_path):
     assert found == pytest.approx([25 / 120] * 4, abs=0.025) and np.ptp(found[:3]) < 0.005
 
 
+@pytest.mark.long
 def test_in_an_isolate_f_is_the_realised_share_and_parents_are_not_cousins(tmp_path):
     result = hbdseg.fit(simulate(tmp_path, replace(ISOLATE, samples=48, seed=3)) / "calls.vcf.gz", mating_types=True)
     samples = result.samples

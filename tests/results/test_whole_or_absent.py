@@ -108,6 +108,7 @@ def copy_result(source, out):
         shutil.copytree(source, staging, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("earlier", ["nothing", "a result", "format 1"])
 def test_a_kill_at_any_step_leaves_one_result(results, format_1, shown, tmp_path, earlier):
     source = {"nothing": None, "a result": results[0], "format 1": format_1}[earlier]

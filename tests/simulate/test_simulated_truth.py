@@ -68,6 +68,7 @@ def test_selfing_halves_heterozygosity():
     assert share(segments, 200) == pytest.approx(15 / 16, abs=0.01)
 
 
+@pytest.mark.long
 def test_closed_population_drifts_as_wright_fisher():
     pedigree, segments = drop(samples=200, pedigrees=("outbred",), closed_size=100, closed_generations=60)
     assert share(segments, 200) == pytest.approx(1 - (1 - 1 / 200) ** 60, rel=0.08)
@@ -75,6 +76,7 @@ def test_closed_population_drifts_as_wright_fisher():
     assert 50 < segments.generations.max() <= 60
 
 
+@pytest.mark.long
 def test_cousins_from_a_closed_population_have_recent_and_old_segments():
     pedigree, segments = drop(samples=300, pedigrees=("1C",), closed_size=200, closed_generations=40)
     old = 1 - (1 - 1 / 400) ** 40

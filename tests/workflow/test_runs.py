@@ -63,6 +63,7 @@ def lines(cohort):
     return [line for line in text if line[:1] == b"#"], [line for line in text if line[:1] != b"#"]
 
 
+@pytest.mark.long
 def test_files_by_chromosome_through_changes_and_failures(tmp_path, cohort, lines, expected):
     header, records = lines
     files = [tmp_path / "it's a {b} $HOME.vcf.gz", tmp_path / 'z "2"; [x].vcf.gz']
@@ -109,6 +110,7 @@ def test_files_by_chromosome_through_changes_and_failures(tmp_path, cohort, line
     assert planned() == {"decide", "fit", "merge"}
 
 
+@pytest.mark.long
 def test_one_file_in_parts_killed_in_every_stage(tmp_path, cohort, expected):
     words, done = [str(cohort), "-o", "out", "--scan-mb=0.6", "--batch-size=16", "--cores=1", *UP_TO_MERGE], Counter()
     # The shell opens a job's log just before it starts hbdseg.

@@ -10,6 +10,8 @@ from hbdseg.analysis.disomy.files import DisomyResult
 from hbdseg.cli import main
 from hbdseg.results.tables import read_table
 
+pytestmark = pytest.mark.long
+
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
 
 

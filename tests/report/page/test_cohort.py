@@ -10,6 +10,8 @@ from hbdseg.cli import main
 from hbdseg.report import page as page_module
 from hbdseg.report import write_report
 
+pytestmark = pytest.mark.long
+
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
 
 LONG = "Sample_from_the_second_sequencing_run_of_the_spring_lane_4_barcode_"
