@@ -89,6 +89,7 @@ def test_an_edit_to_a_kernel_outside_the_package_takes_effect_and_replaces_its_f
     assert len(list(tmp_path.rglob("*.nbc"))) == 1
 
 
+@pytest.mark.long
 def test_code_from_a_run_during_which_the_package_changed_is_not_kept(run, tmp_path):
     edit_and_import = f"""
 import importlib, hbdseg.genome.factor, hbdseg.scaling
@@ -118,6 +119,7 @@ def zero_4_kb_of_machine_code(content):
     return content[:start] + bytes(4096) + content[start + 4096 :]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("damage", [zero_4_kb_of_machine_code, lambda content: b""], ids=["zeroed", "emptied"])
 def test_a_damaged_file_is_written_again(run, tmp_path, damage):
     run()
@@ -126,6 +128,7 @@ def test_a_damaged_file_is_written_again(run, tmp_path, damage):
     assert [run(), run()] == [("20", COMPILED), ("20", LOADED)]
 
 
+@pytest.mark.long
 def test_a_sound_file_under_another_name_is_not_run(run, tmp_path):
     code = "print(scale(10), shift(10))"
     run(code)
@@ -136,6 +139,7 @@ def test_a_sound_file_under_another_name_is_not_run(run, tmp_path):
     assert run(code) == ("20 11", COMPILED)
 
 
+@pytest.mark.long
 def test_only_the_folders_used_last_are_kept(run, tmp_path):
     run()
     root = tmp_path / "cache/hbdseg"
@@ -151,6 +155,7 @@ def test_only_the_folders_used_last_are_kept(run, tmp_path):
     assert in_use.exists() and (root / "not-ours").exists()
 
 
+@pytest.mark.long
 def test_an_unusable_folder_falls_back_on_tmpdir(run, tmp_path):
     unusable = str(tmp_path / "outside.py")
     assert [run(NUMBA_CACHE_DIR=unusable) for _ in range(2)] == [("20", COMPILED), ("20", LOADED)]
@@ -169,6 +174,7 @@ def test_code_without_bounds_checks_is_not_loaded_when_they_are_asked_for(run):
     assert [run(NUMBA_BOUNDSCHECK=value)[1] for value in "011"] == [COMPILED, COMPILED, LOADED]
 
 
+@pytest.mark.long
 def test_a_cache_that_others_can_write_to_is_not_used(run, tmp_path):
     run()
     (tmp_path / "cache/hbdseg").chmod(0o777)

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from hbdseg.compiled.cache import PACKAGE
 from hbdseg.compiled.listing import from_entry, listed, to_entry
 
@@ -16,6 +18,7 @@ def names(by_use):
     return {entry[0] for entries in by_use.values() for entry in entries}
 
 
+@pytest.mark.long
 def test_after_the_command_no_use_compiles(tmp_path):
     """The cache is the other tests' too, so this compiles little that they would not."""
     subprocess.run([sys.executable, "-m", "hbdseg", "compile", "--skip-rates", "--threads", "1"], check=True)

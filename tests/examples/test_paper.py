@@ -24,6 +24,7 @@ def fitted(name, method, starts):
     return minimize(example.problem, example.random_starts(starts, np.random.default_rng(11)), method)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_optimiser_finds_the_published_optimum(name, method):

@@ -10,6 +10,8 @@ import hbdseg
 from hbdseg.simulate import SCENARIOS, simulate
 from hbdseg.simulate.scoring import score
 
+pytestmark = pytest.mark.long
+
 
 def fit_and_truth(folder, **settings):
     return hbdseg.fit(folder / "calls.vcf.gz", **settings), pd.read_csv(folder / "truth.tsv", sep="\t")
