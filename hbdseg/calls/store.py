@@ -30,7 +30,6 @@ COLUMNS: dict[str, Any] = {
     "cm": np.float64,
     "ploidy": np.float32,  # only near records where it is over 2
 }
-_SLAB_BYTES, _LARGEST_SLAB_BYTES, _SLAB_SITES = 2**23, 2**27, 8192
 
 
 class Offsets(NamedTuple):
@@ -130,57 +129,3 @@ class ScannedFile:
     def _read(self, file: BinaryIO, into: np.ndarray, offset: int) -> None:
         if os.preadv(file.fileno(), [into.data.cast("B")], offset) != into.nbytes:
             raise DataError(f"{self.folder}: its calls are cut short; scan {self.name} again")
-
-
-class ScanWriter:
-    """Adds sites to a scan, in order."""
-
-    def __init__(self, scan: ScannedFile) -> None:
-        self.scan = scan
-        (scan.folder / "calls").touch()  # a part without sites is read like any other
-        self._columns: list[dict[str, np.ndarray]] = []
-        self._calls: list[Calls] = []
-        self._sites = self._bytes = 0
-
-    def add(self, columns: dict[str, np.ndarray], calls: Calls) -> None:
-        self._columns.append(columns)
-        self._calls.append(calls)
-        self._sites += calls.genotypes.shape[1]
-        self._bytes += sum(array.nbytes for array in (*calls, *columns.values()))
-        if self._bytes >= (_SLAB_BYTES if self._sites >= _SLAB_SITES else _LARGEST_SLAB_BYTES):
-            self.flush()
-
-    def flush(self) -> None:
-        if self._sites:
-            offsets = self._append_calls()
-            for name in COLUMNS:
-                if self.scan.has_column(name) or any(name in columns for columns in self._columns):
-                    self._append_column(name)
-            self.scan.slabs.append(Slab(self.scan.sites, self._sites, offsets))
-        self._columns, self._calls, self._sites, self._bytes = [], [], 0, 0
-
-    def _append_calls(self) -> Offsets:
-        likelihoods = any(calls.likelihoods.size for calls in self._calls)
-        depths = any(calls.depths.size for calls in self._calls)
-        reads = any(calls.reads.size for calls in self._calls)
-        slab, first = self.scan.empty_calls((self.scan.batches, self._sites), likelihoods, depths, reads), 0
-        for calls in self._calls:
-            for whole, part in zip(slab, calls, strict=True):
-                whole[:, first : first + part.shape[1]] = part
-            first += calls.genotypes.shape[1]
-        offsets = []
-        with (self.scan.folder / "calls").open("ab") as file:
-            for plane in slab:
-                offsets.append(file.tell() if plane.size else None)
-                file.write(plane.data)
-        return Offsets(*offsets)
-
-    def _append_column(self, name: str) -> None:
-        """A column that only some blocks have is NaN in the others."""
-        earlier = 0 if self.scan.has_column(name) else self.scan.sites
-        with (self.scan.folder / name).open("ab") as file:
-            if earlier:
-                file.write(np.full(earlier, np.nan, COLUMNS[name]).data)
-            for columns in self._columns:
-                values = columns[name] if name in columns else np.full(len(columns["position"]), np.nan)
-                file.write(np.ascontiguousarray(values, COLUMNS[name]).data)

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hbdseg.calls.records import SAMPLES_FOR_FREQUENCIES, read_records
-from hbdseg.calls.store import ScannedFile, ScanWriter
+from hbdseg.calls.records import SAMPLES_FOR_FREQUENCIES, UsableRecords, read_records
+from hbdseg.calls.slabs import StoredBlock, write_slabs
+from hbdseg.calls.store import ScannedFile
 from hbdseg.genotypes.block import Reading, Source
 from hbdseg.settings import Settings
 from hbdseg.threads import available_cpus
@@ -31,22 +32,25 @@ def scan(
     result = ScannedFile(
         folder, path, source.name, source.samples, source.contig_lengths, source.sample_facts, tag, settings, part
     )
-    writer = ScanWriter(result)
     reading = Reading(tag, settings.threads or available_cpus(), part, progress, takes_copies=True)
-    for records in source.map_blocks(partial(read_records, source, settings), reading):
-        columns, haploid = records.columns, records.encoded.haploid
-        columns["contig"] = _renumber(columns["contig"], records.contigs, result.contigs)
-        columns["filter"] = _renumber(columns["filter"], records.filters, result.filters)
-        for contig in np.flatnonzero(haploid.any(axis=1)):
-            name = records.contigs[contig]
-            result.haploid[name] = result.haploid.get(name, 0) + haploid[contig]
-        result.skipped.update(records.skipped)
-        result.calls_without_reads += records.encoded.without_reads
-        result.shallow_calls += records.encoded.shallow
-        writer.add(columns, records.encoded.calls)
-    writer.flush()
+    blocks = source.map_blocks(partial(read_records, source, settings), reading)
+    write_slabs(result, (_account_for(result, records) for records in blocks))
     result.seconds = time.perf_counter() - started
     return result
+
+
+def _account_for(result: ScannedFile, records: UsableRecords) -> StoredBlock:
+    """Add a block's names and counts to the file's, and return what is to be stored of it."""
+    columns, haploid = records.columns, records.encoded.haploid
+    columns["contig"] = _renumber(columns["contig"], records.contigs, result.contigs)
+    columns["filter"] = _renumber(columns["filter"], records.filters, result.filters)
+    for contig in np.flatnonzero(haploid.any(axis=1)):
+        name = records.contigs[contig]
+        result.haploid[name] = result.haploid.get(name, 0) + haploid[contig]
+    result.skipped.update(records.skipped)
+    result.calls_without_reads += records.encoded.without_reads
+    result.shallow_calls += records.encoded.shallow
+    return StoredBlock(columns, records.encoded.calls)
 
 
 def _renumber(indices: np.ndarray, names: list[str], numbers: dict[str, int]) -> np.ndarray:

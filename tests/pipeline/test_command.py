@@ -62,7 +62,7 @@ def test_default_folder_and_columns(vcf, monkeypatch):
 @pytest.mark.parametrize("model", ["default", "classic", "ages"])
 def test_threads_files_and_slabs_change_nothing(genome, vcf, tmp_path, monkeypatch, model):
     fit(vcf, "-o", tmp_path / "whole", "--threads", 1, "--model", model)
-    monkeypatch.setattr("hbdseg.calls.store._LARGEST_SLAB_BYTES", 1)
+    monkeypatch.setattr("hbdseg.calls.slabs._LARGEST_SLAB_BYTES", 1)
     monkeypatch.setattr("hbdseg.genotypes.lines.CHUNK", 20_000)
     parts = [genome.write(tmp_path / f"{name}.vcf", keep=genome.within(name)) for name in ("10", "2", "1")]
     fit(*parts, "-o", tmp_path / "split", "--threads", 3, "--model", model)
