@@ -117,7 +117,8 @@ def line_up(axes: Axes, groups: dict[str, pd.DataFrame], order: str) -> list[np.
 
 def with_sizes(groups: dict[str, pd.DataFrame]) -> list[str]:
     """A label for each population, with its name and its number of samples."""
-    return [f"{name} ({len(group):,})" for name, group in zip(labels(groups, 28), groups.values(), strict=True)]
+    names = ["All"] if list(groups) == [EVERYONE] else labels(groups, 28)
+    return [f"{name} ({len(group):,})" for name, group in zip(names, groups.values(), strict=True)]
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
