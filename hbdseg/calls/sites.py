@@ -8,6 +8,8 @@ from hbdseg.calls.packed import Calls, merge_repeats
 from hbdseg.calls.store import ScannedFile
 from hbdseg.tables.frequency_matching import SiteKeys
 
+_ROWS_AT_ONCE = 2**17  # numpy widens the indices that it is given, which for a genome would take 70 MB
+
 
 @dataclass
 class Sites:
@@ -40,7 +42,13 @@ class Sites:
 
     def pick(self, stored: np.ndarray) -> np.ndarray:
         """The markers' rows of an array that has one for every stored row."""
-        return stored if self.rows is None or not len(stored) else stored.take(self.rows, axis=0)
+        if self.rows is None or not len(stored):
+            return stored
+        picked = np.empty((len(self.rows), *stored.shape[1:]), stored.dtype)
+        for first in range(0, len(picked), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            stored.take(self.rows[some], axis=0, out=picked[some], mode="clip")  # the default mode would make a copy
+        return picked
 
     def keys(self, contigs: list[str]) -> SiteKeys:
         """The markers, as they are matched with another file's."""
