@@ -1,64 +1,16 @@
-"""Each quirk and each kind of damage of a VCF or BCF, in a file of its own."""
+"""What is read from each form that the fields of a VCF or BCF can take."""
 
-import bz2
-import gzip
-import os
-import re
-import subprocess
-import sys
-import threading
 from contextlib import closing
 
 import cyvcf2
 import pytest
-from vcf_writer import META, PACKINGS, as_bcf, bgzf, bgzf_block, header, records, reference
+from vcf_cases import GOOD, read, refusal
+from vcf_writer import META, as_bcf, header, records, reference
 
-from hbdseg.errors import DataError, UsageError
 from hbdseg.genotypes import lines
 from hbdseg.genotypes.block import Reading
 from hbdseg.genotypes.decoding.records import BadLine, TextDecoder
 from hbdseg.genotypes.opening import open_genotypes
-
-HEADER = header(["a", "b"], ["##fileformat=VCFv4.2"])
-GOOD = "1 5 . A C . . . GT 0/1 1/1\n"
-MANY = (header(["a", "b"]) + "".join(GOOD.replace("5", str(n)) for n in range(1, 3001)).replace(" ", "\t")).encode()
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, start=HEADER, pack=bytes):
-        """Bytes go in as they are; text is records, with spaces for tabs."""
-        data = content if isinstance(content, bytes) else pack((start + content.replace(" ", "\t")).encode())
-        (tmp_path / "calls").write_bytes(data)
-        return tmp_path / "calls"
-
-    return write
-
-
-@pytest.fixture
-def pipe(tmp_path):
-    def feed(data):
-        os.mkfifo(tmp_path / "pipe")
-        threading.Thread(target=(tmp_path / "pipe").write_bytes, args=(data,), daemon=True).start()
-        return tmp_path / "pipe"
-
-    return feed
-
-
-@pytest.fixture
-def bcf(write, tmp_path):
-    return as_bcf(write(MANY), tmp_path / "made.bcf").read_bytes()
-
-
-def read(path, **options):
-    return records(open_genotypes(path), **options)
-
-
-def refusal(path, **options):
-    with pytest.raises(DataError) as caught:
-        read(path, **options)
-    assert str(caught.value).startswith(str(path)) and len(str(caught.value).splitlines()) == 1
-    return str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -96,17 +48,6 @@ def test_info_typed_as_string(write, open_, info, total):
     start = header(["a", "b"], [*META[:2], '##INFO=<ID=AF,Number=.,Type=String,Description="">'])
     (record,) = records(open_(write(f"1 5 . A C . . {info} GT:AD 0/1:2,3 1/1:.\n", start)), info_tag="AF")
     assert record.get("info") == total and record["allele_depths"] == [[2, 3], [-1, -1]]
-
-
-@pytest.fixture(params=["text", "bcf"])
-def either(request, write, tmp_path):
-    """Records of the samples a and b, as text and as BCF."""
-
-    def make(content):
-        path = write(content, header(["a", "b"]))
-        return path if request.param == "text" else as_bcf(path, tmp_path / "made.bcf")
-
-    return make
 
 
 @pytest.mark.parametrize(
@@ -232,174 +173,3 @@ def test_names_and_lengths(write):
 
 def test_blank_lines_and_crlf(write):
     assert read(write(f"\n{GOOD}\n\n{GOOD}\n".replace("\n", "\r\n"))) == read(write(GOOD * 2))
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("1 6 . A C . . . GT 0/1", "10 tab-separated columns instead of 11"),
-        ("1 6 . A C . . . GT 0/1 0/1 0/1", "12 tab-separated columns instead of 11"),
-        ("1 6 . A C . . .", "8 tab-separated columns"),
-        ("1 6x . A C . . . GT 0/1 0/1", "position"),
-        ("1 2.1e+07 . A C . . . GT 0/1 0/1", "position"),
-        ("1 6 . A C . . . GP 1,0,0 x,0,1", "not a number"),
-        ("1 6 . A C . . . GT:LAA:LAD 0/1:C:1,2 0/1", "not a number"),
-        ("1 6 . A C . . . GT:LAA:LAD 0/1:2:1,2 0/1", "'a' has an allele in LAA"),
-        ("1 6 . A,T C . . . GT 0/1 0/1", "REF lists more than one"),
-        ("1 -6 . A C . . . GT 0/1 0/1", "position"),
-        (f"1 {'9' * 25} . A C . . . GT 0/1 0/1", "position"),
-        (" 6 . A C . . . GT 0/1 0/1", "no chromosome"),
-        ("##fileformat=VCFv4.2", "header line among the records"),
-        ("1 6 . A  . . . GT 0/1 0/1", "REF or ALT is empty"),
-        ("1 6 . A C . . \0\0 GT 0/1 0/1", "not text"),
-        ("1 6 . A C . . . GT 0/2 0/1", "'a' has an allele that ALT does not list"),
-        ("1 6 . A . . . . GT 0/0 0/1", "'b' has an allele that ALT does not list"),
-        ("1 6 . A C . . . GT 0/1 0/0/2", "ALT does not list"),
-        ("1 6 . A C . . . GT 0/x 0/1", "'a' has a malformed GT in '0/x'"),
-        ("1 6 . A C . . . GT 0/1 0/", "malformed GT"),
-        ("1 6 . A C . . . GT  0/1", "malformed GT"),
-        ("1 6 . A C . . . GT 0/1:3 0/1", "more fields than FORMAT"),
-        ("1 6 . A C . . . GT:PL 0/1:1,2,3,x 0/1", "not a number"),
-    ],
-)
-def test_malformed_line(write, line, cause):
-    message = refusal(write(f"{GOOD}\n{line}\n{GOOD}"))
-    assert "line 5 " in message and cause in message
-
-
-def test_every_byte_of_a_run_of_calls_is_checked(write):
-    start, calls = header(map(str, range(20))), "0/1 " * 19 + "0/1"
-    for place in range(len(calls)):
-        for wrong in ("-", "2", "{", "/" if place % 2 == 0 else "."):
-            refusal(write(f"1 5 . A C . . . GT {calls[:place]}{wrong}{calls[place + 1 :]}\n", start))
-
-
-@pytest.mark.parametrize("packing", PACKINGS)
-def test_lines_are_counted_across_chunks_and_parts_name_the_site(write, monkeypatch, packing):
-    monkeypatch.setattr(lines, "CHUNK", 999)
-    path = write(PACKINGS[packing](MANY.replace(b"\t2900\t.\tA\tC", b"\t2900\t.\tA\t.")))
-    assert f"line {len(META) + 1 + 2900} (1:2900)" in refusal(path, threads=3)
-    assert "1:2900" in refusal(path, parts=3)
-
-
-@pytest.mark.parametrize(
-    ("calls", "accepted"),
-    [
-        ("GT 0/1 1/1", {"plain", "gzip", "bgzf"}),
-        ("GT:DP 0/1:3 1/1:12\r", {"plain", "gzip", "bgzf"}),
-        ("GT:DP 0/1:3 1/1:1", {"gzip", "bgzf"}),
-        ("GT:DP 0/1:3 1/1", set()),
-        ("GT 0/1 1", set()),
-        ("GT 0/1 1/", set()),
-        ("GT 0/1", set()),
-    ],
-)
-@pytest.mark.parametrize("packing", PACKINGS)
-def test_last_line_without_newline(write, packing, calls, accepted):
-    path = write(f"{GOOD}1 6 . A C . . . {calls}", pack=PACKINGS[packing])
-    if packing in accepted:
-        assert [record["position"] for record in read(path, parts=2)] == [5, 6]
-    else:
-        assert "line 4 (1:6)" in refusal(path)
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "empty"),
-        (HEADER[:-2].encode(), "ends inside its header"),
-        (header([]).encode(), "no samples"),
-        (header(["a", "b", "a"]).encode(), "2 samples are named 'a'"),
-        (header(["a", "", "b"]).encode(), "sample 2 has no name"),
-        (HEADER.replace("\t", " ").encode(), "separated by tabs"),
-        (b"chr1\t0\t10\n", "lists the formats"),
-        (bz2.compress(MANY), "bzip2"),
-        (gzip.compress(bgzf(MANY)), "gzip twice"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_bad_start(write, content, cause):
-    assert cause in refusal(write(content))
-
-
-def test_no_such_file(tmp_path):
-    assert "No such file" in refusal(tmp_path / "absent")
-    assert "directory" in refusal(tmp_path)
-
-
-@pytest.mark.parametrize("lost", [1, 28, 29, 100])
-def test_cut_bgzf(write, pipe, lost):
-    assert re.search(r"byte \d+ without the BGZF end-of-file block", refusal(write(bgzf(MANY)[:-lost])))
-    assert "cut short" in refusal(pipe(bgzf(MANY)[:-lost]))
-
-
-@pytest.mark.parametrize("lost", [1, 8, 100])
-def test_cut_gzip(write, lost):
-    assert "stops before its end" in refusal(write(gzip.compress(MANY)[:-lost]))
-
-
-@pytest.mark.parametrize("parts", [1, 5])
-@pytest.mark.parametrize("place", [0, 12, 16, 40, -8, -4, -1])
-def test_damaged_bgzf_block(write, place, parts):
-    before, block = bgzf(MANY[:60_000], 5000)[:-28], bytearray(bgzf_block(MANY[60_000:65_000]))
-    block[place] ^= 4
-    assert f"byte {len(before)} is damaged" in refusal(write(before + block + bgzf(MANY[65_000:], 5000)), parts=parts)
-
-
-def test_bgzf_block_that_claims_to_be_empty_or_to_span_two(write):
-    record = GOOD.replace(" ", "\t").encode()
-    first, second = bgzf_block(record), bgzf_block(record.replace(b"5", b"6"))
-    spanning = first[:16] + (len(first + second) - 1).to_bytes(2, "little") + first[18:] + second
-    for damaged in (first[:-8] + bytes(8), spanning):
-        assert "damaged" in refusal(write(bgzf(MANY) + damaged + bgzf(b"")))
-
-
-def test_gzip_checksum(write):
-    packed = bytearray(gzip.compress(MANY))
-    packed[-6] ^= 1
-    assert "damaged" in refusal(write(bytes(packed)))
-
-
-@pytest.mark.parametrize("packing", ["gzip", "bgzf"])
-def test_concatenated_files(write, packing):
-    assert read(write(PACKINGS[packing](MANY[:70_001]) + PACKINGS[packing](MANY[70_001:]))) == read(write(MANY))
-
-
-def test_line_past_the_limit(write, monkeypatch):
-    monkeypatch.setattr(lines, "MAX_LINE", 1 << 20)
-    assert "longer than 1 MB" in refusal(write("A" * (2 << 20)))
-
-
-def test_damaged_bcf(write, bcf, capfd):
-    assert "cut short" in refusal(write(bcf[:-28]))
-    assert "damaged" in refusal(write(bcf[:-100] + bytes(4) + bcf[-96:]))
-    assert "last record is cut short" in refusal(write(gzip.decompress(bcf)[:-3]))
-    assert capfd.readouterr().err == ""
-
-
-@pytest.mark.parametrize("lost", [1, 8, 24, 31])
-def test_uncompressed_bcf_cut_inside_a_record(write, bcf, lost):
-    assert "cut short" in refusal(write(gzip.decompress(bcf)[:-lost]))
-
-
-def test_htslib_is_not_trusted_with_allele_indices(write):
-    with pytest.raises(DataError, match="1:5: a genotype has an allele that ALT does not list"):
-        records(reference(write(GOOD.replace("1/1", "1/2"), header(["a", "b"]))))
-
-
-@pytest.mark.parametrize("packing", PACKINGS)
-def test_pipe_is_read_once(write, pipe, packing):
-    source = open_genotypes(pipe(PACKINGS[packing](MANY)))
-    assert records(source, threads=2) == read(write(MANY))
-    with pytest.raises(UsageError, match="only once"):
-        records(source)
-
-
-def test_bcf_through_a_pipe(write, pipe, bcf):
-    assert read(pipe(bcf)) == read(write(MANY))
-
-
-def test_standard_input():
-    script = "from hbdseg.genotypes.opening import open_genotypes as o; s = o('-'); print(s.name, *s.samples)"
-    done = subprocess.run([sys.executable, "-c", script], input=bgzf(MANY), capture_output=True, check=True)
-    assert done.stdout == b"standard input a b\n"
