@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from harness import HBDSEG, VCF
 
-from hbdseg.results.result import load_lightly
+from hbdseg.results.result import Wanted, load_lightly
 from hbdseg.results.tables import read_table, write_table
 from hbdseg.results.writing import write_posteriors
 from hbdseg.simulate import SCENARIOS
@@ -59,7 +59,7 @@ def tile(fit: Path, out: Path) -> None:
     arrays["indptr"] = np.append(0, np.tile(np.diff(arrays["indptr"]), COPIES).cumsum())
     with tempfile.TemporaryDirectory(dir=out) as raw:
         with Path(raw, "indices").open("wb") as indices, Path(raw, "data").open("wb") as data:
-            for _, block in load_lightly(fit).posteriors.blocks():
+            for _, block in load_lightly(fit, Wanted()).posteriors.blocks():
                 indices.write(block.indices.data)
                 data.write(block.data.data)
         write_posteriors(out / "posteriors.npz", arrays, [Path(raw)] * COPIES)

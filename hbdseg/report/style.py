@@ -105,7 +105,7 @@ def mb_axis(axes: Axes, contig: str, build: str | None = None) -> None:
 
 
 def fill_boxes(axes: Axes, boxes: np.ndarray, colour: ColorType, *, rasterized: bool = False) -> None:
-    """Fill rectangles, given as rows of left, top, right and bottom. As one path, thousands stay quick and small."""
+    """Fill rectangles, given as rows of left, top, right and bottom. As a few paths, many stay quick and small."""
     for first in range(0, len(boxes), SHAPES_IN_A_PATH):
         corners = boxes[first : first + SHAPES_IN_A_PATH, [[0, 1], [2, 1], [2, 3], [0, 3]]]
         outline = Outline.make_compound_path_from_polys(corners)
